@@ -1,0 +1,108 @@
+// Times the copy kernels beside cuMemcpyDtoD, in turns within one run, on 8192x8192 random pixels.
+// Usage: copy_bandwidth [KERNEL...]
+#include "device/gpu/context.h"
+#include "device/gpu/gpu.h"
+#include "run/copy.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SIDE = 8192, ROUNDS = 21, LAUNCHES = 50, TIMEOUT = 10 };
+
+static int ascending(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double median(double *values) {
+    qsort(values, ROUNDS, sizeof *values, ascending);
+    return values[ROUNDS / 2];
+}
+
+static bool time_driver_copy(Gpu *gpu, Memory *to, const Memory *from, double *seconds,
+                             Error *err) {
+    bool ok = GPU(gpu, err, EventRecord, gpu->start, NULL);
+    for (int i = 0; ok && i < LAUNCHES; i++)
+        ok = GPU(gpu, err, MemcpyDtoD, to->address, from->address, memory_size(&to->layout));
+    float milliseconds = 0;
+    ok = ok && GPU(gpu, err, EventRecord, gpu->stop, NULL) &&
+         driver_check(&gpu->driver, gpu_wait(gpu, TIMEOUT), "cuEventQuery", err) &&
+         GPU(gpu, err, EventElapsedTime, &milliseconds, gpu->start, gpu->stop);
+    *seconds = milliseconds / 1e3 / LAUNCHES;
+    return ok;
+}
+
+// Both move the same bytes between the same two buffers.
+static bool race(Execution *e, const Image *image, Error *err) {
+    size_t out = !resource_is_output(e->plan->resources.items);
+    Image result = {0};
+    if (!execution_fetch(e, &e->plan->resources.items[out], &result, err))
+        return false;
+    if (memcmp(result.pixels, image->pixels, image_size(image)) != 0)
+        return FAIL(err, STATUS_DIFFERENT, "the kernel's output is not its input");
+    double kernel[ROUNDS], driver[ROUNDS];
+    e->launch.repeats = LAUNCHES - 1;
+    for (int i = 0; i < ROUNDS; i++)
+        if (!time_driver_copy(gpu_of(e->device), &e->memories[out], &e->memories[!out], &driver[i],
+                              err) ||
+            !device_launch(e->device, e->module, &e->launch, &kernel[i], err))
+            return false;
+    double gigabytes = 2.0 * (double)image_size(image) / 1e9;
+    printf("%-24s %6.0f GB/s   cuMemcpyDtoD %6.0f GB/s   ratio %.3f\n",
+           e->plan->signature->program->name, gigabytes / median(kernel),
+           gigabytes / median(driver), median(driver) / median(kernel));
+    return true;
+}
+
+static bool measure(Device *device, const char *kernel, const Image *image, Error *err) {
+    Arena arena = {0};
+    Stage stage = {.spec = kernel_spec_parse(&arena, kernel)};
+    Chain chain = {.stages = {&stage, 1, 1},
+                   .device = device,
+                   .pixel_limit = DEFAULT_PIXEL_LIMIT,
+                   .timeout = TIMEOUT};
+    Run run = {.arena = &arena, .chain = &chain};
+    Input input = {"random pixels", *image, true, NULL};
+    bool ok = chain_compile(&arena, &chain, NULL, err) &&
+              run_plan(&run, &(Inputs){&input, 1, 1}, err) && run_launch(&run, err) &&
+              race(&run.stages->execution, image, err);
+    run_free(&run);
+    chain_unload(&chain);
+    arena_free(&arena);
+    return ok;
+}
+
+static void fill_random(Image *image) {
+    uint64_t state = 1;
+    for (size_t i = 0; i < image_size(image); i++) {
+        state = state * 6364136223846793005U + 1442695040888963407U;
+        image->pixels[i] = (uint8_t)(state >> 56);
+    }
+}
+
+int main(int argc, char **argv) {
+    Arena arena = {0};
+    Error err = {0};
+    Device *device = NULL;
+    Image image;
+    bool absent;
+    if (!gpu_open(0, &device, &absent, &err) && absent) {
+        puts("copy_bandwidth: skipped, since there is no GPU");
+        return 0;
+    }
+    bool ok = device && image_create(&arena, (Extent){SIDE, SIDE, 1}, FORMAT_RGBA8, &image, &err);
+    if (ok) {
+        fill_random(&image);
+        printf("%s, %dx%d RGBA, bytes read and written; median of %d rounds of %d launches\n",
+               device->name, SIDE, SIDE, ROUNDS, LAUNCHES);
+        ok = measure(device, copy_builtin(VIA_OBJECT), &image, &err) &&
+             measure(device, copy_builtin(VIA_REFERENCE), &image, &err);
+    }
+    for (int i = 1; ok && i < argc; i++)
+        ok = measure(device, argv[i], &image, &err);
+    if (!ok)
+        fprintf(stderr, "%s\ncopy_bandwidth: %s\n", err.detail, err.message);
+    device_close(&device);
+    arena_free(&arena);
+    return (int)err.status;
+}

@@ -1,0 +1,134 @@
+#include "base/arena.h"
+
+#include "base/checked.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Each allocation is its own heap block, so that the sanitizers see every overrun.
+struct ArenaBlock {
+    ArenaBlock *previous, *next;
+    max_align_t payload[];
+};
+
+static ArenaBlock *block_of(void *memory) {
+    return (ArenaBlock *)((char *)memory - offsetof(ArenaBlock, payload));
+}
+
+static void *block_link(Arena *arena, ArenaBlock *block) {
+    block->previous = NULL;
+    block->next = arena->blocks;
+    if (block->next)
+        block->next->previous = block;
+    arena->blocks = block;
+    return block->payload;
+}
+
+static void block_unlink(Arena *arena, ArenaBlock *block) {
+    if (block->previous)
+        block->previous->next = block->next;
+    else
+        arena->blocks = block->next;
+    if (block->next)
+        block->next->previous = block->previous;
+}
+
+void *arena_alloc(Arena *arena, size_t size) {
+    size_t whole = size_add(size, sizeof(ArenaBlock));
+    ArenaBlock *block = whole <= PTRDIFF_MAX ? calloc(1, whole) : NULL;
+    if (!block) {
+        arena->exhausted = true;
+        return NULL;
+    }
+    return block_link(arena, block);
+}
+
+void *arena_array(Arena *arena, size_t count, size_t size) {
+    return arena_alloc(arena, size_mul(count, size));
+}
+
+void *arena_resize(Arena *arena, void *memory, size_t size) {
+    size_t whole = size_add(size, sizeof(ArenaBlock));
+    ArenaBlock *old = memory ? block_of(memory) : NULL;
+    if (old)
+        block_unlink(arena, old);
+    ArenaBlock *block = whole <= PTRDIFF_MAX ? realloc(old, whole) : NULL;
+    if (block)
+        return block_link(arena, block);
+    if (old)
+        block_link(arena, old);
+    arena->exhausted = true;
+    return NULL;
+}
+
+void arena_release(Arena *arena, void *memory) {
+    if (!memory)
+        return;
+    ArenaBlock *block = block_of(memory);
+    block_unlink(arena, block);
+    free(block);
+}
+
+void arena_adopt(Arena *arena, Arena *from) {
+    for (ArenaBlock *block = from->blocks, *next; block; block = next) {
+        next = block->next;
+        block_link(arena, block);
+    }
+    arena->exhausted |= from->exhausted;
+    *from = (Arena){0};
+}
+
+void arena_free(Arena *arena) {
+    for (ArenaBlock *block = arena->blocks, *next; block; block = next) {
+        next = block->next;
+        free(block);
+    }
+    *arena = (Arena){0};
+}
+
+bool arena_check(const Arena *arena, Error *err) {
+    return !arena->exhausted || FAIL_MEMORY(err);
+}
+
+const char *arena_strndup(Arena *arena, const char *text, size_t length) {
+    char *copy = arena_alloc(arena, size_add(length, 1));
+    return copy ? memcpy(copy, text, length) : "";
+}
+
+const char *arena_strdup(Arena *arena, const char *text) {
+    return arena_strndup(arena, text, strlen(text));
+}
+
+const char *arena_vprintf(Arena *arena, const char *format, va_list args) {
+    va_list again;
+    va_copy(again, args);
+    int length = vsnprintf(NULL, 0, format, args);
+    char *text = arena_alloc(arena, length < 0 ? SIZE_MAX : (size_t)length + 1);
+    if (text)
+        vsnprintf(text, (size_t)length + 1, format, again);
+    va_end(again);
+    return text ? text : "";
+}
+
+const char *arena_printf(Arena *arena, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    const char *text = arena_vprintf(arena, format, args);
+    va_end(args);
+    return text;
+}
+
+bool vec_make_room(Arena *arena, void *items_field, size_t *capacity, size_t count, size_t size) {
+    if (count < *capacity)
+        return true;
+    void *items;
+    memcpy(&items, items_field, sizeof items);
+    size_t wanted = MAX(4, size_mul(count, 2));
+    items = arena_resize(arena, items, size_mul(wanted, size));
+    if (!items)
+        return false;
+    memcpy(items_field, &items, sizeof items);
+    *capacity = wanted;
+    return true;
+}

@@ -1,0 +1,42 @@
+// Errors travel up as values; only src/cli prints them.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define MUST_USE __attribute__((warn_unused_result))
+#define PRINTF_LIKE(index) __attribute__((format(printf, index, index + 1)))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+// The values are the exit codes.
+typedef enum {
+    STATUS_OK = 0,
+    STATUS_DIFFERENT = 1,
+    STATUS_USAGE = 2,
+    STATUS_COMPILE = 3,
+    STATUS_FAULT = 4,
+    STATUS_SYSTEM = 5,
+} Status;
+
+typedef struct {
+    Status status;
+    char message[2048]; // what failed, and on which file or parameter
+    char remedy[2048];  // what to do; may be empty
+    char detail[8192];  // a tool's own words, such as the compiler's log; may be empty
+} Error;
+
+// In a format, separates the message from the remedy.
+#define REMEDY "\x1f"
+
+// Records an error and is false. The first error wins, so clean-up cannot hide the cause.
+#define FAIL(err, ...) (error_set(err, __VA_ARGS__), false)
+#define FAIL_MEMORY(err) \
+    FAIL(err, STATUS_SYSTEM, "out of memory" REMEDY "free some memory, or use a smaller input")
+
+PRINTF_LIKE(3) void error_set(Error *err, Status status, const char *format, ...);
+
+// Puts "subject: " before the message, for callers that know which file was meant.
+void error_prefix(Error *err, const char *subject);
+PRINTF_LIKE(2) void error_set_remedy(Error *err, const char *format, ...);
+void error_set_detail(Error *err, const char *detail);
+void error_clear(Error *err);

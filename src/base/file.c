@@ -1,0 +1,199 @@
+#include "base/file.h"
+
+#include "base/checked.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int file_drain(int descriptor, size_t limit, Text *contents) {
+    struct stat status;
+    size_t step = 1 << 16;
+    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
+        if ((uintmax_t)status.st_size > limit)
+            return EFBIG;
+        step = (size_t)status.st_size + 1;
+    }
+    for (;; step = 1) {
+        char *end = text_reserve(contents, step);
+        if (!end)
+            return ENOMEM;
+        ssize_t got = read(descriptor, end, contents->capacity - contents->length - 1);
+        if (got < 0 && errno != EINTR)
+            return errno;
+        if (got == 0)
+            return 0;
+        contents->length += (size_t)MAX(got, 0);
+        contents->data[contents->length] = '\0';
+        if (contents->length > limit)
+            return EFBIG;
+    }
+}
+
+bool file_read(const char *path, size_t limit, Text *contents, Error *err) {
+    bool stream = path_is_stream(path);
+    int descriptor = stream ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    int problem = descriptor < 0 ? errno : file_drain(descriptor, limit, contents);
+    if (descriptor >= 0 && !stream)
+        close(descriptor);
+    if (problem == EFBIG)
+        return FAIL(err, STATUS_USAGE,
+                    "%s: the file is over the limit of %zu bytes" REMEDY
+                    "check that it is the file you meant",
+                    path_shown(path), limit);
+    if (problem)
+        return FAIL(err, STATUS_USAGE, "%s: cannot read: %s" REMEDY "%s", path_shown(path),
+                    strerror(problem),
+                    problem == EISDIR   ? "name a file inside it"
+                    : problem == EACCES ? "check the file's permissions"
+                                        : "check the path");
+    return true;
+}
+
+static void put_utf8(Text *text, uint32_t code) {
+    int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+    text_putc(text, (char)(more ? (0xff80U >> more) | code >> (6 * more) : code));
+    while (more--)
+        text_putc(text, (char)(0x80 | (code >> (6 * more) & 0x3f)));
+}
+
+static void utf16_to_utf8(Text *text, bool big_endian) {
+    Text wide = *text;
+    *text = (Text){.arena = wide.arena};
+    const uint8_t *bytes = (const uint8_t *)wide.data;
+    uint32_t high = 0;
+    for (size_t i = 0; i + 1 < wide.length; i += 2) {
+        uint32_t unit = (uint32_t)bytes[i + !big_endian] << 8 | bytes[i + big_endian];
+        if ((unit & 0xfc00) == 0xd800)
+            high = unit & 0x3ff;
+        else
+            put_utf8(text,
+                     (unit & 0xfc00) == 0xdc00 ? 0x10000 + (high << 10 | (unit & 0x3ff)) : unit);
+    }
+    arena_release(wide.arena, wide.data);
+}
+
+bool file_read_text(const char *path, size_t limit, Text *contents, Error *err) {
+    return file_read(path, limit, contents, err) && text_normalise(contents, path, err);
+}
+
+bool text_normalise(Text *contents, const char *path, Error *err) {
+    const char *start = text_string(contents);
+    if (contents->length >= 2) {
+        bool big = string_starts(start, "\xfe\xff") || (!start[0] && start[1]);
+        if (big || string_starts(start, "\xff\xfe") || (start[0] && !start[1]))
+            utf16_to_utf8(contents, big);
+    }
+    if (!text_reserve(contents, 0))
+        return FAIL_MEMORY(err);
+    char *data = contents->data;
+    if (strlen(data) != contents->length)
+        return FAIL(err, STATUS_USAGE,
+                    "%s: this is a binary file, where text was expected" REMEDY
+                    "check that it is the file you meant",
+                    path_shown(path));
+    size_t kept = 0;
+    for (size_t i = string_starts(data, "\xef\xbb\xbf") ? 3 : 0; i < contents->length; i++)
+        if (data[i] != '\r')
+            data[kept++] = data[i];
+        else if (data[i + 1] != '\n')
+            data[kept++] = '\n';
+    data[kept] = '\0';
+    contents->length = kept;
+    return arena_check(contents->arena, err);
+}
+
+bool file_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
+bool file_is_regular(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool file_is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool folder_make(const char *path, unsigned mode) {
+    char partial[PATH_MAX];
+    size_t length = strlen(path);
+    if (length >= sizeof partial) {
+        errno = ENAMETOOLONG;
+        return false;
+    }
+    for (size_t i = 1; i <= length; i++) {
+        if (path[i] != '/' && path[i])
+            continue;
+        memcpy(partial, path, i);
+        partial[i] = '\0';
+        if (!file_is_folder(partial) && mkdir(partial, mode) != 0 && errno != EEXIST)
+            return false;
+    }
+    errno = ENOTDIR;
+    return file_is_folder(path);
+}
+
+static int by_version(const void *a, const void *b) {
+    return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+Strings folder_glob(Arena *arena, const char *folder, const char *pattern) {
+    Text whole = {.arena = arena};
+    for (const char *c = folder; *c; c++) {
+        if (strchr("*?[\\", *c))
+            text_putc(&whole, '\\');
+        text_putc(&whole, *c);
+    }
+    text_printf(&whole, "/%s", pattern);
+    Strings paths = {0};
+    glob_t found = {0};
+    if (glob(text_string(&whole), GLOB_NOSORT, NULL, &found) == 0)
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            VEC_ADD(arena, &paths, arena_strdup(arena, found.gl_pathv[i]));
+    globfree(&found);
+    if (paths.count)
+        qsort(paths.items, paths.count, sizeof *paths.items, by_version);
+    return paths;
+}
+
+bool path_is_stream(const char *path) {
+    return string_is(path, "-");
+}
+
+const char *path_shown(const char *path) {
+    return path_is_stream(path) ? "standard input" : path;
+}
+
+const char *path_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_folder(Arena *arena, const char *path) {
+    const char *slash = strrchr(path, '/');
+    return !slash ? "." : slash == path ? "/" : arena_strndup(arena, path, (size_t)(slash - path));
+}
+
+const char *path_join(Arena *arena, const char *folder, const char *name) {
+    if (name[0] == '/' || string_is(folder, "."))
+        return name;
+    return arena_printf(arena, "%s%s%s", folder, string_ends(folder, "/") ? "" : "/", name);
+}
+
+const char *path_resolve(Arena *arena, const char *path) {
+    char resolved[PATH_MAX];
+    return realpath(path, resolved) ? arena_strdup(arena, resolved) : path;
+}
+
+const char *environment_get(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}

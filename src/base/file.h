@@ -1,0 +1,33 @@
+// Reading files, and paths. "-" is standard input.
+#pragma once
+
+#include "base/text.h"
+
+// Reads the whole file into `contents`, whose arena must be set. Refuses more than `limit` bytes.
+MUST_USE bool file_read(const char *path, size_t limit, Text *contents, Error *err);
+// The same for text: the result is UTF-8 or ASCII-compatible, with no BOM and with LF line ends.
+MUST_USE bool file_read_text(const char *path, size_t limit, Text *contents, Error *err);
+// What file_read_text does to the bytes that it has read.
+MUST_USE bool text_normalise(Text *contents, const char *path, Error *err);
+// Appends what is left to read on `descriptor`. Gives 0 or an errno; EFBIG past `limit`.
+MUST_USE int file_drain(int descriptor, size_t limit, Text *contents);
+
+bool file_exists(const char *path);
+bool file_is_regular(const char *path);
+bool file_is_folder(const char *path);
+// Makes the folder and its parents. On failure errno says why.
+MUST_USE bool folder_make(const char *path, unsigned mode);
+// The paths that match a shell pattern below `folder` (taken literally), in version order.
+Strings folder_glob(Arena *arena, const char *folder, const char *pattern);
+
+bool path_is_stream(const char *path);
+// What to call an input in a message.
+const char *path_shown(const char *path);
+const char *path_name(const char *path);
+const char *path_folder(Arena *arena, const char *path);
+const char *path_join(Arena *arena, const char *folder, const char *name);
+// Absolute and free of links; `path` itself when it does not exist.
+const char *path_resolve(Arena *arena, const char *path);
+
+// The variable's value; NULL when it is unset or empty.
+const char *environment_get(const char *name);

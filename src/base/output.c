@@ -1,0 +1,152 @@
+#include "base/output.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+static bool fail_write(const char *path, int problem, Error *err) {
+    const char *remedy = "choose another place for the output";
+    if (problem == ENOENT)
+        remedy = "make its folder first";
+    else if (problem == ENOSPC || problem == EDQUOT)
+        remedy = "free some space on that disk";
+    else if (problem == EISDIR)
+        remedy = "name a file inside it";
+    else if (problem == EPIPE)
+        remedy = "check the command that reads the pipe";
+    return FAIL(err, STATUS_USAGE, "%s: cannot write: %s" REMEDY "%s",
+                path_is_stream(path) ? "standard output" : path, strerror(problem), remedy);
+}
+
+// Unlike realpath, this follows a link to a file that is yet to be made.
+static const char *follow_links(Arena *arena, const char *path) {
+    char link[PATH_MAX];
+    for (int depth = 0; depth < 40; depth++) {
+        ssize_t length = readlink(path, link, sizeof link);
+        if (length <= 0)
+            break;
+        path =
+            path_join(arena, path_folder(arena, path), arena_strndup(arena, link, (size_t)length));
+    }
+    return path;
+}
+
+static bool is_written_through(const char *path) {
+    return path_is_stream(path) || (file_exists(path) && !file_is_regular(path));
+}
+
+bool output_check(Arena *arena, const char *path, Error *err) {
+    if (path_is_stream(path))
+        return true;
+    if (!*path)
+        return FAIL(err, STATUS_USAGE, "the output's name is empty" REMEDY "name a file");
+    if (file_is_folder(path))
+        return fail_write(path, EISDIR, err);
+    if (access(path, W_OK) != 0 && errno != ENOENT)
+        return fail_write(path, errno, err);
+    if (is_written_through(path) ||
+        access(path_folder(arena, follow_links(arena, path)), W_OK | X_OK) == 0)
+        return true;
+    return fail_write(path, errno, err);
+}
+
+static bool write_all(int descriptor, Bytes bytes) {
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t wrote = write(descriptor, bytes.data + done, bytes.size - done);
+        if (wrote >= 0)
+            done += (size_t)wrote;
+        else if (errno != EINTR)
+            return false;
+    }
+    return true;
+}
+
+static const char *temporary_name(Arena *arena, const char *folder) {
+    static atomic_uint serial;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return arena_printf(arena, "%s/.ptxrun-%ld-%u-%ld.tmp", folder, (long)getpid(),
+                        atomic_fetch_add(&serial, 1), now.tv_nsec);
+}
+
+bool output_stage(Arena *arena, const char *path, Bytes contents, Output *output, Error *err) {
+    *output = (Output){.path = path, .contents = contents};
+    if (!output_check(arena, path, err))
+        return false;
+    if (is_written_through(path))
+        return true;
+    output->target = follow_links(arena, path);
+    const char *folder = path_folder(arena, output->target);
+    output->temporary = temporary_name(arena, folder);
+    if (!arena_check(arena, err))
+        return false;
+
+    // A nameless file leaves nothing behind if the process is killed. Naming it needs /proc.
+    bool can_name = file_is_folder("/proc/self/fd");
+    output->descriptor = can_name ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666) : -1;
+    if (output->descriptor < 0) {
+        output->descriptor = open(output->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+        if (output->descriptor < 0)
+            return fail_write(path, errno, err);
+        output->named = true;
+    }
+    output->staged = true;
+    struct stat old;
+    if (stat(output->target, &old) == 0)
+        fchmod(output->descriptor, old.st_mode & 0777);
+    if (write_all(output->descriptor, contents))
+        return true;
+    int problem = errno;
+    output_discard(output);
+    return fail_write(path, problem, err);
+}
+
+static bool write_through(const Output *output, Error *err) {
+    bool stream = path_is_stream(output->path);
+    int descriptor = stream ? STDOUT_FILENO : open(output->path, O_WRONLY | O_CLOEXEC);
+    bool ok = (descriptor >= 0 && write_all(descriptor, output->contents)) ||
+              fail_write(output->path, errno, err);
+    if (descriptor >= 0 && !stream)
+        close(descriptor);
+    return ok;
+}
+
+bool output_commit(Output *output, Error *err) {
+    if (!output->staged)
+        return write_through(output, err);
+    char self[40];
+    snprintf(self, sizeof self, "/proc/self/fd/%d", output->descriptor);
+    if (!output->named)
+        output->named = linkat(AT_FDCWD, self, AT_FDCWD, output->temporary, AT_SYMLINK_FOLLOW) == 0;
+    bool ok = output->named;
+    if (ok) {
+        // Network file systems report a full disk only here.
+        output->staged = false;
+        ok = close(output->descriptor) == 0 && rename(output->temporary, output->target) == 0;
+    }
+    int problem = errno;
+    output->named &= !ok;
+    output_discard(output);
+    return ok || fail_write(output->path, problem, err);
+}
+
+void output_discard(Output *output) {
+    if (output->staged)
+        close(output->descriptor);
+    if (output->named)
+        unlink(output->temporary);
+    output->staged = output->named = false;
+}
+
+bool output_write(Arena *arena, const char *path, Bytes contents, Error *err) {
+    Output output;
+    return output_stage(arena, path, contents, &output, err) && output_commit(&output, err);
+}

@@ -1,0 +1,56 @@
+// What every command works with: the parsed command line, and the place to put what it has to say.
+#pragma once
+
+#include "base/json.h"
+#include "image/compare.h"
+#include "run/copy.h"
+#include "run/results.h"
+
+#define PTXRUN_VERSION "0.1.0"
+
+typedef enum {
+    COMMAND_COPY = 1,
+    COMMAND_RUN = 2,
+    COMMAND_COMPARE = 4,
+    COMMAND_COMPILE = 8,
+    COMMAND_INSPECT = 16,
+    COMMAND_DOCTOR = 32,
+} CommandBit;
+
+typedef struct Cli Cli;
+
+typedef struct {
+    const char *name;
+    CommandBit bit;
+    const char *usage, *summary, *description, *examples;
+    bool (*run)(Cli *cli, Error *err);
+} Command;
+
+struct Cli {
+    Arena arena;
+    const Command *command; // or NULL
+    Strings operands;
+    bool help, version, as_json, quiet, verbose;
+
+    Chain chain; // always has a first stage
+    const char *device, *kernel, *architecture, *expect, *diff;
+    Via via;
+    size_t texel_limit;
+    bool explain, opaque;
+    Results results;
+    CompareOptions compare;
+
+    Notes notes;
+    size_t notes_shown;
+    Json json;     // the fields of the result; a command adds only whole ones
+    Text out;      // the result in words
+    Status status; // of a command that has its result, and yet does not exit with 0
+};
+
+extern const Command copy_command, run_command, compare_command, compile_command, inspect_command,
+    doctor_command;
+extern const Command *const commands[];
+extern const size_t command_count;
+
+// Fails unless there are from `least` to `most` operands.
+MUST_USE bool cli_expect_operands(const Cli *cli, size_t least, size_t most, Error *err);

@@ -1,0 +1,71 @@
+#include "base/file.h"
+#include "cli/files.h"
+#include "cli/startup.h"
+
+static void describe(Cli *cli, const Copy *copy, const char *path, const Image *image) {
+    Json *json = &cli->json;
+    json_string(json, "kernel", cli->chain.stages.items->signature.kernel.name.name);
+    json_string(json, "via", copy->via == VIA_REFERENCE ? "texref" : "texobj");
+    json_uint(json, "pieces", copy->pieces);
+    json_number(json, "kernel_ms", copy->seconds * 1e3);
+    json_string(json, "output", path);
+    json_image_shape(json, image->extent, image->format);
+    notes_add(&cli->notes, NOTE_VERBOSE, "wrote %s: %s %s, through a texture %s in %zu piece%s",
+              path, extent_name(image->extent).text, format_name(image->format).text,
+              copy->via == VIA_REFERENCE ? "reference" : "object", copy->pieces,
+              plural(copy->pieces));
+}
+
+static bool run(Cli *cli, Error *err) {
+    if (!cli_expect_operands(cli, 2, 2, err))
+        return false;
+    const char *from = cli->operands.items[0], *to = cli->operands.items[1];
+    Stage *stage = cli->chain.stages.items;
+    stage->spec = cli->kernel ? kernel_spec_parse(&cli->arena, cli->kernel)
+                              : (KernelSpec){copy_builtin(cli->via), NULL};
+    VEC_EACH (argument, &stage->options.arguments)
+        if (argument_is_file(argument))
+            return FAIL(err, STATUS_USAGE,
+                        "copy reads one image, so --arg cannot name %s" REMEDY
+                        "use 'ptxrun run' for a kernel with several inputs",
+                        argument->value);
+    if (!files_check(cli, &(Strings){(const char *[]){from, stage->spec.file}, 2, 0},
+                     &(Strings){&to, 1, 0}, false, err))
+        return false;
+
+    Input input = {.label = from, .is_positional = true};
+    Text printed = {.arena = &cli->arena};
+    Copy copy = {.chain = &cli->chain,
+                 .via = cli->via,
+                 .is_builtin = !cli->kernel,
+                 .opaque = cli->opaque,
+                 .texel_limit = cli->texel_limit,
+                 .label = path_shown(from),
+                 .notes = &cli->notes,
+                 .printed = &printed};
+    bool ok = startup(cli, &(Inputs){&input, 1, 1}, err) &&
+              copy_image(&cli->arena, &copy, &input.image, err);
+    shutdown_device(cli, &printed, path_is_stream(to));
+    Outputs outputs = {0};
+    if (!files_finish(&outputs,
+                      ok && files_stage_image(cli, &outputs, to, &input.image, PNG_KEEP_ALL, err),
+                      err))
+        return false;
+    describe(cli, &copy, to, &input.image);
+    return true;
+}
+
+const Command copy_command = {
+    .name = "copy",
+    .bit = COMMAND_COPY,
+    .usage = "IN OUT [OPTIONS]",
+    .summary = "Round-trip an image through a uchar4 tex1Dfetch kernel",
+    .description = "Copies an image through linear memory bound to a uchar4 texture. It is "
+                   "lossless: a pixel is one RGBA texel, or two at 16 bits. "
+                   "The output keeps the input's type where that holds the result, and its "
+                   "colour-space, density and text chunks.",
+    .examples = "  ptxrun copy in.png out.png\n"
+                "  ptxrun copy in.png out.png --via texref\n"
+                "  ptxrun copy in.png out.png --kernel my_copy.cu\n",
+    .run = run,
+};

@@ -1,0 +1,175 @@
+#include "base/file.h"
+#include "base/output.h"
+#include "cli/report.h"
+#include "compile/cache.h"
+#include "compile/nvrtc.h"
+#include "device/gpu/gpu.h"
+
+typedef struct {
+    Cli *cli;
+    Strings cells;
+    Strings problems, remedies;
+} Checkup;
+
+PRINTF_LIKE(3) static void add_line(Checkup *c, const char *topic, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    VEC_ADD(&c->cli->arena, &c->cells, topic);
+    VEC_ADD(&c->cli->arena, &c->cells, arena_vprintf(&c->cli->arena, format, args));
+    va_end(args);
+}
+
+static void add_problem(Checkup *c, const char *topic, const Error *problem) {
+    Arena *arena = &c->cli->arena;
+    add_line(c, topic, "%s", problem->message);
+    add_line(c, "", "to mend it: %s", problem->remedy);
+    VEC_ADD(arena, &c->problems, arena_strdup(arena, problem->message));
+    VEC_ADD(arena, &c->remedies, arena_strdup(arena, problem->remedy));
+}
+
+static void describe_gpu(Checkup *c, const Device *gpu) {
+    const DeviceLimits *limits = &gpu->limits;
+    Json *json = &c->cli->json;
+    add_line(c, gpu->id, "%s, sm_%u, %zu MiB", gpu->name, gpu->architecture, limits->memory >> 20);
+    add_line(c, "",
+             "textures up to %zu texels linear, %s in 2D, %s in 3D; %u KiB shared memory a block",
+             limits->linear_texels, extent_name(limits->texture[GEOMETRY_2D]).text,
+             extent_name(limits->texture[GEOMETRY_3D]).text, limits->shared_per_block >> 10);
+    json_open_object(json, NULL);
+    json_string(json, "id", gpu->id);
+    json_string(json, "name", gpu->name);
+    json_string(json, "architecture", arena_printf(&c->cli->arena, "sm_%u", gpu->architecture));
+    json_uint(json, "memory", limits->memory);
+    json_uint(json, "linear_texels", limits->linear_texels);
+    json_uint(json, "shared_per_block", limits->shared_per_block);
+    json_close_object(json);
+}
+
+static void check_driver(Checkup *c, GpuSurvey *survey) {
+    Json *json = &c->cli->json;
+    Error problem = {0};
+    bool absent, ok = gpu_survey(&c->cli->arena, survey, &absent, &problem);
+    if (survey->major) {
+        add_line(c, "driver", "CUDA %d.%d at %s", survey->major, survey->minor, survey->path);
+        json_open_object(json, "driver");
+        json_string(json, "cuda_version",
+                    arena_printf(&c->cli->arena, "%d.%d", survey->major, survey->minor));
+        json_string(json, "path", survey->path);
+        json_close_object(json);
+    } else {
+        json_literal(json, "driver", "null");
+    }
+    json_open_array(json, "gpus");
+    VEC_EACH (gpu, &survey->devices)
+        describe_gpu(c, gpu);
+    json_close_array(json);
+    if (!ok) {
+        add_problem(c, survey->major ? "gpu" : "driver", &problem);
+        c->cli->status = STATUS_SYSTEM;
+    }
+}
+
+static void check_nvrtc(Checkup *c, const GpuSurvey *survey) {
+    Arena *arena = &c->cli->arena;
+    Json *json = &c->cli->json;
+    Toolkit toolkit;
+    Nvrtc nvrtc;
+    Error problem = {0};
+    if (!toolkit_find(arena, &toolkit, &problem) ||
+        !nvrtc_open(arena, &toolkit, &nvrtc, &problem)) {
+        json_literal(json, "nvrtc", "null");
+        add_problem(c, "nvrtc", &problem);
+        add_line(c, "", "without it, PTX, binaries and the built-in kernels still run");
+        c->cli->status = STATUS_SYSTEM;
+        return;
+    }
+    add_line(c, "nvrtc", "%s (found %s)", nvrtc.description, toolkit.origin);
+    add_line(c, "", "compiles for sm_%d to sm_%d", nvrtc.architectures[0],
+             nvrtc.architectures[nvrtc.architecture_count - 1]);
+    bool has_headers = false;
+    VEC_EACH (folder, &toolkit.includes) {
+        has_headers |= file_exists(path_join(arena, *folder, "cuda_fp16.h"));
+        add_line(c, folder == toolkit.includes.items ? "headers" : "", "%s", *folder);
+    }
+    json_open_object(json, "nvrtc");
+    json_string(json, "version", arena_printf(arena, "%d.%d", nvrtc.major, nvrtc.minor));
+    json_string(json, "path", toolkit.library);
+    json_string(json, "found", toolkit.origin);
+    json_strings(json, "include_folders", &toolkit.includes);
+    json_close_object(json);
+    if (!has_headers)
+        add_line(c, "",
+                 "the toolkit's headers, such as cuda_fp16.h, are not beside it; a kernel that "
+                 "includes them needs -I");
+    if (survey->major && nvrtc.major > survey->major) {
+        error_set(&problem, STATUS_SYSTEM,
+                  "NVRTC %d.%d makes code that a CUDA %d.%d driver cannot load" REMEDY
+                  "update the driver, or set PTXRUN_NVRTC to an NVRTC %d",
+                  nvrtc.major, nvrtc.minor, survey->major, survey->minor, survey->major);
+        add_problem(c, "", &problem);
+        c->cli->status = STATUS_SYSTEM;
+    }
+}
+
+static void check_cache(Checkup *c) {
+    Arena *arena = &c->cli->arena;
+    Json *json = &c->cli->json;
+    const char *folder = cache_folder(arena);
+    CacheUsage usage = cache_usage(arena);
+    Error problem = {0};
+    bool writable = folder && folder_make(folder, 0700) &&
+                    output_check(arena, path_join(arena, folder, "entry"), &problem);
+    if (writable) {
+        add_line(c, "cache", "%s: %zu kernel%s, %.1f of %zu MiB", folder, usage.entries,
+                 plural(usage.entries), (double)usage.bytes / (1 << 20), CACHE_SIZE_LIMIT >> 20);
+    } else {
+        error_clear(&problem);
+        error_set(&problem, STATUS_SYSTEM,
+                  "%s cannot be written, so every run compiles" REMEDY
+                  "set PTXRUN_CACHE_DIR to a folder of your own",
+                  folder ? folder : "~/.cache");
+        add_problem(c, "cache", &problem);
+    }
+    json_open_object(json, "cache");
+    json_string(json, "path", folder);
+    json_bool(json, "writable", writable);
+    json_uint(json, "entries", usage.entries);
+    json_uint(json, "bytes", usage.bytes);
+    json_close_object(json);
+}
+
+static bool run(Cli *cli, Error *err) {
+    if (!cli_expect_operands(cli, 0, 0, err))
+        return false;
+    Checkup c = {.cli = cli};
+    GpuSurvey survey;
+    add_line(&c, "ptxrun", PTXRUN_VERSION);
+    json_string(&cli->json, "version", PTXRUN_VERSION);
+    check_driver(&c, &survey);
+    check_nvrtc(&c, &survey);
+    check_cache(&c);
+    add_line(&c, "limits", "%zu pixels an image; %g s a launch", cli->chain.pixel_limit,
+             cli->chain.timeout);
+    json_open_array(&cli->json, "problems");
+    for (size_t i = 0; i < c.problems.count && i < c.remedies.count; i++) {
+        json_open_object(&cli->json, NULL);
+        json_string(&cli->json, "message", c.problems.items[i]);
+        json_string(&cli->json, "remedy", c.remedies.items[i]);
+        json_close_object(&cli->json);
+    }
+    json_close_array(&cli->json);
+    report_table(&cli->out, "", &c.cells, 2);
+    return true;
+}
+
+const Command doctor_command = {
+    .name = "doctor",
+    .bit = COMMAND_DOCTOR,
+    .usage = "[OPTIONS]",
+    .summary = "Check the driver, GPUs, NVRTC and cache",
+    .description = "Shows what was found and where, and how to mend what is missing. It exits with "
+                   "5 if kernels cannot be compiled or run here.",
+    .examples = "  ptxrun doctor\n"
+                "  PTXRUN_NVRTC=/opt/cuda-12.4 ptxrun doctor --json\n",
+    .run = run,
+};

@@ -1,0 +1,79 @@
+#include "cli/files.h"
+
+#include "base/file.h"
+#include "image/image_file.h"
+#include "image/npy.h"
+
+#include <unistd.h>
+
+// The same for every way of spelling a file that need not exist yet.
+static const char *canonical(Arena *arena, const char *path) {
+    if (file_exists(path))
+        return path_resolve(arena, path);
+    return path_join(arena, path_resolve(arena, path_folder(arena, path)), path_name(path));
+}
+
+static bool check_stream(const Cli *cli, bool prints, Error *err) {
+    if (cli->as_json || prints)
+        return FAIL(err, STATUS_USAGE,
+                    "the image and %s cannot both go to standard output" REMEDY
+                    "write the image to a file",
+                    cli->as_json ? "the JSON" : "the printed results");
+    return !isatty(STDOUT_FILENO) ||
+           FAIL(err, STATUS_USAGE,
+                "standard output is a terminal, which an image would garble" REMEDY
+                "redirect it, or name a file");
+}
+
+bool files_check(Cli *cli, const Strings *inputs, const Strings *outputs, bool prints, Error *err) {
+    size_t streams = 0;
+    VEC_EACH (path, inputs)
+        streams += path_is_stream(*path);
+    if (streams > 1)
+        return FAIL(err, STATUS_USAGE,
+                    "standard input ('-') is named %zu times, and can be read once" REMEDY
+                    "put the others in files",
+                    streams);
+    Strings seen = {0};
+    VEC_EACH (path, outputs) {
+        if (!image_check_output_name(*path, err) || !output_check(&cli->arena, *path, err) ||
+            (path_is_stream(*path) && !check_stream(cli, prints, err)))
+            return false;
+        const char *file = path_is_stream(*path) ? *path : canonical(&cli->arena, *path);
+        if (string_index(file, seen.items, seen.count) >= 0 && !string_is(file, "/dev/null"))
+            return FAIL(err, STATUS_USAGE,
+                        "two outputs go to %s" REMEDY "give each a file of its own",
+                        path_is_stream(*path) ? "standard output" : *path);
+        VEC_ADD(&cli->arena, &seen, file);
+    }
+    return true;
+}
+
+bool files_stage_image(Cli *cli, Outputs *outputs, const char *path, const Image *image,
+                       PngKeep keep, Error *err) {
+    Text file = {.arena = &cli->arena};
+    if (!(path_is_npy(path) ? npy_encode(image, &file, err) : png_encode(image, keep, &file, err)))
+        return false;
+    if (!VEC_PUSH(&cli->arena, outputs, (Output){0}))
+        return FAIL_MEMORY(err);
+    return output_stage(&cli->arena, path, text_bytes(&file), &outputs->items[outputs->count - 1],
+                        err);
+}
+
+bool files_finish(Outputs *outputs, bool ok, Error *err) {
+    // Streams go first: they are the likelier to fail, and then no file has changed.
+    for (int staged = 0; staged < 2; staged++)
+        VEC_EACH (output, outputs)
+            if (ok && (output->target != NULL) == staged)
+                ok = output_commit(output, err);
+    VEC_EACH (output, outputs)
+        output_discard(output);
+    return ok;
+}
+
+void json_image_shape(Json *json, Extent extent, Format format) {
+    json_uint(json, "width", extent.width);
+    json_uint(json, "height", extent.height);
+    json_uint(json, "depth", extent.depth);
+    json_string(json, "format", format_name(format).text);
+}

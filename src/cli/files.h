@@ -1,0 +1,22 @@
+// The files of one command: checked before the work, and written together after it.
+#pragma once
+
+#include "base/output.h"
+#include "cli/cli.h"
+#include "image/png.h"
+
+typedef VEC(Output) Outputs;
+
+// Refuses an output that cannot be written, and two uses of one file or stream. `prints` says that
+// the command has words for standard output.
+MUST_USE bool files_check(Cli *cli, const Strings *inputs, const Strings *outputs, bool prints,
+                          Error *err);
+
+// Encodes by the path's extension, and stages the file.
+MUST_USE bool files_stage_image(Cli *cli, Outputs *outputs, const char *path, const Image *image,
+                                PngKeep keep, Error *err);
+// Commits them all if `ok`, and else drops them. Gives whether all went well.
+MUST_USE bool files_finish(Outputs *outputs, bool ok, Error *err);
+
+// Adds "width", "height", "depth" and "format" to an open object.
+void json_image_shape(Json *json, Extent extent, Format format);

@@ -1,0 +1,267 @@
+#include "cli/options.h"
+
+#include "base/file.h"
+#include "image/image_file.h"
+#include "run/expression.h"
+
+#include <math.h>
+#include <string.h>
+
+static void *cli_field(const Option *option, OptionTarget target) {
+    return (char *)target.cli + option->field;
+}
+
+static void *stage_field(const Option *option, OptionTarget target) {
+    return (char *)target.stage + option->field;
+}
+
+static bool set_flag(const Option *option, OptionTarget target, const char *value, Error *err) {
+    (void)value, (void)err;
+    *(bool *)cli_field(option, target) = true;
+    return true;
+}
+
+static bool set_string(const Option *option, OptionTarget target, const char *value, Error *err) {
+    const char **field = cli_field(option, target);
+    if (*field && option->group != GROUP_DEVICE)
+        return FAIL(err, STATUS_USAGE, "%s is given twice" REMEDY "leave one out", option->name);
+    *field = value;
+    return true;
+}
+
+// A comment's default gives way to a flag, and its --threads to a --grid.
+static bool set_launch(const Option *option, OptionTarget target, const char *value, Error *err) {
+    (void)err;
+    const LaunchOptions *launch = &target.stage->options;
+    const char **field = stage_field(option, target);
+    bool is_extent = field == &launch->grid || field == &launch->threads;
+    if (!target.is_default || !(*field || (is_extent && (launch->grid || launch->threads))))
+        *field = value;
+    return true;
+}
+
+static bool add_flag(const Option *option, OptionTarget target, const char *value, Error *err) {
+    if (!*value)
+        return FAIL(err, STATUS_USAGE, "%s is given an empty value" REMEDY "write %s %s",
+                    option->name, option->name, option->value);
+    return VEC_PUSH(&target.cli->arena, (Strings *)stage_field(option, target), value) ||
+           FAIL_MEMORY(err);
+}
+
+static bool push_argument(OptionTarget target, const char *name, const char *value, Error *err) {
+    Argument argument = {name, value, target.is_default};
+    if (target.is_default && argument_is_file(&argument))
+        return FAIL(err, STATUS_USAGE,
+                    "a comment cannot name a file, as --arg %s=%s does" REMEDY
+                    "give it on the command line",
+                    name, value);
+    return VEC_PUSH(&target.cli->arena, &target.stage->options.arguments, argument) ||
+           FAIL_MEMORY(err);
+}
+
+static bool add_argument(const Option *option, OptionTarget target, const char *value, Error *err) {
+    const char *equals = strchr(value, '=');
+    if (!equals || equals == value || !equals[1])
+        return FAIL(err, STATUS_USAGE,
+                    "%s '%s' is not NAME=VALUE" REMEDY
+                    "write it as in --arg sigma=2, with no spaces",
+                    option->name, value);
+    return push_argument(target, arena_strndup(&target.cli->arena, value, (size_t)(equals - value)),
+                         equals + 1, err);
+}
+
+static bool add_sampler(const Option *option, OptionTarget target, const char *value, Error *err) {
+    return push_argument(target, arena_printf(&target.cli->arena, "*.%s", option->name + 2),
+                         value ? value : "true", err);
+}
+
+// NAME=FILE, unless what comes before the = cannot be a name.
+static bool add_output(const Option *option, OptionTarget target, const char *value, Error *err) {
+    (void)option;
+    size_t length = 0;
+    while (char_is_word(value[length]) ||
+           (length && value[length] && strchr(".:[]+", value[length])))
+        length++;
+    Result result = {.path = value};
+    if (length && value[length] == '=' && target.cli->command->bit == COMMAND_RUN)
+        result = (Result){.name = arena_strndup(&target.cli->arena, value, length),
+                          .path = value + length + 1};
+    return VEC_PUSH(&target.cli->arena, &target.cli->results, result) || FAIL_MEMORY(err);
+}
+
+static bool add_print(const Option *option, OptionTarget target, const char *value, Error *err) {
+    (void)option;
+    return VEC_PUSH(&target.cli->arena, &target.cli->results, (Result){.name = value}) ||
+           FAIL_MEMORY(err);
+}
+
+static bool add_stage(const Option *option, OptionTarget target, const char *value, Error *err) {
+    (void)option;
+    Arena *arena = &target.cli->arena;
+    return VEC_PUSH(arena, &target.cli->chain.stages,
+                    (Stage){.spec = kernel_spec_parse(arena, value)}) ||
+           FAIL_MEMORY(err);
+}
+
+static bool set_via(const Option *option, OptionTarget target, const char *value, Error *err) {
+    target.cli->via = string_is(value, "texref") ? VIA_REFERENCE : VIA_OBJECT;
+    return string_in(value, "texobj texref") ||
+           FAIL(err, STATUS_USAGE, "%s '%s' is not a binding" REMEDY "use texobj or texref",
+                option->name, value);
+}
+
+static bool read_number(const Option *option, const char *text, double least, double most,
+                        double *number, Error *err) {
+    Number value;
+    if (strchr(text, ','))
+        return FAIL(err, STATUS_USAGE,
+                    "%s '%s' has a comma" REMEDY "write a decimal point, and no separators",
+                    option->name, text);
+    if (!expression_evaluate(text, NULL, DIVIDE_EXACTLY, &value, err)) {
+        error_prefix(err, option->name);
+        return false;
+    }
+    *number = (double)value;
+    return (value >= least && value <= most) ||
+           FAIL(err, STATUS_USAGE, "%s %s is out of range" REMEDY "give a number from %g to %g",
+                option->name, text, least, most);
+}
+
+static bool set_timeout(const Option *option, OptionTarget target, const char *value, Error *err) {
+    return read_number(option, value, 0.001, 1e9, &target.cli->chain.timeout, err);
+}
+
+static bool set_limit(const Option *option, OptionTarget target, const char *value, Error *err) {
+    size_t *limit = string_starts(value, "pixels=")   ? &target.cli->chain.pixel_limit
+                    : string_starts(value, "texels=") ? &target.cli->texel_limit
+                                                      : NULL;
+    double number;
+    if (!limit)
+        return FAIL(err, STATUS_USAGE, "%s '%s' names no limit" REMEDY "use pixels=N or texels=N",
+                    option->name, value);
+    if (!read_number(option, strchr(value, '=') + 1, 1, 0x1p48, &number, err))
+        return false;
+    *limit = (size_t)number;
+    return true;
+}
+
+static bool set_tolerance(const Option *option, OptionTarget target, const char *value,
+                          Error *err) {
+    return read_number(option, value, 0, INFINITY, &target.cli->compare.tolerance, err);
+}
+
+static bool set_allow(const Option *option, OptionTarget target, const char *value, Error *err) {
+    CompareOptions *compare = &target.cli->compare;
+    compare->has_allow = true;
+    compare->allow_is_percent = string_ends(value, "%");
+    const char *number =
+        arena_strndup(&target.cli->arena, value, strlen(value) - compare->allow_is_percent);
+    return read_number(option, number, 0, compare->allow_is_percent ? 100 : INFINITY,
+                       &compare->allow, err);
+}
+
+static bool set_min_psnr(const Option *option, OptionTarget target, const char *value, Error *err) {
+    target.cli->compare.has_min_psnr = true;
+    return read_number(option, value, 0, INFINITY, &target.cli->compare.min_psnr, err);
+}
+
+static bool set_min_ssim(const Option *option, OptionTarget target, const char *value, Error *err) {
+    target.cli->compare.has_min_ssim = true;
+    return read_number(option, value, -1, 1, &target.cli->compare.min_ssim, err);
+}
+
+enum {
+    LAUNCHES = COMMAND_RUN | COMMAND_COPY,
+    COMPILES = LAUNCHES | COMMAND_COMPILE | COMMAND_INSPECT,
+    COMPARES = COMMAND_RUN | COMMAND_COMPARE,
+    EVERY = COMPILES | COMPARES | COMMAND_DOCTOR,
+};
+
+#define CLI(member) offsetof(Cli, member)
+#define STAGE(member) offsetof(Stage, member)
+
+const Option options[] = {
+    {"-o", "--output", "[NAME=]FILE", COMMAND_RUN, GROUP_OUTPUT, add_output, 0,
+     "Write an output, or any named resource, as .png or .npy. Repeatable."},
+    {"-o", "--output", "FILE", COMMAND_COMPILE, GROUP_OUTPUT, add_output, 0,
+     "Write a .ptx or a .cubin."},
+    {"--print", NULL, "NAME", COMMAND_RUN, GROUP_OUTPUT, add_print, 0,
+     "Print a resource as numbers, a row a line. Repeatable."},
+    {"--opaque", NULL, NULL, LAUNCHES, GROUP_OUTPUT, set_flag, CLI(opaque),
+     "Set the written alpha to full, for kernels that leave it 0."},
+    {"--explain", NULL, NULL, COMMAND_RUN, GROUP_OUTPUT, set_flag, CLI(explain),
+     "Print the plan and the reason for each choice; launch nothing."},
+
+    {"--via", NULL, "texobj|texref", COMMAND_COPY, GROUP_COMPILER, set_via, 0,
+     "Read through a texture object (the default) or a texture reference."},
+    {"--kernel", NULL, "KERNEL", COMMAND_COPY, GROUP_COMPILER, set_string, CLI(kernel),
+     "Swap in another tex1Dfetch kernel."},
+    {"--then", NULL, "KERNEL", COMMAND_RUN, GROUP_COMPILER, add_stage, 0,
+     "Run another kernel on the outputs. Compiler, launch, argument and sampler options belong to "
+     "the kernel before them."},
+    {"-D", NULL, "NAME[=VALUE]", COMPILES, GROUP_COMPILER, add_flag, STAGE(flags.defines),
+     "Define a macro."},
+    {"-I", NULL, "FOLDER", COMPILES, GROUP_COMPILER, add_flag, STAGE(flags.include_folders),
+     "Search a folder for headers."},
+    {"--nvrtc-option", NULL, "OPTION", COMPILES, GROUP_COMPILER, add_flag,
+     STAGE(flags.nvrtc_options), "Pass an option to NVRTC, such as --use_fast_math."},
+    {"--arch", NULL, "sm_NN", COMMAND_COMPILE, GROUP_COMPILER, set_string, CLI(architecture),
+     "Compile for this architecture. Default: sm_75 for PTX, sm_90 for a cubin."},
+    {"--no-cache", NULL, NULL, COMPILES, GROUP_COMPILER, set_flag, CLI(chain.no_cache),
+     "Neither read nor write the compile cache."},
+
+    {"--arg", NULL, "NAME[.PROPERTY]=VALUE", LAUNCHES, GROUP_ARGUMENTS, add_argument, 0,
+     "Give a parameter, reference or variable a number, a list or a file; or set its role, kind, "
+     "type, memory, format, planar, size, fill, range, filter, address, normalized or read."},
+    {"--filter", NULL, "point|linear", COMMAND_RUN, GROUP_ARGUMENTS, add_sampler, 0,
+     "Filter every texture so."},
+    {"--address", NULL, "MODE", COMMAND_RUN, GROUP_ARGUMENTS, add_sampler, 0,
+     "Outside every texture: clamp, wrap, mirror or border."},
+    {"--normalized", NULL, NULL, COMMAND_RUN, GROUP_ARGUMENTS, add_sampler, 0,
+     "Texture coordinates run from 0 to 1."},
+
+    {"--size", NULL, "WxH[xD]", COMMAND_RUN, GROUP_LAUNCH, set_launch, STAGE(options.size),
+     "The launch domain and the outputs' size. Default: the first input's."},
+    {"--block", NULL, "X[,Y,Z]", LAUNCHES, GROUP_LAUNCH, set_launch, STAGE(options.block),
+     "Threads in a block."},
+    {"--grid", NULL, "X[,Y,Z]", LAUNCHES, GROUP_LAUNCH, set_launch, STAGE(options.grid),
+     "Blocks in the launch."},
+    {"--threads", NULL, "X[,Y,Z]", LAUNCHES, GROUP_LAUNCH, set_launch, STAGE(options.threads),
+     "Threads in the launch, rounded up to whole blocks."},
+    {"--shared", NULL, "BYTES", LAUNCHES, GROUP_LAUNCH, set_launch, STAGE(options.shared),
+     "Dynamic shared memory for a block."},
+
+    {"--expect", NULL, "REF", COMMAND_RUN, GROUP_COMPARISON, set_string, CLI(expect),
+     "Compare the output with this image; exit 1 if they differ."},
+    {"--tolerance", NULL, "N", COMPARES, GROUP_COMPARISON, set_tolerance, 0,
+     "Let each channel be off by N, on the 0..255 scale."},
+    {"--allow", NULL, "N|P%", COMPARES, GROUP_COMPARISON, set_allow, 0,
+     "Let that many pixels be off by more."},
+    {"--min-psnr", NULL, "DB", COMPARES, GROUP_COMPARISON, set_min_psnr, 0,
+     "Match if the PSNR is at least this."},
+    {"--min-ssim", NULL, "S", COMPARES, GROUP_COMPARISON, set_min_ssim, 0,
+     "Match if the SSIM is at least this."},
+    {"--ignore-alpha", NULL, NULL, COMPARES, GROUP_COMPARISON, set_flag, CLI(compare.ignore_alpha),
+     "Compare colour only."},
+    {"--diff", NULL, "FILE", COMPARES, GROUP_COMPARISON, set_string, CLI(diff),
+     "Draw the differences as a PNG."},
+
+    {"--device", NULL, "DEVICE", LAUNCHES, GROUP_DEVICE, set_string, CLI(device),
+     "auto, gpu or gpu:N. Default: PTXRUN_DEVICE, else auto."},
+    {"--timeout", NULL, "SECONDS", LAUNCHES, GROUP_DEVICE, set_timeout, 0,
+     "End a launch that takes longer. Default: 60."},
+    {"--limit", NULL, "NAME=N", LAUNCHES | COMMAND_COMPARE | COMMAND_INSPECT, GROUP_DEVICE,
+     set_limit, 0,
+     "Change a limit: pixels in an image (default 2^28), or texels in one piece of a copy "
+     "(default: the device's)."},
+
+    {"--json", NULL, NULL, EVERY, GROUP_GENERAL, set_flag, CLI(as_json),
+     "Print one JSON object, for errors too."},
+    {"-q", "--quiet", NULL, EVERY, GROUP_GENERAL, set_flag, CLI(quiet),
+     "Print only errors and what was asked for."},
+    {"-v", "--verbose", NULL, EVERY, GROUP_GENERAL, set_flag, CLI(verbose),
+     "Say what is found and done."},
+    {"-h", "--help", NULL, EVERY, GROUP_GENERAL, set_flag, CLI(help), "Show this help."},
+};
+
+const size_t option_count = COUNT_OF(options);

@@ -1,0 +1,16 @@
+// The one place that prints. Results go to standard output, messages to standard error.
+#pragma once
+
+#include "cli/cli.h"
+
+// Prints the notes that are new since the last call.
+void report_notes(Cli *cli);
+// Prints the result or the error, and gives the exit code.
+Status report_finish(Cli *cli, const Error *err);
+
+// Text from files and names, with control characters made harmless for a terminal. Line ends stay
+// if `keep_lines`.
+const char *report_clean(Arena *arena, const char *text, bool keep_lines);
+
+// Appends rows of `columns` cells each, with the columns aligned.
+void report_table(Text *out, const char *indent, const Strings *cells, size_t columns);

@@ -1,0 +1,29 @@
+// Compiled kernels, kept between runs. Nothing here can fail a run: an entry that cannot be read is
+// compiled again, and one that cannot be written is not kept.
+#pragma once
+
+#include "base/digest.h"
+#include "base/notes.h"
+#include "base/text.h"
+
+typedef struct {
+    const char *ptx;       // with its facts
+    const char *log;       // the compiler's warnings
+    const char *remarks;   // ptxrun's own, a line each
+    const char *compiler;  // its description
+    const char *instances; // the symbols of the template kernels asked for, with spaces between
+    Bytes cubin;
+} Compiled;
+
+typedef struct {
+    size_t entries, bytes;
+} CacheUsage;
+
+#define CACHE_SIZE_LIMIT ((size_t)256 << 20)
+
+// PTXRUN_CACHE_DIR, else ptxrun in XDG_CACHE_HOME or ~/.cache. NULL if there is no home.
+const char *cache_folder(Arena *arena);
+MUST_USE bool cache_load(Arena *arena, DigestHex key, Compiled *compiled);
+// Also drops the least recently used entries beyond CACHE_SIZE_LIMIT.
+void cache_store(Arena *arena, DigestHex key, const Compiled *compiled, Notes *notes);
+CacheUsage cache_usage(Arena *arena);

@@ -1,0 +1,184 @@
+#include "compile/compile.h"
+
+#include "base/file.h"
+#include "compile/assets.h"
+#include "compile/build.h"
+#include "kernel/binary.h"
+
+#include <string.h>
+
+#define BINARY_SIZE_LIMIT ((size_t)1 << 30)
+
+KernelSpec kernel_spec_parse(Arena *arena, const char *text) {
+    if (file_exists(text))
+        return (KernelSpec){text, NULL};
+    KernelSpec spec = {text, NULL};
+    for (const char *colon = strchr(text, ':'); colon; colon = strchr(colon + 1, ':')) {
+        KernelSpec split = {arena_strndup(arena, text, (size_t)(colon - text)),
+                            colon[1] ? colon + 1 : NULL};
+        if (file_exists(split.file))
+            return split;
+        spec = spec.file == text ? split : spec;
+    }
+    return spec;
+}
+
+bool kernel_spec_is_instance(KernelSpec spec) {
+    return spec.name && strchr(spec.name, '<') && !strchr(spec.name, '(');
+}
+
+// Options that name folders or files are followed, so that the cache key covers what they bring in.
+static void note_search_options(Arena *arena, const Strings *options, Sources *sources) {
+    static const char *const folder_options[] = {"--include-path=", "-I=", "-I"};
+    VEC_EACH (option, options) {
+        for (size_t i = 0; i < COUNT_OF(folder_options); i++) {
+            if (!string_starts(*option, folder_options[i]))
+                continue;
+            const char *folder = *option + strlen(folder_options[i]);
+            VEC_ADD(arena, &sources->user_folders, folder + strspn(folder, " "));
+            sources->incomplete |= !*folder;
+            break;
+        }
+        sources->incomplete |= string_starts(*option, "--pre-include") ||
+                               string_starts(*option, "-include") ||
+                               string_is(*option, "--include-path");
+    }
+}
+
+static DigestHex cache_key(const Build *build) {
+    Digest digest = digest_start();
+    digest_add_string(&digest, ptxrun_build_id);
+    digest_add_string(&digest, build->toolkit.identity);
+    digest_add_string(&digest, build->target.suffix);
+    uint32_t target[] = {build->target.architecture, build->target.exact, build->target.want_cubin};
+    digest_add(&digest, target, sizeof target);
+    const Strings *lists[] = {&build->flags->defines, &build->flags->include_folders,
+                              &build->flags->nvrtc_options, &build->instances};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        digest_add(&digest, &lists[i]->count, sizeof lists[i]->count);
+        VEC_EACH (item, lists[i])
+            digest_add_string(&digest, *item);
+    }
+    sources_digest(&build->sources, &digest);
+    return digest_hex(&digest);
+}
+
+static bool compile_or_recall(Arena *arena, Build *build, Notes *notes, Compiled *compiled,
+                              Error *err) {
+    const char *path = build->sources.files.items[0].path;
+    DigestHex key = cache_key(build);
+    bool cacheable = !build->target.no_cache && !build->sources.incomplete;
+    if (cacheable && cache_load(arena, key, compiled)) {
+        notes_add(notes, NOTE_VERBOSE, "%s: taken from the cache (%s)", path, compiled->compiler);
+        return true;
+    }
+    if (!build_run(arena, build, compiled, err))
+        return false;
+    notes_add(notes, NOTE_VERBOSE, "%s: compiled by %s", path, compiled->compiler);
+    if (cacheable)
+        cache_store(arena, key, compiled, notes);
+    return true;
+}
+
+static bool compile_source(Arena *arena, Build *build, const char *path, const char *text,
+                           Notes *notes, Program *program, Error *err) {
+    Sources *sources = &build->sources;
+    VEC_EACH (folder, &build->flags->include_folders) {
+        if (!file_is_folder(*folder))
+            notes_add(notes, NOTE_WARNING, "-I %s: there is no such folder", *folder);
+        VEC_ADD(arena, &sources->user_folders, *folder);
+    }
+    note_search_options(arena, &build->flags->nvrtc_options, sources);
+    sources->toolkit_folders = build->toolkit.includes;
+    Compiled compiled;
+    if (!sources_gather(arena, path, text, sources, err) ||
+        !compile_or_recall(arena, build, notes, &compiled, err))
+        return false;
+    Strings remarks = string_split(arena, compiled.remarks, '\n');
+    VEC_EACH (remark, &remarks)
+        if (**remark)
+            notes_add(notes, NOTE_NOTICE, "%s", *remark);
+    if (*compiled.log)
+        notes_add(notes, NOTE_COMPILER, "%s", compiled.log);
+    program->ptx = compiled.ptx;
+    program->binary = compiled.cubin;
+    program->compiler = compiled.compiler;
+    program->instances = build->instances;
+    if (*compiled.instances)
+        program->instance_symbols = string_split(arena, compiled.instances, ' ');
+    return true;
+}
+
+static bool load_builtin(Arena *arena, Build *build, const char *name, Notes *notes,
+                         Program *program, Error *err) {
+    if (toolkit_find(arena, &build->toolkit, err))
+        return compile_source(arena, build, arena_printf(arena, "%s.cu", name),
+                              builtin_source(arena, name), notes, program, err);
+    program->ptx = builtin_ptx(arena, name);
+    if (!program->ptx || toolkit_is_chosen() || build->flags->defines.count ||
+        build->flags->nvrtc_options.count || build->target.exact)
+        return false;
+    error_clear(err);
+    notes_add(notes, NOTE_VERBOSE, "%s: there is no NVRTC, so the shipped PTX is used", name);
+    return true;
+}
+
+static bool looks_like_ptx(const char *text) {
+    const char *version = strstr(text, ".version ");
+    return version && (version == text || version[-1] == '\n') && strstr(version, ".target ");
+}
+
+static bool load_file(Arena *arena, Build *build, const char *path, Notes *notes, Program *program,
+                      Error *err) {
+    Text contents = {.arena = arena};
+    bool named_binary = string_ends(path, ".cubin") || string_ends(path, ".fatbin");
+    if (!file_read(path, named_binary ? BINARY_SIZE_LIMIT : SOURCE_SIZE_LIMIT, &contents, err))
+        return false;
+    if (named_binary || binary_is(text_bytes(&contents))) {
+        program->binary = text_bytes(&contents);
+        return true;
+    }
+    if (string_ends(path, ".png") || string_ends(path, ".npy"))
+        return FAIL(err, STATUS_USAGE,
+                    "%s is an image, where a kernel was expected" REMEDY
+                    "the kernel comes first: ptxrun run KERNEL %s -o OUT",
+                    path, path);
+    if (!text_normalise(&contents, path, err))
+        return false;
+    if (string_ends(path, ".ptx") || (!string_ends(path, ".cu") && !string_ends(path, ".cuh") &&
+                                      looks_like_ptx(text_string(&contents)))) {
+        program->ptx = text_string(&contents);
+        return true;
+    }
+    if (toolkit_find(arena, &build->toolkit, err))
+        return compile_source(arena, build, path_is_stream(path) ? "stdin.cu" : path,
+                              text_string(&contents), notes, program, err);
+    error_prefix(err, arena_printf(arena, "cannot compile %s", path_shown(path)));
+    return false;
+}
+
+static bool fail_no_such_kernel(Arena *arena, const char *name, Error *err) {
+    Text list = {.arena = arena};
+    Strings names = builtin_names(arena);
+    VEC_EACH (builtin, &names)
+        text_join(&list, ", ", *builtin);
+    return FAIL(err, STATUS_USAGE,
+                "'%s' is neither a kernel file nor a built-in kernel" REMEDY
+                "name a .cu, .ptx, .cubin or .fatbin file, or one of: %s",
+                name, text_string(&list));
+}
+
+bool program_load(Arena *arena, const char *file, const Strings *instances,
+                  const CompilerFlags *flags, Target target, Notes *notes, Program *program,
+                  Error *err) {
+    *program = (Program){.name = file};
+    Build build = {.flags = flags, .target = target, .instances = *instances};
+    bool ok;
+    if (builtin_source(arena, file))
+        ok = load_builtin(arena, &build, file, notes, program, err);
+    else if (!strpbrk(file, "./") && !path_is_stream(file) && !file_is_regular(file))
+        ok = fail_no_such_kernel(arena, file, err);
+    else
+        ok = load_file(arena, &build, file, notes, program, err);
+    return ok && program_parse(arena, program, err);
+}

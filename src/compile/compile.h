@@ -1,0 +1,37 @@
+// From a KERNEL on the command line to a program.
+#pragma once
+
+#include "base/notes.h"
+#include "kernel/program.h"
+
+typedef struct {
+    const char *file; // a path, "-" or a built-in's name
+    const char *name; // or NULL
+} KernelSpec;
+
+typedef struct {
+    Strings defines, include_folders, nvrtc_options;
+} CompilerFlags;
+
+typedef struct {
+    uint32_t architecture; // 90 for sm_90
+    const char *suffix;    // "a" of sm_90a, or NULL
+    bool exact; // refuse an NVRTC that does not know it, where PTX for an older one would do
+    bool want_cubin;
+    bool no_cache;
+} Target;
+
+// What the CPU device and `compile` aim at unless told otherwise.
+enum { DEFAULT_ARCHITECTURE = 90 };
+
+// Splits FILE[:NAME]. A file whose own name has a colon is taken whole.
+KernelSpec kernel_spec_parse(Arena *arena, const char *text);
+
+// Whether the name has template arguments, so that the compiler must be asked for it.
+bool kernel_spec_is_instance(KernelSpec spec);
+
+// Compiles source, or reads PTX or a binary. A built-in falls back on its shipped PTX where there
+// is no NVRTC. `instances` are the template kernels to instantiate, such as "blur<float>".
+MUST_USE bool program_load(Arena *arena, const char *file, const Strings *instances,
+                           const CompilerFlags *flags, Target target, Notes *notes,
+                           Program *program, Error *err);

@@ -1,0 +1,44 @@
+// A source file and everything that it may include, read once. NVRTC is handed these very bytes, so
+// the cache key cannot disagree with what was compiled.
+#pragma once
+
+#include "base/digest.h"
+#include "base/map.h"
+#include "base/text.h"
+
+typedef enum {
+    SOURCE_USER,
+    SOURCE_EMBEDDED, // the prelude and the stand-in headers
+    SOURCE_TOOLKIT,  // NVRTC reads these itself; they are here for the cache key
+} SourceKind;
+
+typedef struct {
+    size_t start, end; // of the directive
+    uint32_t line;
+    const char *name;
+    bool found;
+    size_t file; // if found
+} Include;
+
+typedef struct {
+    SourceKind kind;
+    const char *path, *text;
+    VEC(Include) includes; // whatever conditions surround them
+} SourceFile;
+
+typedef struct {
+    VEC(SourceFile) files; // the first is the main one
+    Strings user_folders, toolkit_folders;
+    Map by_real_path;
+    bool uses_references; // texture<...> or surface<...>
+    bool incomplete;      // some include is computed, so there may be more files than these
+} Sources;
+
+#define SOURCE_SIZE_LIMIT ((size_t)64 << 20)
+
+// The folders must be set already.
+MUST_USE bool sources_gather(Arena *arena, const char *path, const char *text, Sources *sources,
+                             Error *err);
+void sources_digest(const Sources *sources, Digest *digest);
+// The text of the user's file at `path`, or NULL.
+const char *sources_text(const Sources *sources, const char *path);

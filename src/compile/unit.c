@@ -1,0 +1,61 @@
+#include "compile/unit.h"
+
+#include "base/file.h"
+#include "compile/assets.h"
+
+#include <string.h>
+
+static const char *header_name(Arena *arena, size_t index) {
+    return arena_printf(arena, "ptxrun-header-%zu", index);
+}
+
+static void put_line_mark(Text *out, const char *path) {
+    text_puts(out, "#line 1 \"");
+    for (const char *c = path; *c; c++) {
+        if (*c == '"' || *c == '\\')
+            text_putc(out, '\\');
+        text_putc(out, (unsigned char)*c < ' ' ? '?' : *c);
+    }
+    text_puts(out, "\"\n");
+}
+
+// Two files may include different headers by one name, so each gets a name of its own.
+static void put_file(Text *out, const Sources *sources, const SourceFile *file) {
+    size_t done = 0;
+    put_line_mark(out, file->path);
+    VEC_EACH (include, &file->includes) {
+        if (!include->found || sources->files.items[include->file].kind == SOURCE_TOOLKIT)
+            continue;
+        text_append(out, file->text + done, include->start - done);
+        text_printf(out, "#include \"%s\"", header_name(out->arena, include->file));
+        for (done = include->start; done < include->end; done++)
+            if (file->text[done] == '\n')
+                text_putc(out, '\n');
+    }
+    text_puts(out, file->text + done);
+    text_putc(out, '\n');
+}
+
+static void put_prelude(Text *out, const char *name) {
+    put_line_mark(out, arena_printf(out->arena, "<ptxrun>/%s", name));
+    text_puts(out, asset_text(arena_printf(out->arena, "prelude/%s", name)));
+}
+
+void unit_assemble(Arena *arena, const Sources *sources, NvrtcJob *job) {
+    Text main = {.arena = arena};
+    if (sources->uses_references)
+        put_prelude(&main, "references.cuh");
+    put_file(&main, sources, sources->files.items);
+    // The name goes into the symbols of static functions: a constant one keeps the PTX the same
+    // wherever it is compiled.
+    job->name = "/kernel.cu";
+    job->source = text_string(&main);
+    for (size_t i = 0; i < sources->files.count; i++) {
+        if (sources->files.items[i].kind == SOURCE_TOOLKIT)
+            continue;
+        Text header = {.arena = arena};
+        put_file(&header, sources, &sources->files.items[i]);
+        VEC_ADD(arena, &job->header_names, header_name(arena, i));
+        VEC_ADD(arena, &job->header_texts, text_string(&header));
+    }
+}

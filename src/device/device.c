@@ -1,0 +1,185 @@
+#include "device/backend.h"
+
+#include "base/checked.h"
+#include "device/gpu/gpu.h"
+
+#include <stdlib.h>
+
+bool device_choice_parse(const char *text, DeviceChoice *choice, Error *err) {
+    static const char *const names[] = {"auto", "gpu"};
+    int kind = string_index(text, names, COUNT_OF(names));
+    *choice = (DeviceChoice){kind < 0 ? DEVICE_GPU : (DeviceKind)kind, 0};
+    if (kind >= 0)
+        return true;
+    if (string_starts(text, "gpu:") && char_is_digit(text[4])) {
+        char *end;
+        long index = strtol(text + 4, &end, 10);
+        choice->index = (int)MIN(index, INT32_MAX);
+        if (!*end)
+            return true;
+    }
+    return FAIL(err, STATUS_USAGE, "'%s' is not a device" REMEDY "use auto, gpu or gpu:N", text);
+}
+
+bool device_open(DeviceChoice choice, Notes *notes, Device **device, Error *err) {
+    bool absent;
+    if (!gpu_open(choice.index, device, &absent, err))
+        return false;
+    notes_add(notes, NOTE_VERBOSE, "device %s: %s, sm_%u", (*device)->id, (*device)->name,
+              (*device)->architecture);
+    return true;
+}
+
+bool device_adopt(Device *device, Error *err) {
+    return device->calls->adopt(device, err);
+}
+
+void device_close(Device **device) {
+    if (*device)
+        (*device)->calls->close(*device);
+    *device = NULL;
+}
+
+bool module_load(Device *device, const Program *program, Module **module, Error *err) {
+    return device->calls->module_load(device, program, module, err);
+}
+
+void module_free(Device *device, Module **module) {
+    if (*module)
+        device->calls->module_free(device, *module);
+    *module = NULL;
+}
+
+size_t memory_size(const MemoryLayout *layout) {
+    size_t rows = size_mul(layout->extent.height, layout->extent.depth);
+    return size_add(size_mul(layout->pitch, rows), layout->padding);
+}
+
+const char *memory_kind_name(MemoryKind kind) {
+    static const char *const names[] = {"linear", "pitch", "array", "variable"};
+    return names[kind];
+}
+
+static bool check_extent(const Device *device, const MemoryLayout *layout, Extent limit,
+                         const char *what, Error *err) {
+    Extent extent = layout->extent;
+    return (extent.width <= limit.width && extent.height <= limit.height &&
+            extent.depth <= limit.depth) ||
+           FAIL(err, STATUS_USAGE,
+                "'%s' needs a %s %s of %s, and %s allows at most %s" REMEDY
+                "use a smaller image, or read it through a pointer",
+                layout->name, geometry_name(layout->geometry), what, extent_name(extent).text,
+                device->name, extent_name(limit).text);
+}
+
+static bool check_layout(const Device *device, const MemoryLayout *layout, Error *err) {
+    const DeviceLimits *limits = &device->limits;
+    if (memory_size(layout) > limits->memory)
+        return FAIL(err, STATUS_USAGE,
+                    "'%s' (%s %s) needs %zu bytes, and %s has %zu" REMEDY "use a smaller size",
+                    layout->name, extent_name(layout->extent).text,
+                    format_name(layout->format).text, memory_size(layout), device->name,
+                    limits->memory);
+    if (layout->kind != MEMORY_ARRAY)
+        return true;
+    if (layout->for_gather)
+        return check_extent(device, layout, limits->gather, "array for gathering", err);
+    return check_extent(device, layout,
+                        (layout->for_surface ? limits->surface : limits->texture)[layout->geometry],
+                        "array", err);
+}
+
+bool memory_create(Device *device, Module *module, const MemoryLayout *layout, Memory *memory,
+                   Error *err) {
+    *memory = (Memory){.layout = *layout};
+    return check_layout(device, layout, err) &&
+           device->calls->memory_create(device, module, memory, err);
+}
+
+void memory_free(Device *device, Memory *memory) {
+    if (memory->exists)
+        device->calls->memory_free(device, memory);
+    memory->exists = false;
+}
+
+bool memory_write(Device *device, Memory *memory, const void *from, Error *err) {
+    return device->calls->memory_write(device, memory, from, err);
+}
+
+bool memory_read(Device *device, const Memory *memory, void *to, Error *err) {
+    return device->calls->memory_read(device, memory, to, err);
+}
+
+bool memory_copy(Device *device, Memory *to, const Memory *from, Error *err) {
+    return device->calls->memory_copy(device, to, from, err);
+}
+
+bool view_create(Device *device, Module *module, const Memory *memory, View *view, Error *err) {
+    const MemoryLayout *layout = &memory->layout;
+    size_t texels = extent_count(layout->extent);
+    if (layout->kind == MEMORY_LINEAR && texels > device->limits.linear_texels)
+        return FAIL(err, STATUS_USAGE,
+                    "'%s' needs a linear texture of %zu texels, and %s allows at most %zu" REMEDY
+                    "use a smaller image, or 'ptxrun copy --kernel', which goes in pieces",
+                    layout->name, texels, device->name, device->limits.linear_texels);
+    if (layout->kind == MEMORY_PITCH &&
+        !check_extent(device, layout, device->limits.pitched, "pitched texture", err))
+        return false;
+    return device->calls->view_create(device, module, memory, view, err);
+}
+
+void view_free(Device *device, View *view) {
+    if (view->exists)
+        device->calls->view_free(device, view);
+    view->exists = false;
+}
+
+static bool check_launch(const Device *device, const Launch *launch, Error *err) {
+    const DeviceLimits *limits = &device->limits;
+    const PtxFunction *function = launch->signature->kernel.function;
+    size_t threads = size_mul((size_t)launch->block[0] * launch->block[1], launch->block[2]);
+    uint32_t most = function->max_threads ? MIN(function->max_threads, limits->threads_per_block)
+                                          : limits->threads_per_block;
+    if (threads > most)
+        return FAIL(err, STATUS_USAGE,
+                    "a block of %zu threads is over the limit of %u%s" REMEDY
+                    "give a smaller --block",
+                    threads, most,
+                    most < limits->threads_per_block ? " that the kernel's launch bounds set" : "");
+    for (int i = 0; i < 3; i++) {
+        if (launch->block[i] > limits->block[i])
+            return FAIL(err, STATUS_USAGE,
+                        "a block of %u threads along %c is over the limit of %u" REMEDY
+                        "give a smaller --block",
+                        launch->block[i], "xyz"[i], limits -> block[i]);
+        if (launch->grid[i] > limits->grid[i])
+            return FAIL(err, STATUS_USAGE,
+                        "a grid of %u blocks along %c is over the limit of %u" REMEDY
+                        "give a larger --block along %c, or a smaller size",
+                        launch->grid[i], "xyz"[i], limits -> grid[i], "xyz"[i]);
+        if (function->required_block[i] && function->required_block[i] != launch->block[i])
+            return FAIL(err, STATUS_USAGE,
+                        "the kernel requires its own block shape" REMEDY "give --block %u,%u,%u",
+                        function->required_block[0], function->required_block[1],
+                        function->required_block[2]);
+    }
+    return launch->shared <= limits->shared_per_block ||
+           FAIL(err, STATUS_USAGE,
+                "%u bytes of shared memory are over the limit of %u" REMEDY
+                "give a smaller --shared",
+                launch->shared, limits->shared_per_block);
+}
+
+bool device_launch(Device *device, Module *module, const Launch *launch, double *seconds,
+                   Error *err) {
+    return check_launch(device, launch, err) &&
+           device->calls->launch(device, module, launch, seconds, err);
+}
+
+bool launch_fail_timeout(const Launch *launch, Error *err) {
+    return FAIL(err, STATUS_FAULT,
+                "%s: kernel '%s' was still running after %g s" REMEDY
+                "look for a loop that never ends; if it is just slow, raise --timeout",
+                launch->signature->program->name, launch->signature->kernel.name.name,
+                launch->timeout);
+}

@@ -1,0 +1,121 @@
+// Where kernels run. Limits are checked here, once, before any back end is asked.
+#pragma once
+
+#include "base/notes.h"
+#include "image/image.h"
+#include "kernel/signature.h"
+
+typedef enum { DEVICE_AUTO, DEVICE_GPU, DEVICE_CPU } DeviceKind;
+
+typedef struct {
+    DeviceKind kind;
+    int index; // of a GPU
+} DeviceChoice;
+
+typedef struct {
+    size_t memory; // bytes
+    size_t linear_texels;
+    Extent texture[GEOMETRY_CUBE], surface[GEOMETRY_CUBE]; // the largest arrays, by geometry
+    Extent pitched, gather;
+    uint32_t block[3], grid[3], threads_per_block;
+    uint32_t shared_per_block; // with the opt-in
+} DeviceLimits;
+
+typedef struct DeviceCalls DeviceCalls;
+
+typedef struct {
+    const DeviceCalls *calls;
+    DeviceKind kind;
+    char id[16];    // "gpu:0", "cpu"
+    char name[128]; // "NVIDIA H100 80GB HBM3"
+    uint32_t architecture;
+    DeviceLimits limits;
+} Device;
+
+typedef struct Module Module;
+
+typedef enum { MEMORY_LINEAR, MEMORY_PITCH, MEMORY_ARRAY, MEMORY_VARIABLE } MemoryKind;
+
+typedef struct {
+    const char *name; // for messages
+    MemoryKind kind;
+    Format format;
+    Extent extent;  // layers count as depth, or as height where they are 1D
+    size_t pitch;   // bytes from row to row
+    size_t padding; // bytes of linear memory after the last row
+    Geometry geometry;
+    bool for_surface, for_gather;
+    bool will_be_filled; // so it need not be zeroed
+    const char *symbol;  // of a variable, with the place in it
+    size_t offset;
+} MemoryLayout;
+
+typedef struct {
+    MemoryLayout layout;
+    uint64_t address; // 0 for an array
+    void *own;        // the back end's
+    bool exists;
+} Memory;
+
+typedef enum { FILTER_POINT, FILTER_LINEAR } Filter;
+typedef enum { ADDRESS_CLAMP, ADDRESS_WRAP, ADDRESS_MIRROR, ADDRESS_BORDER } AddressMode;
+
+typedef struct {
+    Filter filter;
+    AddressMode address;
+    bool normalized; // coordinates run from 0 to 1
+    bool read_float; // integer texels are read as floats from 0 to 1
+} Sampler;
+
+// A texture or a surface over some memory.
+typedef struct {
+    bool is_surface;
+    Sampler sampler;
+    const char *reference; // the symbol to bind; NULL makes an object
+    uint64_t handle;       // of an object, once it exists
+    bool exists;
+} View;
+
+typedef struct {
+    const Signature *signature;
+    uint32_t grid[3], block[3];
+    uint32_t shared; // dynamic bytes
+    Bytes parameters;
+    double timeout;   // seconds
+    unsigned repeats; // further launches, for timing
+    bool check;       // every check that the device can make
+    Text *printed;    // takes the kernel's printf; may be NULL
+    Notes *notes;
+} Launch;
+
+// "auto", "gpu", "gpu:N" or "cpu".
+MUST_USE bool device_choice_parse(const char *text, DeviceChoice *choice, Error *err);
+// The device belongs to the thread that opened it, until another calls device_adopt.
+MUST_USE bool device_open(DeviceChoice choice, Notes *notes, Device **device, Error *err);
+MUST_USE bool device_adopt(Device *device, Error *err);
+void device_close(Device **device);
+
+// The program must outlive the module.
+MUST_USE bool module_load(Device *device, const Program *program, Module **module, Error *err);
+void module_free(Device *device, Module **module);
+
+// New memory is zero. A variable keeps its contents.
+MUST_USE bool memory_create(Device *device, Module *module, const MemoryLayout *layout,
+                            Memory *memory, Error *err);
+void memory_free(Device *device, Memory *memory);
+// The host's side is tightly packed.
+MUST_USE bool memory_write(Device *device, Memory *memory, const void *from, Error *err);
+MUST_USE bool memory_read(Device *device, const Memory *memory, void *to, Error *err);
+// The two must have the same extent and pixel size.
+MUST_USE bool memory_copy(Device *device, Memory *to, const Memory *from, Error *err);
+size_t memory_size(const MemoryLayout *layout);
+const char *memory_kind_name(MemoryKind kind);
+
+MUST_USE bool view_create(Device *device, Module *module, const Memory *memory, View *view,
+                          Error *err);
+void view_free(Device *device, View *view);
+
+// Waits for the kernel, and gives the device's time for one launch. After STATUS_FAULT a GPU can
+// only be closed.
+MUST_USE bool device_launch(Device *device, Module *module, const Launch *launch, double *seconds,
+                            Error *err);

@@ -1,0 +1,139 @@
+#include "device/gpu/gpu.h"
+
+#include "device/gpu/context.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ATTRIBUTE(name) CU_DEVICE_ATTRIBUTE_##name
+
+static bool read_limits(const Driver *driver, CUdevice card, Device *device, Error *err) {
+    DeviceLimits *l = &device->limits;
+    for (size_t i = 0; i < GEOMETRY_CUBE; i++)
+        l->texture[i] = l->surface[i] = l->pitched = l->gather = (Extent){1, 1, 1};
+    uint32_t major, minor;
+    const struct {
+        uint32_t *value;
+        CUdevice_attribute attribute;
+    } rows[] = {
+        {&major, ATTRIBUTE(COMPUTE_CAPABILITY_MAJOR)},
+        {&minor, ATTRIBUTE(COMPUTE_CAPABILITY_MINOR)},
+        {&l->threads_per_block, ATTRIBUTE(MAX_THREADS_PER_BLOCK)},
+        {&l->shared_per_block, ATTRIBUTE(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)},
+        {&l->block[0], ATTRIBUTE(MAX_BLOCK_DIM_X)},
+        {&l->block[1], ATTRIBUTE(MAX_BLOCK_DIM_Y)},
+        {&l->block[2], ATTRIBUTE(MAX_BLOCK_DIM_Z)},
+        {&l->grid[0], ATTRIBUTE(MAX_GRID_DIM_X)},
+        {&l->grid[1], ATTRIBUTE(MAX_GRID_DIM_Y)},
+        {&l->grid[2], ATTRIBUTE(MAX_GRID_DIM_Z)},
+        {&l->pitched.width, ATTRIBUTE(MAXIMUM_TEXTURE2D_LINEAR_WIDTH)},
+        {&l->pitched.height, ATTRIBUTE(MAXIMUM_TEXTURE2D_LINEAR_HEIGHT)},
+        {&l->gather.width, ATTRIBUTE(MAXIMUM_TEXTURE2D_GATHER_WIDTH)},
+        {&l->gather.height, ATTRIBUTE(MAXIMUM_TEXTURE2D_GATHER_HEIGHT)},
+#define ARRAY_ROWS(list, KIND) \
+    {&l->list[GEOMETRY_1D].width, ATTRIBUTE(MAXIMUM_##KIND##1D_WIDTH)}, \
+        {&l->list[GEOMETRY_2D].width, ATTRIBUTE(MAXIMUM_##KIND##2D_WIDTH)}, \
+        {&l->list[GEOMETRY_2D].height, ATTRIBUTE(MAXIMUM_##KIND##2D_HEIGHT)}, \
+        {&l->list[GEOMETRY_3D].width, ATTRIBUTE(MAXIMUM_##KIND##3D_WIDTH)}, \
+        {&l->list[GEOMETRY_3D].height, ATTRIBUTE(MAXIMUM_##KIND##3D_HEIGHT)}, \
+        {&l->list[GEOMETRY_3D].depth, ATTRIBUTE(MAXIMUM_##KIND##3D_DEPTH)}, \
+        {&l->list[GEOMETRY_1D_LAYERED].width, ATTRIBUTE(MAXIMUM_##KIND##1D_LAYERED_WIDTH)}, \
+        {&l->list[GEOMETRY_1D_LAYERED].height, ATTRIBUTE(MAXIMUM_##KIND##1D_LAYERED_LAYERS)}, \
+        {&l->list[GEOMETRY_2D_LAYERED].width, ATTRIBUTE(MAXIMUM_##KIND##2D_LAYERED_WIDTH)}, \
+        {&l->list[GEOMETRY_2D_LAYERED].height, ATTRIBUTE(MAXIMUM_##KIND##2D_LAYERED_HEIGHT)}, \
+        {&l->list[GEOMETRY_2D_LAYERED].depth, ATTRIBUTE(MAXIMUM_##KIND##2D_LAYERED_LAYERS)}
+        ARRAY_ROWS(texture, TEXTURE),
+        ARRAY_ROWS(surface, SURFACE),
+#undef ARRAY_ROWS
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (!DRIVER(driver, err, DeviceGetAttribute, (int *)rows[i].value, rows[i].attribute, card))
+            return false;
+    device->architecture = 10 * major + minor;
+    return DRIVER(driver, err, DeviceTotalMem, &l->memory, card) &&
+           DRIVER(driver, err, DeviceGetTexture1DLinearMaxWidth, &l->linear_texels,
+                  CU_AD_FORMAT_UNSIGNED_INT8, 4, card);
+}
+
+static bool describe(const Driver *driver, int index, CUdevice *card, Device *device, Error *err) {
+    device->kind = DEVICE_GPU;
+    snprintf(device->id, sizeof device->id, "gpu:%d", index);
+    return DRIVER(driver, err, DeviceGet, card, index) &&
+           DRIVER(driver, err, DeviceGetName, device->name, sizeof device->name, *card) &&
+           read_limits(driver, *card, device, err);
+}
+
+bool gpu_survey(Arena *arena, GpuSurvey *survey, bool *absent, Error *err) {
+    Driver driver = {0};
+    bool ok = driver_open(&driver, absent, err);
+    *survey = (GpuSurvey){.major = driver.version / 1000, .minor = driver.version % 1000 / 10};
+    memcpy(survey->path, driver.path, sizeof survey->path);
+    for (int i = 0; ok && i < driver.devices; i++) {
+        Device device = {0};
+        CUdevice card;
+        ok = describe(&driver, i, &card, &device, err) &&
+             (VEC_PUSH(arena, &survey->devices, device) || FAIL_MEMORY(err));
+    }
+    return ok;
+}
+
+static bool gpu_adopt(Device *device, Error *err) {
+    Gpu *gpu = gpu_of(device);
+    return GPU(gpu, err, CtxSetCurrent, gpu->context);
+}
+
+static void gpu_close(Device *device) {
+    Gpu *gpu = gpu_of(device);
+    if (gpu->context && !gpu->poisoned) {
+        gpu->driver.CtxSetCurrent(gpu->context);
+        if (gpu->start)
+            gpu->driver.EventDestroy(gpu->start);
+        if (gpu->stop)
+            gpu->driver.EventDestroy(gpu->stop);
+        gpu->driver.DevicePrimaryCtxRelease(gpu->card);
+    }
+    free(gpu);
+}
+
+static const DeviceCalls calls = {
+    .adopt = gpu_adopt,
+    .close = gpu_close,
+    .module_load = gpu_module_load,
+    .module_free = gpu_module_free,
+    .memory_create = gpu_memory_create,
+    .memory_free = gpu_memory_free,
+    .memory_write = gpu_memory_write,
+    .memory_read = gpu_memory_read,
+    .memory_copy = gpu_memory_copy,
+    .view_create = gpu_view_create,
+    .view_free = gpu_view_free,
+    .launch = gpu_launch,
+};
+
+static bool start(Gpu *gpu, int index, bool *absent, Error *err) {
+    if (!driver_open(&gpu->driver, absent, err))
+        return false;
+    if (index >= gpu->driver.devices)
+        return FAIL(err, STATUS_SYSTEM,
+                    "there is no gpu:%d: the driver sees %d GPU%s" REMEDY
+                    "they count from 0, and 'ptxrun doctor' lists them",
+                    index, gpu->driver.devices, plural((uint64_t)gpu->driver.devices));
+    return describe(&gpu->driver, index, &gpu->card, &gpu->device, err) &&
+           GPU(gpu, err, DevicePrimaryCtxRetain, &gpu->context, gpu->card) &&
+           gpu_adopt(&gpu->device, err) &&
+           GPU(gpu, err, EventCreate, &gpu->start, CU_EVENT_DEFAULT) &&
+           GPU(gpu, err, EventCreate, &gpu->stop, CU_EVENT_DEFAULT);
+}
+
+bool gpu_open(int index, Device **device, bool *absent, Error *err) {
+    *absent = false;
+    Gpu *gpu = calloc(1, sizeof *gpu);
+    if (!gpu)
+        return FAIL_MEMORY(err);
+    gpu->device.calls = &calls;
+    *device = &gpu->device;
+    if (!start(gpu, index, absent, err))
+        device_close(device);
+    return *device != NULL;
+}

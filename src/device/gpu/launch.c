@@ -1,0 +1,154 @@
+// Launching on the GPU, waiting with a deadline, and catching what the kernel prints.
+#include "device/gpu/context.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { SHARED_WITHOUT_OPT_IN = 48 << 10 };
+
+CUresult gpu_wait(Gpu *gpu, double timeout) {
+    double start = clock_seconds();
+    for (;;) {
+        CUresult result = gpu->driver.EventQuery(gpu->stop);
+        double waited = clock_seconds() - start;
+        if (result != CUDA_ERROR_NOT_READY || waited > timeout)
+            return result;
+        // Most kernels end within the first millisecond, which is spun through.
+        if (waited > 1e-3)
+            nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
+    }
+}
+
+// The driver writes a kernel's printf straight to the process's standard output.
+typedef struct {
+    int file, saved;
+} Capture;
+
+static Capture capture_start(void) {
+    fflush(stdout);
+    Capture capture = {memfd_create("printf", MFD_CLOEXEC), dup(STDOUT_FILENO)};
+    if (capture.file >= 0 && capture.saved >= 0)
+        dup2(capture.file, STDOUT_FILENO);
+    return capture;
+}
+
+static bool capture_finish(Capture capture, Text *printed) {
+    bool ok = true;
+    fflush(stdout);
+    if (capture.saved >= 0) {
+        dup2(capture.saved, STDOUT_FILENO);
+        close(capture.saved);
+    }
+    if (capture.file >= 0) {
+        ok = !printed || (lseek(capture.file, 0, SEEK_SET) == 0 &&
+                          file_drain(capture.file, SIZE_MAX / 4, printed) == 0);
+        close(capture.file);
+    }
+    return ok;
+}
+
+static const char *fault_remedy(CUresult result) {
+    switch (result) {
+    case CUDA_ERROR_ILLEGAL_ADDRESS:
+        return "an index is out of range: check the kernel's bounds test, and the sizes that "
+               "--explain shows";
+    case CUDA_ERROR_MISALIGNED_ADDRESS:
+        return "a pointer cast or a surface's x, which is in bytes, is not a multiple of the size "
+               "that is moved";
+    case CUDA_ERROR_ASSERT: return "the assertion is shown above";
+    case CUDA_ERROR_LAUNCH_TIMEOUT:
+        return "this GPU drives a display, which limits how long a kernel may run: use a smaller "
+               "image";
+    default:
+        return "look for a trap, an endless recursion or an access out of range; compute-sanitizer "
+               "can run ptxrun";
+    }
+}
+
+static bool is_fault(CUresult result) {
+    return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
+           result == CUDA_ERROR_ASSERT ||
+           (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
+}
+
+static bool check_outcome(Gpu *gpu, const Launch *launch, CUresult result, Error *err) {
+    const Signature *signature = launch->signature;
+    gpu->poisoned = is_fault(result) || result == CUDA_ERROR_NOT_READY;
+    if (result == CUDA_ERROR_NOT_READY)
+        return launch_fail_timeout(launch, err);
+    if (is_fault(result))
+        return FAIL(err, STATUS_FAULT, "%s: kernel '%s' faulted on the GPU: %s (%s)" REMEDY "%s",
+                    signature->program->name, signature->kernel.name.name,
+                    driver_error_text(&gpu->driver, result),
+                    driver_error_name(&gpu->driver, result), fault_remedy(result));
+    return driver_check(&gpu->driver, result, "cuLaunchKernel", err);
+}
+
+static bool prepare(Gpu *gpu, CUfunction function, const Launch *launch, Error *err) {
+    int most, fixed_shared;
+    if (!GPU(gpu, err, FuncGetAttribute, &most, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+             function) ||
+        !GPU(gpu, err, FuncGetAttribute, &fixed_shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+             function))
+        return false;
+    uint32_t threads = launch->block[0] * launch->block[1] * launch->block[2];
+    uint32_t shared = launch->shared + (uint32_t)fixed_shared;
+    if (threads > (uint32_t)most)
+        return FAIL(err, STATUS_USAGE,
+                    "kernel '%s' fits at most %d threads in a block, not %u" REMEDY
+                    "give a smaller --block",
+                    launch->signature->kernel.name.name, most, threads);
+    if (shared > gpu->device.limits.shared_per_block)
+        return FAIL(err, STATUS_USAGE,
+                    "with its static arrays the kernel needs %u bytes of shared memory, over the "
+                    "limit of %u" REMEDY "give a smaller --shared",
+                    shared, gpu->device.limits.shared_per_block);
+    return shared <= SHARED_WITHOUT_OPT_IN ||
+           GPU(gpu, err, FuncSetAttribute, function,
+               CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)launch->shared);
+}
+
+static CUresult run(Gpu *gpu, CUfunction function, const Launch *launch) {
+    const Driver *driver = &gpu->driver;
+    size_t size = launch->parameters.size;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, (void *)launch->parameters.data,
+                     CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
+    const uint32_t *grid = launch->grid, *block = launch->block;
+    CUresult result = driver->EventRecord(gpu->start, NULL);
+    for (unsigned i = 0; i <= launch->repeats && result == CUDA_SUCCESS; i++)
+        result = driver->LaunchKernel(function, grid[0], grid[1], grid[2], block[0], block[1],
+                                      block[2], launch->shared, NULL, NULL, size ? extra : NULL);
+    if (result == CUDA_SUCCESS)
+        result = driver->EventRecord(gpu->stop, NULL);
+    if (result == CUDA_SUCCESS)
+        result = gpu_wait(gpu, launch->timeout);
+    if (result == CUDA_ERROR_NOT_READY)
+        return result;
+    // This is what flushes printf and assertion messages.
+    CUresult flushed = driver->CtxSynchronize();
+    return result == CUDA_SUCCESS ? flushed : result;
+}
+
+bool gpu_launch(Device *device, Module *module, const Launch *launch, double *seconds, Error *err) {
+    Gpu *gpu = gpu_of(device);
+    const Signature *signature = launch->signature;
+    CUfunction function;
+    if (!GPU(gpu, err, ModuleGetFunction, &function, module_handle(module),
+             signature->kernel.function->name) ||
+        !prepare(gpu, function, launch, err))
+        return false;
+    Capture capture =
+        signature->prints || signature->is_binary ? capture_start() : (Capture){-1, -1};
+    CUresult result = run(gpu, function, launch);
+    bool captured = capture_finish(capture, launch->printed);
+    float milliseconds = 0;
+    bool ok = check_outcome(gpu, launch, result, err) && (captured || FAIL_MEMORY(err)) &&
+              GPU(gpu, err, EventElapsedTime, &milliseconds, gpu->start, gpu->stop);
+    *seconds = milliseconds / 1e3 / (launch->repeats + 1);
+    return ok;
+}

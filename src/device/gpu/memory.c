@@ -1,0 +1,153 @@
+// Linear, pitched and array memory on the GPU, and copies between them and the host.
+#include "device/gpu/context.h"
+
+#include <stdlib.h>
+
+CUarray_format gpu_array_format(SampleType type) {
+    switch (type) {
+    case SAMPLE_U8: return CU_AD_FORMAT_UNSIGNED_INT8;
+    case SAMPLE_I8: return CU_AD_FORMAT_SIGNED_INT8;
+    case SAMPLE_U16: return CU_AD_FORMAT_UNSIGNED_INT16;
+    case SAMPLE_I16: return CU_AD_FORMAT_SIGNED_INT16;
+    case SAMPLE_I32: return CU_AD_FORMAT_SIGNED_INT32;
+    case SAMPLE_F16: return CU_AD_FORMAT_HALF;
+    case SAMPLE_F32: return CU_AD_FORMAT_FLOAT;
+    default: return CU_AD_FORMAT_UNSIGNED_INT32;
+    }
+}
+
+static size_t row_size(const MemoryLayout *layout) {
+    return layout->extent.width * format_size(layout->format);
+}
+
+// The driver counts 1D layers as depth.
+static Extent driver_extent(const MemoryLayout *layout) {
+    Extent extent = layout->extent;
+    bool turned = layout->kind == MEMORY_ARRAY && layout->geometry == GEOMETRY_1D_LAYERED;
+    return turned ? (Extent){extent.width, 1, extent.height} : extent;
+}
+
+static bool array_create(Gpu *gpu, Memory *memory, Error *err) {
+    const MemoryLayout *layout = &memory->layout;
+    Geometry geometry = layout->geometry;
+    bool layered = geometry == GEOMETRY_1D_LAYERED || geometry == GEOMETRY_2D_LAYERED;
+    Extent extent = driver_extent(layout);
+    CUDA_ARRAY3D_DESCRIPTOR descriptor = {
+        .Width = extent.width,
+        .Height = geometry == GEOMETRY_1D || geometry == GEOMETRY_1D_LAYERED ? 0 : extent.height,
+        .Depth = layered || geometry == GEOMETRY_3D ? extent.depth : 0,
+        .Format = gpu_array_format(layout->format.type),
+        .NumChannels = layout->format.channels,
+        .Flags = (layered ? CUDA_ARRAY3D_LAYERED : 0U) |
+                 (layout->for_surface ? CUDA_ARRAY3D_SURFACE_LDST : 0U) |
+                 (layout->for_gather ? CUDA_ARRAY3D_TEXTURE_GATHER : 0U),
+    };
+    CUarray array;
+    if (!GPU(gpu, err, Array3DCreate, &array, &descriptor))
+        return false;
+    memory->own = array;
+    memory->exists = true;
+    if (layout->will_be_filled)
+        return true;
+    void *zeroes = calloc(1, memory_size(layout));
+    bool ok = zeroes ? gpu_memory_write(&gpu->device, memory, zeroes, err) : FAIL_MEMORY(err);
+    free(zeroes);
+    return ok;
+}
+
+bool gpu_memory_create(Device *device, Module *module, Memory *memory, Error *err) {
+    Gpu *gpu = gpu_of(device);
+    const MemoryLayout *layout = &memory->layout;
+    CUdeviceptr address;
+    size_t size = memory_size(layout);
+    if (layout->kind == MEMORY_ARRAY)
+        return array_create(gpu, memory, err);
+    if (layout->kind == MEMORY_VARIABLE) {
+        if (!GPU(gpu, err, ModuleGetGlobal, &address, &size, module_handle(module), layout->symbol))
+            return false;
+        memory->address = address + layout->offset;
+        return true;
+    }
+    if (!GPU(gpu, err, MemAlloc, &address, size))
+        return false;
+    memory->address = address;
+    memory->exists = true;
+    bool all_filled =
+        layout->will_be_filled && !layout->padding && layout->pitch == row_size(layout);
+    return all_filled || GPU(gpu, err, MemsetD8, address, 0, size);
+}
+
+void gpu_memory_free(Device *device, Memory *memory) {
+    Gpu *gpu = gpu_of(device);
+    if (gpu->poisoned)
+        return;
+    if (memory->layout.kind == MEMORY_ARRAY)
+        gpu->driver.ArrayDestroy(memory->own);
+    else
+        gpu->driver.MemFree(memory->address);
+}
+
+static bool is_flat(const Memory *memory) {
+    return memory->layout.kind != MEMORY_ARRAY && memory->layout.pitch == row_size(&memory->layout);
+}
+
+static size_t packed_size(const Memory *memory) {
+    return extent_count(memory->layout.extent) * format_size(memory->layout.format);
+}
+
+// A copy of `shape` from the host to the host, for the caller to point elsewhere.
+static CUDA_MEMCPY3D copy_of(const MemoryLayout *shape) {
+    Extent extent = driver_extent(shape);
+    return (CUDA_MEMCPY3D){.srcMemoryType = CU_MEMORYTYPE_HOST,
+                           .srcPitch = row_size(shape),
+                           .srcHeight = extent.height,
+                           .dstMemoryType = CU_MEMORYTYPE_HOST,
+                           .dstPitch = row_size(shape),
+                           .dstHeight = extent.height,
+                           .WidthInBytes = row_size(shape),
+                           .Height = extent.height,
+                           .Depth = extent.depth};
+}
+
+static void set_source(CUDA_MEMCPY3D *copy, const Memory *memory) {
+    copy->srcMemoryType =
+        memory->layout.kind == MEMORY_ARRAY ? CU_MEMORYTYPE_ARRAY : CU_MEMORYTYPE_DEVICE;
+    copy->srcArray = memory->own;
+    copy->srcDevice = memory->address;
+    copy->srcPitch = memory->layout.pitch;
+}
+
+static void set_destination(CUDA_MEMCPY3D *copy, const Memory *memory) {
+    copy->dstMemoryType =
+        memory->layout.kind == MEMORY_ARRAY ? CU_MEMORYTYPE_ARRAY : CU_MEMORYTYPE_DEVICE;
+    copy->dstArray = memory->own;
+    copy->dstDevice = memory->address;
+    copy->dstPitch = memory->layout.pitch;
+}
+
+bool gpu_memory_write(Device *device, Memory *memory, const void *from, Error *err) {
+    if (is_flat(memory))
+        return GPU(gpu_of(device), err, MemcpyHtoD, memory->address, from, packed_size(memory));
+    CUDA_MEMCPY3D copy = copy_of(&memory->layout);
+    copy.srcHost = from;
+    set_destination(&copy, memory);
+    return GPU(gpu_of(device), err, Memcpy3D, &copy);
+}
+
+bool gpu_memory_read(Device *device, const Memory *memory, void *to, Error *err) {
+    if (is_flat(memory))
+        return GPU(gpu_of(device), err, MemcpyDtoH, to, memory->address, packed_size(memory));
+    CUDA_MEMCPY3D copy = copy_of(&memory->layout);
+    copy.dstHost = to;
+    set_source(&copy, memory);
+    return GPU(gpu_of(device), err, Memcpy3D, &copy);
+}
+
+bool gpu_memory_copy(Device *device, Memory *to, const Memory *from, Error *err) {
+    if (is_flat(to) && is_flat(from))
+        return GPU(gpu_of(device), err, MemcpyDtoD, to->address, from->address, packed_size(to));
+    CUDA_MEMCPY3D copy = copy_of(to->layout.kind == MEMORY_ARRAY ? &to->layout : &from->layout);
+    set_source(&copy, from);
+    set_destination(&copy, to);
+    return GPU(gpu_of(device), err, Memcpy3D, &copy);
+}

@@ -1,0 +1,79 @@
+// Loading code on the GPU, and saying why the driver refused it.
+#include "device/gpu/context.h"
+
+#include <string.h>
+
+enum { PRINTF_BUFFER_SIZE = 64 << 20 };
+
+// Only the extended call gives the assembler's words, so a refused image is offered once more.
+static void add_assembler_log(Gpu *gpu, const void *image, Error *err) {
+    char log[sizeof err->detail] = "";
+    CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    void *values[] = {log, (void *)sizeof log}; // NOLINT(performance-no-int-to-ptr)
+    CUmodule module;
+    if (gpu->driver.ModuleLoadDataEx(&module, image, COUNT_OF(options), options, values) ==
+        CUDA_SUCCESS)
+        gpu->driver.ModuleUnload(module);
+    log[sizeof log - 1] = '\0';
+    error_set_detail(err, log);
+}
+
+static bool fail_load(Gpu *gpu, const Program *program, const void *image, CUresult result,
+                      Error *err) {
+    int major = gpu->driver.version / 1000, minor = gpu->driver.version % 1000 / 10;
+    uint32_t version = program->module.version, target = program->module.target,
+             own = gpu->device.architecture;
+    const char *made_by = program->compiler ? ", made by " : "",
+               *compiler = program->compiler ? program->compiler : "";
+    if (result == CUDA_ERROR_OUT_OF_MEMORY)
+        return driver_check(&gpu->driver, result, "cuModuleLoadData", err);
+    if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
+        error_set(
+            err, STATUS_COMPILE,
+            "%s: its PTX version %u.%u%s%s is newer than this driver (CUDA %d.%d) reads" REMEDY
+            "update the driver, or compile with CUDA %d.%d or older (PTXRUN_NVRTC chooses the "
+            "NVRTC)",
+            program->name, version / 10, version % 10, made_by, compiler, major, minor, major,
+            minor);
+    else if (result == CUDA_ERROR_NO_BINARY_FOR_GPU ||
+             (target > own && result == CUDA_ERROR_INVALID_PTX))
+        error_set(err, STATUS_COMPILE,
+                  "%s: it was built for sm_%u, and %s is sm_%u" REMEDY
+                  "compile it again with --arch sm_%u, or run its source",
+                  program->name, target, gpu->device.name, own, own);
+    else if (result == CUDA_ERROR_INVALID_PTX)
+        error_set(err, STATUS_COMPILE,
+                  "%s: the driver's assembler rejects its PTX" REMEDY "mend the first error above",
+                  program->name);
+    else
+        error_set(err, STATUS_COMPILE,
+                  "%s: this driver (CUDA %d.%d) cannot load it%s%s: %s (%s)" REMEDY
+                  "update the driver, or build it again with CUDA %d.%d or older (PTXRUN_NVRTC "
+                  "chooses the NVRTC)",
+                  program->name, major, minor, made_by, compiler,
+                  driver_error_name(&gpu->driver, result), driver_error_text(&gpu->driver, result),
+                  major, minor);
+    add_assembler_log(gpu, image, err);
+    return false;
+}
+
+bool gpu_module_load(Device *device, const Program *program, Module **module, Error *err) {
+    Gpu *gpu = gpu_of(device);
+    // The buffer is circular, and cannot be sized once a kernel that prints has run.
+    if (!gpu->can_print && ptx_find_function(&program->module, "vprintf"))
+        gpu->can_print =
+            gpu->driver.CtxSetLimit(CU_LIMIT_PRINTF_FIFO_SIZE, PRINTF_BUFFER_SIZE) == CUDA_SUCCESS;
+    const void *image = program->binary.size ? (const void *)program->binary.data : program->ptx;
+    CUmodule loaded;
+    CUresult result = gpu->driver.ModuleLoadData(&loaded, image);
+    if (result != CUDA_SUCCESS)
+        return fail_load(gpu, program, image, result, err);
+    *module = (Module *)loaded;
+    return true;
+}
+
+void gpu_module_free(Device *device, Module *module) {
+    Gpu *gpu = gpu_of(device);
+    if (!gpu->poisoned)
+        gpu->driver.ModuleUnload(module_handle(module));
+}

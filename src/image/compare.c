@@ -1,0 +1,189 @@
+#include "image/compare.h"
+
+#include "base/checked.h"
+#include "base/threads.h"
+#include "image/levels.h"
+#include "image/ssim.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { ROWS_PER_BAND = 32 };
+
+typedef struct {
+    size_t different, left, right, top, bottom; // right and bottom are one past the last
+    double largest, squares;
+    bool done;
+} Tally;
+
+typedef struct {
+    const Image *a, *b;
+    size_t width, rows; // what both images cover
+    unsigned channels;  // a bit for each of R, G, B and A that counts
+    double tolerance;   // in levels
+    Image *diff;
+    Tally *bands;
+} Job;
+
+// Two NaNs agree. A NaN or an infinity against anything else is as wrong as can be.
+static inline double level_error(double a, double b) {
+    if (a == b || (isnan(a) && isnan(b)))
+        return 0;
+    return isfinite(a) && isfinite(b) ? fabs(a - b) : INFINITY;
+}
+
+static void paint(uint8_t *pixel, const double *rgba, double error, double tolerance) {
+    if (error > tolerance) {
+        uint8_t heat[] = {255, (uint8_t)(220 * fmin(error / LEVEL_WHITE, 1)), 0};
+        memcpy(pixel, heat, 3);
+    } else if (error > 0) {
+        memcpy(pixel, (uint8_t[]){90, 150, 255}, 3);
+    } else {
+        double grey = (0.299 * rgba[0] + 0.587 * rgba[1] + 0.114 * rgba[2]) / LEVEL_WHITE;
+        memset(pixel, 191 + (int)(64 * fmin(fmax(grey, 0), 1)), 3);
+    }
+}
+
+static void tally_merge(Tally *into, const Tally *part) {
+    if (part->different) {
+        into->left = into->different ? MIN(into->left, part->left) : part->left;
+        into->top = into->different ? MIN(into->top, part->top) : part->top;
+        into->right = MAX(into->right, part->right);
+        into->bottom = MAX(into->bottom, part->bottom);
+    }
+    into->different += part->different;
+    into->largest = MAX(into->largest, part->largest);
+    into->squares += part->squares;
+}
+
+static void compare_row(const Job *job, size_t y, const double *a, const double *b, Tally *tally) {
+    Tally row = {.top = y, .bottom = y + 1};
+    uint8_t *picture = job->diff ? job->diff->pixels + y * image_row_size(job->diff) : NULL;
+    for (size_t x = 0; x < job->width; x++, a += 4, b += 4) {
+        double worst = 0;
+        for (size_t c = 0; c < 4; c++) {
+            double error = job->channels >> c & 1 ? level_error(a[c], b[c]) : 0;
+            row.squares += error * error;
+            worst = MAX(worst, error);
+        }
+        row.largest = MAX(row.largest, worst);
+        if (worst > job->tolerance) {
+            row.left = row.different++ ? row.left : x;
+            row.right = x + 1;
+        }
+        if (picture)
+            paint(picture + 3 * x, a, worst, job->tolerance);
+    }
+    tally_merge(tally, &row);
+}
+
+static bool rows_are_identical(const Job *job, size_t y) {
+    return format_equal(job->a->format, job->b->format) &&
+           memcmp(job->a->pixels + y * image_row_size(job->a),
+                  job->b->pixels + y * image_row_size(job->b),
+                  job->width * format_size(job->a->format)) == 0;
+}
+
+static void compare_band(void *context, size_t band) {
+    Job *job = context;
+    Arena scratch = {0};
+    double *a = arena_array(&scratch, job->width, 4 * sizeof *a);
+    double *b = arena_array(&scratch, job->width, 4 * sizeof *b);
+    job->bands[band].done = a && b;
+    size_t end = MIN((band + 1) * ROWS_PER_BAND, job->rows);
+    for (size_t y = band * ROWS_PER_BAND; a && b && y < end; y++) {
+        if (!job->diff && rows_are_identical(job, y))
+            continue;
+        levels_load_row(job->a, y, job->width, a);
+        levels_load_row(job->b, y, job->width, b);
+        compare_row(job, y, a, b, &job->bands[band]);
+    }
+    arena_free(&scratch);
+}
+
+static bool diff_create(Arena *arena, const Image *a, const Image *b, Image *diff, Error *err) {
+    size_t rows = MAX(image_rows(a), image_rows(b));
+    Extent extent = {MAX(a->extent.width, b->extent.width), (uint32_t)MIN(rows, UINT32_MAX), 1};
+    size_t limit =
+        MAX(DEFAULT_PIXEL_LIMIT, size_add(extent_count(a->extent), extent_count(b->extent)));
+    if (rows > INT32_MAX || extent_count(extent) > limit)
+        return FAIL(err, STATUS_USAGE,
+                    "a picture that covers both %s and %s would be too large" REMEDY
+                    "leave out --diff",
+                    extent_name(a->extent).text, extent_name(b->extent).text);
+    if (!image_create(arena, extent, (Format){SAMPLE_U8, 3}, diff, err))
+        return false;
+    for (size_t i = 0; i < extent_count(extent); i++)
+        memcpy(diff->pixels + 3 * i, (uint8_t[]){255, 0, 255}, 3);
+    return true;
+}
+
+static bool tally_images(Arena *arena, Job *job, Tally *total, Error *err) {
+    size_t bands = size_div_up(job->rows, ROWS_PER_BAND);
+    job->bands = arena_array(arena, bands, sizeof *job->bands);
+    if (!job->bands)
+        return FAIL_MEMORY(err);
+    threads_for(bands, threads_available(), compare_band, job);
+    for (size_t i = 0; i < bands; i++) {
+        if (!job->bands[i].done)
+            return FAIL_MEMORY(err);
+        tally_merge(total, &job->bands[i]);
+    }
+    return true;
+}
+
+// A floor on PSNR or SSIM stands in for the count of pixels, unless --allow asks for both.
+static bool judge(const CompareOptions *options, const Comparison *result) {
+    double allowed =
+        options->allow_is_percent ? options->allow * (double)result->pixels / 100 : options->allow;
+    bool counts = options->has_allow || !(options->has_min_psnr || options->has_min_ssim);
+    return (!counts || (double)result->different_pixels <= allowed) &&
+           (!options->has_min_psnr || result->psnr >= options->min_psnr) &&
+           (!options->has_min_ssim || result->ssim >= options->min_ssim);
+}
+
+static bool same_size(const Image *a, const Image *b) {
+    // A PNG holds a volume as stacked slices.
+    bool stacked = a->extent.depth == 1 || b->extent.depth == 1;
+    return extent_equal(a->extent, b->extent) ||
+           (stacked && a->extent.width == b->extent.width && image_rows(a) == image_rows(b));
+}
+
+bool image_compare(Arena *arena, const Image *a, const Image *b, const CompareOptions *options,
+                   Comparison *result, Image *diff, Error *err) {
+    *result = (Comparison){.same_size = same_size(a, b), .ssim = NAN};
+    if (!result->same_size && !diff)
+        return true;
+    bool colour = format_has_colour(a->format) || format_has_colour(b->format);
+    bool alpha =
+        !options->ignore_alpha && (format_has_alpha(a->format) || format_has_alpha(b->format));
+    Job job = {.a = a,
+               .b = b,
+               .width = MIN(a->extent.width, b->extent.width),
+               .rows = MIN(image_rows(a), image_rows(b)),
+               .channels = (colour ? 7U : 1U) | (alpha ? 8U : 0U),
+               .tolerance = options->tolerance * LEVEL_STEP,
+               .diff = diff};
+    Tally total = {0};
+    if ((diff && !diff_create(arena, a, b, diff, err)) || !tally_images(arena, &job, &total, err))
+        return false;
+    if (!result->same_size)
+        return true;
+
+    result->pixels = extent_count(a->extent);
+    result->different_pixels = total.different;
+    result->max_error = total.largest / LEVEL_STEP;
+    double samples = (double)result->pixels * __builtin_popcount(job.channels);
+    result->rmse = sqrt(total.squares / samples) / LEVEL_STEP;
+    result->psnr = result->rmse > 0 ? 20 * log10(255 / result->rmse) : INFINITY;
+    result->bounds =
+        (Bounds){(uint32_t)total.left, (uint32_t)total.top, (uint32_t)(total.right - total.left),
+                 (uint32_t)(total.bottom - total.top)};
+    if (options->has_min_ssim) {
+        result->ssim = 1;
+        if (total.largest > 0 && !image_ssim(a, b, job.channels, &result->ssim, err))
+            return false;
+    }
+    result->match = judge(options, result);
+    return true;
+}

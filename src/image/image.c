@@ -1,0 +1,58 @@
+#include "image/image.h"
+
+#include "base/checked.h"
+
+#include <stdio.h>
+
+size_t extent_count(Extent extent) {
+    return size_mul(size_mul(extent.width, extent.height), extent.depth);
+}
+
+bool extent_equal(Extent a, Extent b) {
+    return a.width == b.width && a.height == b.height && a.depth == b.depth;
+}
+
+ShortName extent_name(Extent extent) {
+    char whole[40];
+    if (extent.depth > 1)
+        snprintf(whole, sizeof whole, "%ux%ux%u", extent.width, extent.height, extent.depth);
+    else
+        snprintf(whole, sizeof whole, "%ux%u", extent.width, extent.height);
+    ShortName name;
+    snprintf(name.text, sizeof name.text, "%.31s", whole);
+    return name;
+}
+
+bool extent_check_limit(Extent extent, size_t limit, Error *err) {
+    size_t count = extent_count(extent);
+    return count <= limit || FAIL(err, STATUS_USAGE,
+                                  "%s is %zu pixels, over the limit of %zu" REMEDY
+                                  "if that size is meant, add --limit pixels=%zu",
+                                  extent_name(extent).text, count, limit, count);
+}
+
+bool image_create(Arena *arena, Extent extent, Format format, Image *image, Error *err) {
+    *image = (Image){.extent = extent, .format = format};
+    image->pixels = arena_alloc(arena, image_size(image));
+    return image->pixels ||
+           FAIL(err, STATUS_SYSTEM,
+                "out of memory for a %s %s image" REMEDY "free some memory, or use a smaller image",
+                extent_name(extent).text, format_name(format).text);
+}
+
+void image_release(Arena *arena, Image *image) {
+    arena_release(arena, image->pixels);
+    image->pixels = NULL;
+}
+
+size_t image_row_size(const Image *image) {
+    return size_mul(image->extent.width, format_size(image->format));
+}
+
+size_t image_size(const Image *image) {
+    return size_mul(extent_count(image->extent), format_size(image->format));
+}
+
+size_t image_rows(const Image *image) {
+    return size_mul(image->extent.height, image->extent.depth);
+}

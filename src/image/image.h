@@ -1,0 +1,34 @@
+// An image in host memory: tightly packed rows, top first, slice after slice, in host byte order.
+#pragma once
+
+#include "image/format.h"
+
+typedef struct {
+    uint32_t width, height, depth;
+} Extent;
+
+typedef struct PngOrigin PngOrigin;
+
+typedef struct {
+    Extent extent;
+    Format format;
+    uint8_t *pixels;         // an arena owns them
+    const PngOrigin *origin; // how the PNG that it came from was stored, or NULL
+} Image;
+
+#define DEFAULT_PIXEL_LIMIT ((size_t)1 << 28)
+
+size_t extent_count(Extent extent);
+bool extent_equal(Extent a, Extent b);
+// "640x480", with the depth if it is over 1.
+ShortName extent_name(Extent extent);
+// Refuses an extent of more than `limit` pixels, naming the flag that raises it.
+MUST_USE bool extent_check_limit(Extent extent, size_t limit, Error *err);
+
+// The pixels start as zeroes.
+MUST_USE bool image_create(Arena *arena, Extent extent, Format format, Image *image, Error *err);
+void image_release(Arena *arena, Image *image);
+size_t image_row_size(const Image *image);
+size_t image_size(const Image *image);
+// Rows in all slices together.
+size_t image_rows(const Image *image);

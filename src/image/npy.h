@@ -1,0 +1,13 @@
+// NumPy's .npy files, which keep floats and wide integers as they are.
+//
+// Shapes are (W), (H, W), (H, W, C), (D, H, W) and (D, H, W, C), where C is at most 4. A third
+// axis of 4 or fewer is read as channels, so a volume that narrow is written with all four axes.
+#pragma once
+
+#include "image/png.h"
+
+bool npy_is(Bytes file);
+// Takes either byte order, and C or Fortran order. Errors do not name the file.
+MUST_USE bool npy_decode(Arena *arena, Bytes file, const ImageSource *source, Image *image,
+                         Error *err);
+MUST_USE bool npy_encode(const Image *image, Text *file, Error *err);

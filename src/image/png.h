@@ -1,0 +1,48 @@
+// PNG in and out, with samples untouched: no gamma and no premultiplying.
+#pragma once
+
+#include "base/notes.h"
+#include "image/image.h"
+
+typedef enum {
+    COLOUR_GREY = 0,
+    COLOUR_RGB = 2,
+    COLOUR_PALETTE = 3,
+    COLOUR_GREY_ALPHA = 4,
+    COLOUR_RGBA = 6,
+} PngColour;
+
+typedef struct {
+    char type[5];
+    Bytes data;
+} PngChunk;
+
+// What a file said beyond its pixels.
+struct PngOrigin {
+    PngColour colour;
+    uint32_t bit_depth;
+    bool interlaced;
+    uint32_t frames; // over 1 in an animated PNG
+    Bytes palette, transparency;
+    VEC(PngChunk) chunks; // the ancillary chunks that can be carried over
+};
+
+typedef enum {
+    PNG_KEEP_COLOUR_SPACE, // a new picture: only the colour-space chunks follow the origin
+    PNG_KEEP_ALL,          // a copy: the stored type where it holds the pixels, and every chunk
+} PngKeep;
+
+typedef struct {
+    const char *name; // for messages
+    size_t pixel_limit;
+    Notes *notes;
+} ImageSource;
+
+// Gives 8- or 16-bit samples. A palette becomes RGB, tRNS becomes alpha, and grey of under 8 bits
+// is scaled to 8. Errors do not name the file.
+MUST_USE bool png_decode(Arena *arena, Bytes file, const ImageSource *source, Image *image,
+                         Error *err);
+// Appends a PNG of an 8- or 16-bit image to `file`. Slices are stacked top to bottom.
+MUST_USE bool png_encode(const Image *image, PngKeep keep, Text *file, Error *err);
+
+const char *png_colour_name(PngColour colour);

@@ -1,0 +1,29 @@
+// The chunk structure of a PNG file: checked before any pixel is decoded.
+#pragma once
+
+#include "image/png.h"
+
+#define PNG_MAGIC "\x89PNG\r\n\x1a\n"
+enum { PNG_MAGIC_SIZE = 8, PNG_CHUNK_OVERHEAD = 12 };
+
+typedef struct {
+    Extent extent;
+    PngOrigin *origin;
+    VEC(Bytes) data; // the IDAT chunks
+} PngLayout;
+
+// Checks the signature, the header and every checksum, and copies out the chunks worth keeping.
+MUST_USE bool png_scan(Arena *arena, Bytes file, const ImageSource *source, PngLayout *layout,
+                       Error *err);
+
+// The format that png_decode gives for such a file.
+Format png_decoded_format(const PngOrigin *origin);
+uint32_t png_stored_channels(PngColour colour);
+
+// Whether a chunk of `origin` is still true of a file stored as `colour` and `bit_depth`.
+bool png_chunk_applies(const PngChunk *chunk, const PngOrigin *origin, PngColour colour,
+                       uint32_t bit_depth, PngKeep keep);
+
+static inline uint32_t big_endian_32(const uint8_t *at) {
+    return (uint32_t)at[0] << 24 | (uint32_t)at[1] << 16 | (uint32_t)at[2] << 8 | at[3];
+}

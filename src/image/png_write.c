@@ -1,0 +1,99 @@
+#include "image/png.h"
+
+#include "image/png_chunks.h"
+#include "image/png_storage.h"
+
+#include <png.h>
+
+typedef struct {
+    PngStorage storage;
+    PngKeep keep;
+    uint8_t *row;
+    Text *file;
+    Error *err;
+} Writer;
+
+static void on_error(png_structp png, png_const_charp message) {
+    Writer *writer = png_get_error_ptr(png);
+    error_set(writer->err, STATUS_SYSTEM, "cannot encode the PNG: %s", message);
+    png_longjmp(png, 1);
+}
+
+static void on_write(png_structp png, png_bytep bytes, size_t size) {
+    Writer *writer = png_get_io_ptr(png);
+    text_append(writer->file, bytes, size);
+    if (writer->file->arena->exhausted)
+        png_error(png, "out of memory");
+}
+
+static void on_flush(png_structp png) {
+    (void)png;
+}
+
+static void write_chunk(png_structp png, const char *type, Bytes data) {
+    png_write_chunk(png, (png_const_bytep)type, data.data, data.size);
+}
+
+// Chunks go out as they came in, so libpng cannot normalise or reject them.
+static void write_origin_chunks(png_structp png, const Writer *writer, bool after_palette) {
+    const PngStorage *storage = &writer->storage;
+    const PngOrigin *origin = storage->image->origin;
+    if (!origin)
+        return;
+    if (after_palette && storage->compact && origin->transparency.size)
+        write_chunk(png, "tRNS", origin->transparency);
+    VEC_EACH (chunk, &origin->chunks)
+        if (string_is(chunk->type, "bKGD") == after_palette &&
+            png_chunk_applies(chunk, origin, storage->colour, storage->bit_depth, writer->keep))
+            write_chunk(png, chunk->type, chunk->data);
+}
+
+static void write_file(png_structp png, png_infop info, Writer *writer) {
+    const PngStorage *storage = &writer->storage;
+    const Image *image = storage->image;
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_IHDR(png, info, image->extent.width, (png_uint_32)image_rows(image),
+                 (int)storage->bit_depth, (int)storage->colour, PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    if (storage->colour == COLOUR_PALETTE)
+        png_set_PLTE(png, info, (png_const_colorp)image->origin->palette.data,
+                     (int)(image->origin->palette.size / 3));
+    // Several times as fast as the default level, for files a few percent larger.
+    png_set_compression_level(png, 3);
+    png_set_compression_buffer_size(png, 1 << 18);
+    png_write_info_before_PLTE(png, info);
+    write_origin_chunks(png, writer, false);
+    png_write_info(png, info);
+    write_origin_chunks(png, writer, true);
+    png_set_packing(png);
+    png_set_swap(png);
+    for (size_t y = 0; y < image_rows(image); y++)
+        png_write_row(png, png_storage_row(storage, y, writer->row));
+    png_write_end(png, NULL);
+}
+
+static bool write_guarded(png_structp png, png_infop info, Writer *writer) {
+    if (setjmp(png_jmpbuf(png)))
+        return false;
+    write_file(png, info, writer);
+    return true;
+}
+
+bool png_encode(const Image *image, PngKeep keep, Text *file, Error *err) {
+    if (image_rows(image) > INT32_MAX || image->extent.width > INT32_MAX)
+        return FAIL(err, STATUS_USAGE, "a PNG cannot hold an image of %s" REMEDY "write .npy",
+                    extent_name(image->extent).text);
+    Writer writer = {.keep = keep, .file = file, .err = err};
+    writer.row = arena_alloc(file->arena, image_row_size(image));
+    if (!writer.row)
+        return FAIL_MEMORY(err);
+    png_storage_choose(image, keep, writer.row, &writer.storage);
+
+    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &writer, on_error, NULL);
+    png_infop info = png_create_info_struct(png);
+    png_set_write_fn(png, &writer, on_write, on_flush);
+    bool ok = info ? write_guarded(png, info, &writer) : FAIL_MEMORY(err);
+    png_destroy_write_struct(&png, &info);
+    arena_release(file->arena, writer.row);
+    return ok;
+}

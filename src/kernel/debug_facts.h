@@ -1,0 +1,13 @@
+// Facts from a debug build of the source. The compiler has then resolved every macro, typedef and
+// template, which no scan of the text could do.
+#pragma once
+
+#include "kernel/facts.h"
+#include "kernel/ptx.h"
+
+// Gives the text of a source file that the debug information names, or NULL.
+typedef const char *SourceLookup(void *context, const char *path);
+
+// Declarations that the debug information does not cover get a name and no fields.
+void debug_facts_gather(Arena *arena, const PtxModule *debug, SourceLookup *lookup, void *context,
+                        Facts *facts);

@@ -1,0 +1,100 @@
+#include "kernel/program.h"
+
+#include "kernel/binary.h"
+
+#include <string.h>
+
+bool program_parse(Arena *arena, Program *program, Error *err) {
+    if (!program->ptx &&
+        !binary_read(arena, program->name, program->binary, &program->ptx, &program->module, err))
+        return false;
+    if (!program->ptx)
+        return true;
+    const char *name = program->name;
+    if (!string_ends(name, ".ptx"))
+        name = arena_printf(arena, "the PTX of %s", name);
+    return ptx_parse(arena, name, program->ptx, &program->module, err) &&
+           facts_read(arena, program->name, program->ptx, &program->facts, err);
+}
+
+Kernels program_kernels(Arena *arena, const Program *program) {
+    Kernels kernels = {0};
+    VEC_EACH (each, &program->module.functions) {
+        const PtxFunction *function = *each;
+        if (!function->is_entry || !function->is_defined)
+            continue;
+        const Declaration *facts = facts_find(&program->facts, function->name);
+        SourceName name =
+            facts ? source_name_split(arena, facts->name) : demangle(arena, function->name);
+        VEC_ADD(arena, &kernels, (Kernel){function, name});
+    }
+    return kernels;
+}
+
+const char *kernel_label(const Kernels *kernels, const Kernel *kernel) {
+    VEC_EACH (other, kernels)
+        if (other->function != kernel->function && string_is(other->name.name, kernel->name.name))
+            return kernel->name.full;
+    return kernel->name.name;
+}
+
+static Kernels kernels_matching(Arena *arena, const Kernels *all, const char *wanted,
+                                bool exactly) {
+    Kernels found = {0};
+    VEC_EACH (kernel, all)
+        if (!wanted || string_is(kernel->function->name, wanted) ||
+            source_name_matches(arena, kernel->name, wanted, exactly))
+            VEC_ADD(arena, &found, *kernel);
+    return found;
+}
+
+static const char *labels(Arena *arena, const Kernels *kernels) {
+    Text list = {.arena = arena};
+    VEC_EACH (kernel, kernels)
+        text_join(&list, ", ", kernel_label(kernels, kernel));
+    return text_string(&list);
+}
+
+static const char *spec_for(Arena *arena, const Program *program, const char *label) {
+    const char *quote = strpbrk(label, "<( ") ? "'" : "";
+    return arena_printf(arena, "%s%s:%s%s", quote, program->name, label, quote);
+}
+
+static bool fail_unknown(Arena *arena, const Program *program, const Kernels *all,
+                         const char *wanted, Error *err) {
+    const Kernel *nearest = all->items;
+    VEC_EACH (kernel, all)
+        if (string_distance(wanted, kernel->name.name) <
+            string_distance(wanted, nearest->name.name))
+            nearest = kernel;
+    return FAIL(err, STATUS_COMPILE,
+                "%s has no kernel named '%s'; it has: %s" REMEDY "name one of them, such as %s",
+                program->name, wanted, labels(arena, all),
+                spec_for(arena, program, kernel_label(all, nearest)));
+}
+
+bool program_find_kernel(Arena *arena, const Program *program, const char *wanted, Kernel *kernel,
+                         Error *err) {
+    Kernels all = program_kernels(arena, program);
+    int instance = string_index(wanted, program->instances.items, program->instance_symbols.count);
+    Kernels found = kernels_matching(
+        arena, &all, instance < 0 ? wanted : program->instance_symbols.items[instance], true);
+    if (!found.count)
+        found = kernels_matching(arena, &all, wanted, false);
+    if (!arena_check(arena, err))
+        return false;
+    if (!all.count)
+        return FAIL(err, STATUS_COMPILE,
+                    "%s has no kernel" REMEDY "mark the function __global__; for a template, name "
+                    "an instance, such as '%s:%s<float>'",
+                    program->name, program->name, wanted ? wanted : "NAME");
+    if (!found.count)
+        return fail_unknown(arena, program, &all, wanted, err);
+    if (found.count > 1)
+        return FAIL(err, STATUS_USAGE, "%s has %zu kernels%s: %s" REMEDY "name one, such as %s",
+                    program->name, found.count, wanted ? " of that name" : "",
+                    labels(arena, &found),
+                    spec_for(arena, program, kernel_label(&all, found.items)));
+    *kernel = found.items[0];
+    return true;
+}

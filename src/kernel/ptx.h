@@ -1,0 +1,198 @@
+// A parsed PTX module, with every name resolved. It checks syntax and scope, not instruction rules.
+#pragma once
+
+#include "base/text.h"
+
+typedef enum {
+    PTX_UNTYPED,
+    PTX_PRED,
+    PTX_B8,
+    PTX_B16,
+    PTX_B32,
+    PTX_B64,
+    PTX_B128,
+    PTX_U8,
+    PTX_U16,
+    PTX_U32,
+    PTX_U64,
+    PTX_S8,
+    PTX_S16,
+    PTX_S32,
+    PTX_S64,
+    PTX_U16X2,
+    PTX_S16X2,
+    PTX_F16,
+    PTX_F16X2,
+    PTX_BF16,
+    PTX_BF16X2,
+    PTX_F32,
+    PTX_F64,
+    PTX_TEXREF,
+    PTX_SURFREF,
+    PTX_SAMPLERREF,
+} PtxType;
+
+typedef enum {
+    SPACE_GENERIC,
+    SPACE_GLOBAL,
+    SPACE_CONST,
+    SPACE_SHARED,
+    SPACE_LOCAL,
+    SPACE_PARAM,
+} PtxSpace;
+
+typedef struct PtxVariable PtxVariable;
+typedef struct PtxFunction PtxFunction;
+
+// An address inside an initial value: (target + addend) >> shift, cut to `size` bytes.
+typedef struct {
+    size_t offset, size;
+    const PtxVariable *variable;
+    const PtxFunction *function;
+    int64_t addend;
+    unsigned shift;
+    bool generic;
+} PtxRelocation;
+
+struct PtxVariable {
+    const char *name;
+    size_t id; // its place in PtxModule.variables
+    PtxSpace space;
+    PtxType type;
+    size_t size, align;
+    size_t offset; // of a kernel's parameter, in the parameter block
+    bool is_array, is_extern, is_initialised;
+    const PtxFunction *owner; // NULL at module scope
+    Text initial;             // may be shorter than the variable; the rest is zero
+    VEC(PtxRelocation) relocations;
+};
+
+typedef struct PtxLabel {
+    const char *name;
+    size_t instruction;
+    struct PtxOperand *targets; // of a .branchtargets list
+    size_t target_count;
+} PtxLabel;
+
+typedef enum {
+    OPERAND_SINK,     // _
+    OPERAND_REGISTER, // index, and name if a selector such as ".b0" follows
+    OPERAND_SPECIAL,  // name: %tid.x
+    OPERAND_INTEGER,  // bits
+    OPERAND_FLOAT,    // bits of a float
+    OPERAND_DOUBLE,   // bits of a double
+    OPERAND_VARIABLE, // variable + offset
+    OPERAND_FUNCTION,
+    OPERAND_LABEL,
+    OPERAND_ADDRESS, // [items[0] + offset], or [handle, coordinates] for a texture or surface
+    OPERAND_VECTOR,  // {items}
+    OPERAND_LIST,    // (items), in a call
+    OPERAND_PAIR,    // items[0]|items[1]
+} PtxOperandKind;
+
+typedef struct PtxOperand {
+    PtxOperandKind kind;
+    bool negated; // ! or -
+    uint32_t index, count;
+    union {
+        uint64_t bits;
+        int64_t offset;
+    };
+    union {
+        const char *name;
+        const PtxVariable *variable;
+        const PtxFunction *function;
+        const PtxLabel *label;
+        struct PtxOperand *items;
+    };
+} PtxOperand;
+
+typedef struct PtxLocation {
+    uint32_t file, line, column;
+    const char *function_label; // of an inlined function's name in .debug_str, or NULL
+    const struct PtxLocation *inlined_at;
+} PtxLocation;
+
+typedef struct {
+    const char *opcode;    // "ld"
+    const char *modifiers; // ".global.v4.u8"
+    PtxType types[3];      // in the order written
+    PtxSpace space;
+    uint32_t vector; // 1 if scalar
+    bool guarded, guard_negated;
+    uint32_t guard;
+    PtxOperand *operands;
+    size_t operand_count;
+    uint32_t line;               // in the PTX
+    const PtxLocation *location; // in the source, or NULL
+} PtxInstruction;
+
+typedef VEC(PtxVariable *) PtxVariables;
+
+struct PtxFunction {
+    const char *name;
+    size_t id; // its place in PtxModule.functions
+    bool is_entry, is_defined;
+    uint32_t line;
+    PtxVariables parameters, results;
+    size_t parameter_size;
+    uint32_t required_block[3], max_threads; // zeroes if not stated
+    bool uses_clusters;
+    VEC(PtxType) registers;
+    VEC(PtxInstruction) instructions;
+};
+
+typedef struct {
+    const char *name;
+    size_t offset;
+} PtxSectionLabel;
+
+typedef struct {
+    const char *name;
+    Text bytes;
+    VEC(PtxSectionLabel) labels;
+} PtxSection;
+
+typedef struct {
+    uint32_t number;
+    const char *path;
+} PtxFile;
+
+typedef struct {
+    uint32_t version; // 10 * major + minor
+    uint32_t target;  // 90 for sm_90
+    VEC(PtxFunction *) functions;
+    PtxVariables variables; // of every scope
+    VEC(PtxSection) sections;
+    VEC(PtxFile) files;
+} PtxModule;
+
+// `name` is for messages. The module points into the arena, not into `text`.
+MUST_USE bool ptx_parse(Arena *arena, const char *name, const char *text, PtxModule *module,
+                        Error *err);
+
+size_t ptx_type_size(PtxType type);
+const char *ptx_type_name(PtxType type);
+// From a name without its dot; PTX_UNTYPED if it is none.
+PtxType ptx_type_parse(const char *name, size_t length);
+PtxSpace ptx_space_parse(const char *name, size_t length);
+bool ptx_type_is_signed(PtxType type);
+bool ptx_type_is_float(PtxType type);
+
+// Whether the opcode is one of the space-separated `opcodes`.
+bool ptx_is(const PtxInstruction *instruction, const char *opcodes);
+// Whether any modifier is one of the space-separated `modifiers`, written without dots.
+bool ptx_has(const PtxInstruction *instruction, const char *modifiers);
+
+typedef struct {
+    const PtxOperand *results, *callee, *arguments; // the lists may be NULL
+} PtxCall;
+
+MUST_USE bool ptx_call_parts(const PtxInstruction *instruction, PtxCall *call);
+
+const PtxFunction *ptx_find_function(const PtxModule *module, const char *name);
+const PtxVariable *ptx_find_variable(const PtxModule *module, const char *name);
+const PtxSection *ptx_find_section(const PtxModule *module, const char *name);
+const char *ptx_file_path(const PtxModule *module, uint32_t number);
+// The mangled name of the function that was inlined at this location, or NULL.
+const char *ptx_inlined_name(const PtxModule *module, const PtxLocation *location);

@@ -1,0 +1,75 @@
+// What the parts of the flow analysis share. Not for use outside them.
+#pragma once
+
+#include "kernel/signature.h"
+
+typedef struct {
+    Poly poly;
+    AtomSet depends; // by arithmetic: a load depends on ATOM_DATA alone
+    bool is_float;
+} Value;
+
+typedef struct {
+    Value *value; // NULL until it is set
+    size_t block; // the basic block that last set it
+    uint32_t writers, readers;
+    bool narrowed; // some reader takes only its low 8 or 16 bits
+} Register;
+
+// What was stored in a parameter or on the stack.
+typedef struct {
+    int64_t offset;
+    size_t size, block;
+    Value value;
+} Cell;
+
+typedef VEC(Cell) Cells;
+
+typedef struct {
+    const PtxFunction *function;
+    Register *registers;
+} Frame;
+
+// What is known of one instruction of the kernel itself.
+typedef struct {
+    bool has_effect;
+    const Poly *difference; // of a comparison's two sides, in the first walk
+} Step;
+
+typedef struct {
+    Arena *arena; // for results
+    Arena scratch;
+    Signature *signature;
+    const PtxModule *module;
+    Frame *frame;
+    Cells *cells;  // by variable id
+    bool *running; // by function id
+    Step *steps, *step;
+    size_t budget, depth, block, walk;
+    Atom next_opaque;
+} Tracer;
+
+// flow.c
+Value tracer_opaque(Tracer *t, AtomSet depends);
+Value tracer_read(Tracer *t, const PtxOperand *operand);
+// Sets a register, or each register of a vector or pair.
+void tracer_write(Tracer *t, const PtxInstruction *instruction, const PtxOperand *operand,
+                  Value value);
+Value tracer_join(Tracer *t, const Value *a, const Value *b);
+
+// flow_arithmetic.c: the result of an instruction that touches no memory.
+Value tracer_compute(Tracer *t, const PtxInstruction *instruction);
+
+// flow_access.c
+void tracer_access_memory(Tracer *t, const PtxInstruction *instruction);
+void tracer_access_image(Tracer *t, const PtxInstruction *instruction);
+// Notes that a value is about to be used as a global address.
+void tracer_claim_pointer(Tracer *t, const Value *address);
+
+// flow_guard.c: fills in `guarded` and `bounds` of each axis.
+void tracer_find_guards(Tracer *t);
+
+static inline const PtxOperand *operand_part(const PtxOperand *operand, size_t index) {
+    return operand->kind == OPERAND_VECTOR && index < operand->count ? &operand->items[index]
+                                                                     : operand;
+}

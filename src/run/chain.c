@@ -1,0 +1,133 @@
+#include "run/chain.h"
+
+static bool strings_equal(const Strings *a, const Strings *b) {
+    for (size_t i = 0; i < a->count && i < b->count; i++)
+        if (!string_is(a->items[i], b->items[i]))
+            return false;
+    return a->count == b->count;
+}
+
+// A later stage that gives no compiler options takes the module as the earlier one built it.
+static bool can_share(const Stage *earlier, const Stage *later) {
+    const CompilerFlags *a = &earlier->flags, *b = &later->flags;
+    bool inherits = !b->defines.count && !b->include_folders.count && !b->nvrtc_options.count;
+    return string_is(earlier->spec.file, later->spec.file) &&
+           (inherits || (strings_equal(&a->defines, &b->defines) &&
+                         strings_equal(&a->include_folders, &b->include_folders) &&
+                         strings_equal(&a->nvrtc_options, &b->nvrtc_options)));
+}
+
+bool chain_compile(Arena *arena, Chain *chain, Notes *notes, Error *err) {
+    const Device *device = chain->device;
+    Target target = {.architecture = device ? device->architecture : DEFAULT_ARCHITECTURE,
+                     .want_cubin = device && device->kind == DEVICE_GPU,
+                     .no_cache = chain->no_cache};
+    VEC_EACH (stage, &chain->stages) {
+        stage->owner = chain->stages.items;
+        while (stage->owner != stage &&
+               (stage->owner->owner != stage->owner || !can_share(stage->owner, stage)))
+            stage->owner++;
+    }
+    VEC_EACH (stage, &chain->stages) {
+        Strings instances = {0};
+        VEC_EACH (user, &chain->stages)
+            if (user->owner == stage && kernel_spec_is_instance(user->spec))
+                VEC_ADD(arena, &instances, user->spec.name);
+        const Program *program = &stage->owner->own_program;
+        Kernel kernel;
+        if ((stage->owner == stage &&
+             !program_load(arena, stage->spec.file, &instances, &stage->flags, target, notes,
+                           &stage->own_program, err)) ||
+            !program_find_kernel(arena, program, stage->spec.name, &kernel, err) ||
+            !signature_build(arena, program, kernel, &stage->signature, err))
+            return false;
+    }
+    return true;
+}
+
+void chain_unload(Chain *chain) {
+    VEC_EACH (stage, &chain->stages)
+        module_free(chain->device, &stage->module);
+}
+
+static bool add_handoffs(Run *run, size_t from, Inputs *inputs, Error *err) {
+    StageRun *earlier = &run->stages[from];
+    VEC_EACH (r, &earlier->plan.resources) {
+        if (!resource_is_output(r))
+            continue;
+        Handoff *handoff = arena_alloc(run->arena, sizeof *handoff);
+        if (!handoff)
+            return FAIL_MEMORY(err);
+        *handoff = (Handoff){&earlier->execution, r};
+        const char *label = arena_printf(run->arena, "'%s' of %s", r->slot->name,
+                                         earlier->plan.signature->kernel.name.name);
+        VEC_ADD(run->arena, inputs,
+                (Input){label, {.extent = r->extent, .format = r->format}, true, handoff});
+    }
+    return true;
+}
+
+static Strings variables_set_before(const Run *run, size_t index) {
+    Strings symbols = {0};
+    const Stage *stages = run->chain->stages.items;
+    for (size_t i = 0; i < index; i++)
+        VEC_EACH (r, &run->stages[i].plan.resources)
+            if (stages[i].owner == stages[index].owner && r->kind == SLOT_VALUE)
+                VEC_ADD(run->arena, &symbols, r->slot->variable->name);
+    return symbols;
+}
+
+bool run_plan(Run *run, const Inputs *inputs, Error *err) {
+    const Chain *chain = run->chain;
+    run->printed = (Text){.arena = run->arena};
+    run->stages = arena_array(run->arena, chain->stages.count, sizeof *run->stages);
+    if (!run->stages)
+        return FAIL_MEMORY(err);
+    for (size_t i = 0; i < chain->stages.count; i++) {
+        Inputs own = {0};
+        if (i && !add_handoffs(run, i - 1, &own, err))
+            return false;
+        VEC_EACH (input, inputs)
+            if (!i || !input->is_positional)
+                VEC_ADD(run->arena, &own, *input);
+        const Stage *stage = &chain->stages.items[i];
+        PlanRequest request = {
+            &stage->signature,  &stage->options, own.items, own.count, variables_set_before(run, i),
+            chain->pixel_limit, run->notes};
+        if (!plan_make(run->arena, &request, &run->stages[i].plan, err))
+            return false;
+    }
+    return true;
+}
+
+bool run_launch(Run *run, Error *err) {
+    Chain *chain = run->chain;
+    for (size_t i = 0; i < chain->stages.count; i++) {
+        Stage *owner = chain->stages.items[i].owner;
+        StageRun *stage = &run->stages[i];
+        if (!owner->module && !module_load(chain->device, &owner->own_program, &owner->module, err))
+            return false;
+        Execution *execution = &stage->execution;
+        *execution = (Execution){.arena = run->arena,
+                                 .device = chain->device,
+                                 .module = owner->module,
+                                 .plan = &stage->plan,
+                                 .notes = run->notes};
+        if (!execution_prepare(execution, err))
+            return false;
+        execution->launch.timeout = chain->timeout;
+        execution->launch.check = chain->check;
+        execution->launch.printed = &run->printed;
+        if (!device_launch(chain->device, owner->module, &execution->launch, &stage->seconds, err))
+            return false;
+        notes_add(run->notes, NOTE_VERBOSE, "kernel '%s' took %.3f ms on %s",
+                  stage->plan.signature->kernel.name.name, stage->seconds * 1e3,
+                  chain->device->name);
+    }
+    return true;
+}
+
+void run_free(Run *run) {
+    for (size_t i = 0; run->stages && i < run->chain->stages.count; i++)
+        execution_free(&run->stages[i].execution);
+}

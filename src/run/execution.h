@@ -1,0 +1,36 @@
+// A plan, put on a device.
+#pragma once
+
+#include "run/plan.h"
+
+typedef struct Execution Execution;
+
+// A resource of an earlier stage, still on the device.
+struct Handoff {
+    const Execution *execution;
+    const Resource *resource;
+};
+
+struct Execution {
+    Arena *arena;
+    Device *device;
+    Module *module;
+    const Plan *plan;
+    Notes *notes;
+    Memory *memories; // one for each resource
+    View *views;
+    Launch launch;
+};
+
+// Creates and fills the resources. Set the first five members first; free it even after a failure.
+MUST_USE bool execution_prepare(Execution *execution, Error *err);
+void execution_free(Execution *execution);
+
+// Reads a resource as an image, into `image->pixels` if that is set.
+MUST_USE bool execution_fetch(const Execution *execution, const Resource *resource, Image *image,
+                              Error *err);
+
+// Warns of an output's pixels that the kernel never wrote. Zeroes in `fetched` may be the kernel's
+// own, so if there are any, it runs again over other contents: fetch everything first.
+MUST_USE bool execution_check_written(Execution *execution, const Resource *resource,
+                                      const Image *fetched, Error *err);

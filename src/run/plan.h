@@ -1,0 +1,82 @@
+// The plan of one launch: a pure function of a kernel's signature, its options and the shapes of
+// its inputs. docs/binding.md has the rules.
+#pragma once
+
+#include "device/device.h"
+#include "image/convert.h"
+
+typedef struct {
+    const char *target; // NAME or NAME.PROPERTY; "*.filter" stands for --filter
+    const char *value;
+    bool is_default; // from a `// ptxrun:` comment
+} Argument;
+
+// As typed, or NULL.
+typedef struct {
+    const char *size, *block, *grid, *threads, *shared;
+    VEC(Argument) arguments;
+} LaunchOptions;
+
+typedef struct Handoff Handoff;
+
+typedef struct {
+    const char *label;      // a path, or which stage's output it is
+    Image image;            // the plan does not look at the pixels
+    bool is_positional;     // else an --arg names it by its label
+    const Handoff *handoff; // where the pixels are, if they are on the device
+} Input;
+
+typedef enum { ROLE_IN, ROLE_OUT, ROLE_INOUT, ROLE_SCRATCH } Role;
+
+// Memory that a slot is bound to.
+typedef struct {
+    const Slot *slot;
+    SlotKind kind; // SLOT_VALUE for a variable's own memory
+    Role role;
+    bool is_image; // indexed by position, where a table is indexed by data or by constants
+    Extent extent; // as an image
+    Format format; // as an image; layout.format has the same size, and is what the kernel sees
+    bool packed_by_default; // an `unsigned` taken as RGBA, so its numbers are still the words
+    bool format_was_asked_for, planar;
+    Range range;
+    MemoryLayout layout;
+    Sampler sampler;
+    // Its first contents: at most one of these.
+    const Input *input;
+    Bytes listed;
+    const uint8_t *fill; // one pixel
+} Resource;
+
+// One line of --explain.
+typedef struct {
+    const char *subject, *choice, *reason;
+} Choice;
+
+typedef struct {
+    const Signature *signature;
+    Extent domain;
+    uint32_t grid[3], block[3], shared;
+    uint8_t *parameters; // with zeroes where addresses and handles go
+    VEC(Resource) resources;
+    VEC(Choice) choices;
+} Plan;
+
+typedef struct {
+    const Signature *signature;
+    const LaunchOptions *options;
+    const Input *inputs;
+    size_t input_count;
+    Strings variables_set; // symbols that earlier stages of the same module gave values
+    size_t pixel_limit;
+    Notes *notes;
+} PlanRequest;
+
+MUST_USE bool plan_make(Arena *arena, const PlanRequest *request, Plan *plan, Error *err);
+
+// By a slot's name or index, or that of the struct that holds it. NULL if there is none.
+const Resource *plan_find_resource(const Plan *plan, const char *name);
+// Whether it is what -o writes and the next stage gets, when no name is given.
+bool resource_is_output(const Resource *resource);
+const char *role_name(Role role);
+// Whether an argument's value is a file to read.
+bool argument_is_file(const Argument *argument);

@@ -1,0 +1,395 @@
+// The domain, and each resource's size, kind of memory, sampler and first contents.
+#include "run/planner.h"
+
+#include "base/checked.h"
+
+#include <math.h>
+#include <string.h>
+
+// As cuMemAllocPitch gives.
+enum { PITCH_ALIGNMENT = 512 };
+
+static bool read_extent(Planner *p, const char *text, const char *option, Extent *extent) {
+    uint32_t sides[3];
+    if (!expression_triple(text, &p->names, DIVIDE_DOWN, sides, NULL, p->err))
+        return planner_blame(p, option);
+    *extent = (Extent){sides[0], sides[1], sides[2]};
+    return extent_check_limit(*extent, p->request->pixel_limit, p->err) || planner_blame(p, option);
+}
+
+static void set_domain(Planner *p, Extent extent, const char *reason) {
+    p->plan->domain = extent;
+    p->has_domain = true;
+    planner_explain(p, "size", arena_strdup(p->arena, extent_name(extent).text), reason);
+}
+
+// The first positional image that was bound, or else the first that an --arg names.
+static const Resource *first_input(const Planner *p) {
+    const Resource *first = NULL;
+    VEC_EACH (r, &p->plan->resources)
+        if (r->input && (r->is_image || r->input->is_positional) &&
+            (!first || r->input < first->input))
+            first = r;
+    return first;
+}
+
+static bool is_volume(const Resource *r) {
+    return r->slot->use.geometry == GEOMETRY_3D || r->slot->use.geometry == GEOMETRY_2D_LAYERED;
+}
+
+static bool size_input(Planner *p, Binding *binding) {
+    Resource *r = binding->resource;
+    Extent file = r->input->image.extent;
+    r->extent = file;
+    if (!binding->given[PROPERTY_SIZE])
+        return true;
+    if (!read_extent(p, binding->given[PROPERTY_SIZE], binding_flag(p, binding, PROPERTY_SIZE),
+                     &r->extent))
+        return false;
+    return extent_count(r->extent) == extent_count(file) ||
+           BINDING_FAIL(p, binding,
+                        "is given the size %s, but %s is %s" REMEDY
+                        "a size can only reshape an input; it must keep its %zu pixels",
+                        extent_name(r->extent).text, r->input->label, extent_name(file).text,
+                        extent_count(file));
+}
+
+// With no input and no --size, the launch or a resource's own size says how large the work is.
+static bool domain_without_input(Planner *p) {
+    const LaunchOptions *options = p->request->options;
+    uint32_t count[3], block[3] = {1, 1, 1};
+    VEC_EACH (binding, &p->bindings) {
+        Extent extent;
+        if (!binding->resource || !binding->resource->is_image || !binding->given[PROPERTY_SIZE])
+            continue;
+        if (!read_extent(p, binding->given[PROPERTY_SIZE], binding_flag(p, binding, PROPERTY_SIZE),
+                         &extent))
+            return false;
+        set_domain(p, extent, arena_printf(p->arena, "the size of '%s'", binding->slot->name));
+        return true;
+    }
+    if (!options->threads && !options->grid && !options->block) {
+        bool needed = planner_dimensions(p) > 0;
+        VEC_EACH (r, &p->plan->resources)
+            needed |= r->is_image;
+        set_domain(p, (Extent){1, 1, 1}, "the kernel has one thread and no image");
+        return !needed || PLAN_FAIL(p, "there is no input to take the size from" REMEDY
+                                       "add --size WIDTHxHEIGHT");
+    }
+    const char *total = options->threads ? options->threads : options->grid ? options->grid : "1";
+    if (!expression_triple(total, &p->names, DIVIDE_UP, count, NULL, p->err) ||
+        (!options->threads && options->block &&
+         !expression_triple(options->block, &p->names, DIVIDE_UP, block, NULL, p->err)))
+        return planner_blame(p, "the launch");
+    Extent extent;
+    const char *sides = arena_printf(p->arena, "%zu,%zu,%zu", (size_t)count[0] * block[0],
+                                     (size_t)count[1] * block[1], (size_t)count[2] * block[2]);
+    if (!read_extent(p, sides, "the launch", &extent))
+        return false;
+    set_domain(p, extent, "the launch's extent, since there is no input");
+    return true;
+}
+
+static bool choose_domain(Planner *p) {
+    const Resource *first = first_input(p);
+    // Inside --size and the inputs' sizes, `width` and `height` are the first input's.
+    p->has_domain = first != NULL;
+    if (first)
+        p->plan->domain = first->input->image.extent;
+    VEC_EACH (binding, &p->bindings)
+        if (binding->resource && binding->resource->input && !size_input(p, binding))
+            return false;
+    Extent extent;
+    if (p->request->options->size) {
+        if (!read_extent(p, p->request->options->size, "--size", &extent))
+            return false;
+        set_domain(p, extent, "given");
+    } else if (first) {
+        set_domain(p, first->extent, arena_printf(p->arena, "that of %s", first->input->label));
+    }
+    return p->has_domain || domain_without_input(p);
+}
+
+// A PNG holds a volume with its slices stacked.
+static bool unstack(Planner *p, Binding *binding) {
+    Resource *r = binding->resource;
+    Extent domain = p->plan->domain;
+    if (binding->given[PROPERTY_SIZE] || r->extent.depth > 1)
+        return true;
+    if (r->extent.width == domain.width && extent_count(r->extent) == extent_count(domain) &&
+        (is_volume(r) || r->kind == SLOT_POINTER))
+        r->extent = domain;
+    return !is_volume(r) || r->extent.depth > 1 ||
+           BINDING_FAIL(p, binding,
+                        "is %s, and nothing says how many slices %s has" REMEDY
+                        "add %s=WIDTHxHEIGHTxDEPTH; slices are stacked top to bottom",
+                        geometry_name(r->slot->use.geometry), r->input->label,
+                        binding_flag(p, binding, PROPERTY_SIZE));
+}
+
+// An output whose rows are `height` apart, and never `width`, is the transpose.
+static bool is_transposed(const Planner *p, const Resource *r) {
+    bool by_height = false;
+    VEC_EACH (address, &r->slot->use.stores) {
+        EACH_TERM (term, address) {
+            if (term_has_size(p, term, MEANS_WIDTH) || term_has_size(p, term, MEANS_PITCH))
+                return false;
+            by_height |= term_varies(term) && term_has_size(p, term, MEANS_HEIGHT);
+        }
+    }
+    return by_height && r->kind == SLOT_POINTER && !p->request->options->size;
+}
+
+static bool read_list(Planner *p, Binding *binding) {
+    Resource *r = binding->resource;
+    Strings values = string_split(p->arena, binding->given[PROPERTY_VALUE], ',');
+    size_t sample = sample_size(r->format.type),
+           count = size_div_up(values.count, r->format.channels);
+    Geometry geometry = r->slot->use.geometry;
+    bool has_shape = geometry && geometry != GEOMETRY_1D;
+    if (!r->extent.width)
+        r->extent = has_shape || count == extent_count(p->plan->domain)
+                        ? p->plan->domain
+                        : (Extent){(uint32_t)count, 1, 1};
+    size_t room = extent_count(r->extent) * r->format.channels;
+    // A host often fills only the front of a constant array.
+    if (r->kind == SLOT_VALUE ? values.count > room : values.count != room)
+        return BINDING_FAIL(p, binding, "holds %zu value%s (%s %s), and is given %zu" REMEDY "%s",
+                            room, plural(room), extent_name(r->extent).text,
+                            format_name(r->format).text, values.count,
+                            room == 1 && values.count == 2 ? "write a decimal point, not a comma"
+                            : r->kind == SLOT_VALUE
+                                ? "list fewer"
+                                : arena_printf(p->arena, "list that many, or add %s=WIDTHxHEIGHT",
+                                               binding_flag(p, binding, PROPERTY_SIZE)));
+    uint8_t *bytes = arena_array(p->arena, room, sample);
+    if (!bytes)
+        return FAIL_MEMORY(p->err);
+    for (size_t i = 0; i < values.count; i++) {
+        if (!planner_sample(p, binding, PROPERTY_VALUE, values.items[i], r->format.type,
+                            &binding->number))
+            return false;
+        sample_store(r->format.type, bytes + i * sample, binding->number);
+    }
+    binding->has_number = r->kind == SLOT_VALUE && room == 1;
+    r->listed = (Bytes){bytes, room * sample};
+    binding_explain(binding, values.count < room
+                                 ? "its first values were given, and the rest are zero"
+                                 : "its contents were given");
+    return true;
+}
+
+static bool size_variable(Planner *p, Binding *binding) {
+    Resource *r = binding->resource;
+    size_t room = r->slot->size / format_size(r->format);
+    if (!r->extent.width)
+        r->extent = (Extent){(uint32_t)MIN(room, UINT32_MAX), 1, 1};
+    // An array of numbers takes a file's samples whatever their channels.
+    if (r->input && r->format.channels == 1 && !r->format_was_asked_for)
+        r->layout.format.channels = r->format.channels = r->input->image.format.channels;
+    return (room && size_mul(extent_count(r->extent), format_size(r->format)) <= r->slot->size) ||
+           BINDING_FAIL(p, binding,
+                        "has %zu bytes, too few for %s of %s" REMEDY
+                        "give less, or enlarge it in the source",
+                        r->slot->size, extent_name(r->extent).text, format_name(r->format).text);
+}
+
+static bool choose_extent(Planner *p, Binding *binding) {
+    Resource *r = binding->resource;
+    if (r->input ? !unstack(p, binding)
+                 : binding->given[PROPERTY_SIZE] &&
+                       !read_extent(p, binding->given[PROPERTY_SIZE],
+                                    binding_flag(p, binding, PROPERTY_SIZE), &r->extent))
+        return false;
+    if (r->kind == SLOT_VALUE && !size_variable(p, binding))
+        return false;
+    if (!r->input && binding->given[PROPERTY_VALUE])
+        return read_list(p, binding);
+    if (r->extent.width)
+        return true;
+    if (!r->is_image && (planner_dimensions(p) || !(p->request->options->size || first_input(p))))
+        return BINDING_FAIL(p, binding,
+                            "is not indexed by position, so its size cannot be told" REMEDY
+                            "add %s=COUNT",
+                            binding_flag(p, binding, PROPERTY_SIZE));
+    r->extent = p->plan->domain;
+    if (is_transposed(p, r)) {
+        r->extent = (Extent){r->extent.height, r->extent.width, r->extent.depth};
+        binding_explain(binding, "its rows are the height apart, so it is transposed");
+    }
+    return true;
+}
+
+static bool read_range_and_fill(Planner *p, Binding *binding) {
+    Resource *r = binding->resource;
+    const char *range = binding->given[PROPERTY_RANGE], *fill = binding->given[PROPERTY_FILL];
+    if (range) {
+        Strings ends = string_split(p->arena, range, ':');
+        Number low = 0, high = 0;
+        if (ends.count == 2 &&
+            !(planner_sample(p, binding, PROPERTY_RANGE, ends.items[0], SAMPLE_F64, &low) &&
+              planner_sample(p, binding, PROPERTY_RANGE, ends.items[1], SAMPLE_F64, &high)))
+            return false;
+        if (low == high || !isfinite(high - low))
+            return BINDING_FAIL(p, binding,
+                                "cannot have the range '%s'" REMEDY
+                                "give the floats for black and white, as in 0:255",
+                                range);
+        r->range = (Range){(double)low, (double)high};
+    }
+    if (!fill)
+        return true;
+    if (r->input || r->listed.size)
+        return BINDING_FAIL(p, binding,
+                            "is given both contents and a fill" REMEDY "leave out one of them");
+    Strings values = string_split(p->arena, fill, ',');
+    // One number fills a packed word as a whole.
+    Format format = r->packed_by_default && values.count == 1 ? r->layout.format : r->format;
+    if (values.count != 1 && values.count != format.channels)
+        return BINDING_FAIL(p, binding,
+                            "has %u channel%s, and its fill has %zu values" REMEDY
+                            "give one value, or one for each channel",
+                            format.channels, plural(format.channels), values.count);
+    uint8_t *pixel = arena_alloc(p->arena, format_size(format));
+    for (size_t c = 0; pixel && c < format.channels; c++) {
+        Number value;
+        if (!planner_sample(p, binding, PROPERTY_FILL, values.items[c % values.count], format.type,
+                            &value))
+            return false;
+        sample_store(format.type, pixel + c * sample_size(format.type), value);
+    }
+    r->fill = pixel;
+    return pixel || FAIL_MEMORY(p->err);
+}
+
+// A binary does not show how a texture is read: its memory says, and else the launch's shape.
+static Geometry guess_geometry(const Planner *p, const Binding *binding) {
+    const LaunchOptions *options = p->request->options;
+    const char *memory = binding->given[PROPERTY_MEMORY];
+    const char *shape = options->threads ? options->threads
+                        : options->grid  ? options->grid
+                                         : options->block;
+    bool flat = binding->resource->kind == SLOT_TEXTURE &&
+                (memory ? string_is(memory, "linear") : !shape || !strchr(shape, ','));
+    return flat ? GEOMETRY_1D : binding->resource->extent.depth > 1 ? GEOMETRY_3D : GEOMETRY_2D;
+}
+
+static bool choose_memory(Planner *p, Binding *binding) {
+    Resource *r = binding->resource;
+    const Use *use = &r->slot->use;
+    MemoryLayout *layout = &r->layout;
+    bool is_view = r->kind == SLOT_TEXTURE || r->kind == SLOT_SURFACE;
+    layout->geometry = use->geometry || !is_view ? use->geometry : guess_geometry(p, binding);
+    bool fetches = layout->geometry == GEOMETRY_1D && (use->fetched || !use->geometry);
+    int kind = r->kind == SLOT_VALUE ? MEMORY_VARIABLE
+               : !is_view || fetches ? MEMORY_LINEAR
+                                     : MEMORY_ARRAY,
+        usual = kind;
+    if (!binding_choose(p, binding, PROPERTY_MEMORY, "linear pitch array", &kind))
+        return false;
+    layout->kind = (MemoryKind)kind;
+    bool may_pitch = r->kind == SLOT_POINTER ||
+                     (r->kind == SLOT_TEXTURE && layout->geometry == GEOMETRY_2D && !use->gathered);
+    if (kind == usual || (kind == MEMORY_PITCH && may_pitch))
+        return true;
+    return BINDING_FAIL(p, binding, "cannot be in %s memory: %s" REMEDY "leave out %s",
+                        memory_kind_name(layout->kind),
+                        r->kind == SLOT_VALUE     ? "a variable has its own"
+                        : r->kind == SLOT_POINTER ? "an array has no address"
+                        : fetches                 ? "tex1Dfetch reads linear memory only"
+                        : may_pitch               ? "a 2D texture needs pitched memory or an array"
+                                                  : "it needs an array",
+                        binding_flag(p, binding, PROPERTY_MEMORY));
+}
+
+static bool lay_out(Planner *p, Binding *binding) {
+    Resource *r = binding->resource;
+    MemoryLayout *layout = &r->layout;
+    layout->name = r->slot->name;
+    layout->extent = r->extent;
+    layout->for_surface = r->kind == SLOT_SURFACE;
+    layout->for_gather = r->slot->use.gathered;
+    layout->will_be_filled = r->input || r->listed.size || r->fill;
+    layout->symbol = r->kind == SLOT_VALUE ? r->slot->variable->name : NULL;
+    layout->offset = r->slot->offset;
+    size_t texels = format_size(r->format) / format_size(layout->format); // to a pixel
+    size_t width = size_mul(r->extent.width, texels),
+           rows = size_mul(r->extent.height, r->extent.depth), slices = 1;
+    if (r->planar) {
+        layout->format.channels = 1;
+        rows = r->extent.height;
+        slices = size_mul(r->extent.depth, r->format.channels);
+    } else if (layout->geometry == GEOMETRY_1D && layout->kind == MEMORY_ARRAY) {
+        width = size_mul(width, rows);
+        rows = 1;
+    } else if (layout->geometry != GEOMETRY_2D && layout->geometry != GEOMETRY_1D_LAYERED) {
+        rows = r->extent.height;
+        slices = r->extent.depth;
+    }
+    if (MAX(width, MAX(rows, slices)) > UINT32_MAX)
+        return BINDING_FAIL(p, binding, "is too large at %s" REMEDY "use a smaller size",
+                            extent_name(r->extent).text);
+    layout->extent = (Extent){(uint32_t)width, (uint32_t)rows, (uint32_t)slices};
+    size_t element = format_size(layout->format);
+    layout->pitch = size_mul(width, element);
+    if (layout->kind == MEMORY_PITCH)
+        layout->pitch = size_round_up(layout->pitch, PITCH_ALIGNMENT * element /
+                                                         gcd_u64(PITCH_ALIGNMENT, element));
+    return true;
+}
+
+static bool choose_sampler(Planner *p, Binding *binding) {
+    Resource *r = binding->resource;
+    const Use *use = &r->slot->use;
+    bool float_texels = sample_is_float(r->layout.format.type);
+    int filter = FILTER_POINT, address = ADDRESS_CLAMP, as_float = use->reads_float;
+    bool normalized = false;
+    if (!binding_choose(p, binding, PROPERTY_FILTER, "point linear", &filter) ||
+        !binding_choose(p, binding, PROPERTY_ADDRESS, "clamp wrap mirror border", &address) ||
+        !binding_choose(p, binding, PROPERTY_READ, "element float", &as_float) ||
+        !binding_flag_value(p, binding, PROPERTY_NORMALIZED, &normalized))
+        return false;
+    if (use->read && !float_texels && as_float != use->reads_float)
+        return BINDING_FAIL(p, binding,
+                            "is fetched as %s, which contradicts read=%s" REMEDY
+                            "leave out %s, or change the type that the kernel fetches",
+                            use->reads_float ? "floats" : "integers", binding->given[PROPERTY_READ],
+                            binding_flag(p, binding, PROPERTY_READ));
+    r->sampler.read_float = as_float && !float_texels;
+    if (r->sampler.read_float && sample_size(r->layout.format.type) > 2)
+        return BINDING_FAIL(
+            p, binding,
+            "has 32-bit integer texels, and only 8- and 16-bit ones can be read as floats" REMEDY
+            "use a narrower format");
+    if (r->layout.kind == MEMORY_LINEAR) {
+        if (filter || address || normalized)
+            notes_add(p->request->notes, NOTE_WARNING,
+                      "'%s' is read by tex1Dfetch, which ignores filter, address and normalized",
+                      r->slot->name);
+        return true;
+    }
+    if (filter == FILTER_LINEAR && !float_texels && !as_float)
+        return BINDING_FAIL(
+            p, binding,
+            "is read as integers, and linear filtering needs a float result" REMEDY
+            "use point filtering, or fetch floats: tex2D<float4>, or cudaReadModeNormalizedFloat");
+    if ((address == ADDRESS_WRAP || address == ADDRESS_MIRROR) && !normalized)
+        return BINDING_FAIL(p, binding,
+                            "cannot %s: that needs normalized coordinates" REMEDY
+                            "add --normalized and fetch from 0 to 1, or use clamp or border",
+                            binding->given[PROPERTY_ADDRESS]);
+    r->sampler = (Sampler){(Filter)filter, (AddressMode)address, normalized, r->sampler.read_float};
+    return true;
+}
+
+bool plan_memory(Planner *p) {
+    if (!choose_domain(p))
+        return false;
+    VEC_EACH (binding, &p->bindings)
+        if (binding->resource &&
+            !(choose_extent(p, binding) && read_range_and_fill(p, binding) &&
+              choose_memory(p, binding) && lay_out(p, binding) &&
+              (binding->resource->kind != SLOT_TEXTURE || choose_sampler(p, binding))))
+            return false;
+    return true;
+}

@@ -1,0 +1,339 @@
+// The numbers that a kernel takes: given, or told by their names and checked against their use.
+#include "run/planner.h"
+
+#include "base/checked.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool extent_property(Extent extent, const char *name, Number *value) {
+    static const char *const names[] = {"width", "height", "depth", "pixels"};
+    const size_t values[] = {extent.width, extent.height, extent.depth, extent_count(extent)};
+    int index = string_index(name, names, COUNT_OF(names));
+    *value = index < 0 ? 0 : values[index];
+    return index >= 0;
+}
+
+static bool resource_property(const Resource *r, const char *name, Number *value, Error *err) {
+    bool is_pitch = string_is(name, "pitch");
+    if (string_is(name, "channels"))
+        *value = r->format.channels;
+    else if (is_pitch)
+        *value = r->layout.pitch;
+    else if (!extent_property(r->extent, name, value))
+        return false;
+    return (r->extent.width && *value > 0) ||
+           FAIL(err, STATUS_USAGE,
+                "the %s of '%s' is not known yet at that point" REMEDY
+                "use the size of an input, or a number",
+                name, r->slot->name);
+}
+
+static bool evaluate_given(Planner *p, Binding *binding);
+
+bool planner_lookup(void *planner, const char *name, Number *value, Error *err) {
+    Planner *p = planner;
+    if (extent_property(p->plan->domain, name, value))
+        return p->has_domain ||
+               FAIL(err, STATUS_USAGE,
+                    "there is no input to take '%s' from" REMEDY "add --size WIDTHxHEIGHT", name);
+    const char *dot = strrchr(name, '.');
+    const Resource *r =
+        dot ? plan_find_resource(p->plan, arena_strndup(p->arena, name, (size_t)(dot - name)))
+            : NULL;
+    if (r && resource_property(r, dot + 1, value, err))
+        return true;
+    VEC_EACH (binding, &p->bindings) {
+        if (!string_is(binding->slot->name, name) || binding->is_evaluating ||
+            err->status != STATUS_OK)
+            continue;
+        if (!binding->has_number && !binding->resource && binding->given[PROPERTY_VALUE] &&
+            !evaluate_given(p, binding))
+            return false;
+        *value = binding->number;
+        return binding->has_number;
+    }
+    return false;
+}
+
+bool planner_sample(Planner *p, const Binding *binding, Property property, const char *text,
+                    SampleType type, Number *value) {
+    bool is_float = sample_is_float(type);
+    if (!expression_evaluate(text, &p->names, is_float ? DIVIDE_EXACTLY : DIVIDE_DOWN, value,
+                             p->err))
+        return planner_blame(p, binding_flag(p, binding, property));
+    // PTX does not say whether an integer is signed.
+    bool either_sign = !binding->slot->named && !binding->given[PROPERTY_TYPE] && !is_float;
+    Number lowest = sample_lowest(either_sign ? sample_integer(sample_size(type), true) : type);
+    Number highest = string_ends(binding->slot->spelling, "bool") ? 1 : sample_highest(type);
+    if (!is_float && *value != truncl(*value))
+        return BINDING_FAIL(p, binding,
+                            "takes whole numbers, and '%s' is not one" REMEDY
+                            "round it, or make the type a float",
+                            text);
+    // The spelling of the largest float, rounded to nine digits, lies just above it.
+    Number slack = is_float ? highest * 0x1p-26L : 0;
+    return (is_float && !isfinite(*value)) ||
+           (*value >= lowest - slack && *value <= highest + slack) ||
+           BINDING_FAIL(p, binding, "cannot hold %s" REMEDY "give a value from %s to %s", text,
+                        sample_spell(type, lowest).text, sample_spell(type, highest).text);
+}
+
+static bool evaluate_given(Planner *p, Binding *binding) {
+    const Slot *slot = binding->slot;
+    const char *named_type = binding->given[PROPERTY_TYPE];
+    SampleType type = named_type ? sample_parse(named_type) : slot->format.type;
+    if (type == SAMPLE_NONE)
+        return BINDING_FAIL(
+            p, binding,
+            "%s" REMEDY "give %s one of u8, i8, u16, i16, u32, i32, u64, i64, f16, f32, f64",
+            named_type ? "is given a type that does not exist" : "has no known type",
+            binding_flag(p, binding, PROPERTY_TYPE));
+    size_t size = sample_size(type), count = slot->size / size;
+    if (slot->size % size ||
+        (slot->named && slot->format.type != SAMPLE_NONE && type != slot->format.type))
+        return BINDING_FAIL(p, binding, "cannot be %s" REMEDY "check %s", sample_name(type),
+                            binding_flag(p, binding, PROPERTY_TYPE));
+    Strings values = string_split(p->arena, binding->given[PROPERTY_VALUE], ',');
+    if (values.count != count)
+        return BINDING_FAIL(p, binding, "takes %zu value%s, and '%s' is %zu" REMEDY "%s", count,
+                            plural(count), binding->given[PROPERTY_VALUE], values.count,
+                            count == 1 && values.count == 2
+                                ? "a comma separates values: for a fraction, write a decimal point"
+                                : "give that many, with commas between");
+    binding->is_evaluating = true;
+    for (size_t i = 0; i < count; i++) {
+        if (!planner_sample(p, binding, PROPERTY_VALUE, values.items[i], type, &binding->number))
+            return false;
+        sample_store(type, p->plan->parameters + slot->offset + i * size, binding->number);
+    }
+    binding->is_evaluating = false;
+    binding->has_number = count == 1;
+    binding_explain(binding, binding->is_default[PROPERTY_VALUE]
+                                 ? "the default in the kernel's comment"
+                                 : "given");
+    return true;
+}
+
+// The coefficient of the first term of the resource's addresses that has `atom` and moves.
+static int64_t factor_in_address(const Resource *r, Atom atom) {
+    int64_t factor = 0;
+    for (size_t i = 0; r->kind == SLOT_POINTER && i < address_count(r->slot); i++)
+        EACH_TERM (term, address_at(r->slot, i))
+            if (term_has(term, atom) && term_degree(term) > 1)
+                factor = (int64_t)gcd_u64((uint64_t)factor, (uint64_t)llabs(term->coefficient));
+    return factor;
+}
+
+static bool is_on_side(const Resource *r, Side side) {
+    return r->is_image &&
+           (side == SIDE_EITHER || (side == SIDE_INPUT ? r->role == ROLE_IN || r->role == ROLE_INOUT
+                                                       : resource_is_output(r)));
+}
+
+// The image that a size describes; NULL for the domain.
+static const Resource *described_by(const Planner *p, const Binding *binding) {
+    if (binding->size.owner && binding_of(p, binding->size.owner)->resource)
+        return binding_of(p, binding->size.owner)->resource;
+    const Resource *first = NULL, *indexed = NULL;
+    bool indexes_output = false;
+    VEC_EACH (r, &p->plan->resources) {
+        if (!is_on_side(r, binding->size.side))
+            continue;
+        first = first ? first : r;
+        if (factor_in_address(r, binding->atom)) {
+            indexed = indexed ? indexed : r;
+            indexes_output |= resource_is_output(r);
+        }
+    }
+    if (binding->size.side != SIDE_EITHER || binding->size.kind > MEANS_DEPTH)
+        return indexed ? indexed : first;
+    // Where only an input's rows are counted by the width, the width and its height are that
+    // input's.
+    if (binding->size.kind != MEANS_WIDTH)
+        VEC_EACH (other, &p->bindings)
+            if (other->size.kind == MEANS_WIDTH && other->size.side == SIDE_EITHER &&
+                !other->size.owner)
+                return described_by(p, other);
+    return indexes_output ? NULL : indexed;
+}
+
+static const Poly *bound_with(const Planner *p, size_t axis, Atom atom) {
+    VEC_EACH (bound, &p->signature->axes[axis].bounds)
+        if (poly_coefficient(bound, atom, 0) < 0)
+            return bound;
+    return NULL;
+}
+
+static int64_t thread_slope(const Poly *poly) {
+    int64_t slope = poly_coefficient(poly, ATOM_THREAD, 0);
+    return llabs(slope ? slope : poly_coefficient(poly, ATOM_BLOCK, 0));
+}
+
+// A count is of whatever the kernel compares with it: pixels, samples or bytes.
+static bool infer_count(Planner *p, Binding *binding, Number *value) {
+    Extent domain = p->plan->domain;
+    const Poly *bound = bound_with(p, 0, binding->atom);
+    if (bound && bound_with(p, 1, binding->atom)) {
+        *value = domain.width;
+        binding_explain(binding, "it bounds both x and y");
+        return domain.width == domain.height;
+    }
+    const Resource *image = NULL;
+    bool indexes = false;
+    VEC_EACH (r, &p->plan->resources) {
+        if (r->is_image && (!image || (r->kind == SLOT_POINTER && image->kind != SLOT_POINTER)) &&
+            is_on_side(r, binding->size.side))
+            image = r;
+        indexes |= r->is_image && atoms_have(&r->slot->use.depends, binding->atom);
+    }
+    // A `size` that bounds no index may as well be a filter's.
+    if (binding->slot->use.reached && !bound && !(indexes && planner_dimensions(p) < 2) &&
+        binding->size.kind == MEANS_COUNT &&
+        !(binding->slot->use.compared && planner_dimensions(p) == 1))
+        return false;
+    size_t pixels = extent_count(image ? image->extent : domain);
+    size_t bytes = size_mul(pixels, image ? format_size(image->format) : 1);
+    int64_t step = image && image->kind == SLOT_POINTER && address_count(image->slot)
+                       ? thread_slope(address_at(image->slot, 0))
+                       : 0;
+    if (bound && step && thread_slope(bound) && !image->planar)
+        *value = ceill((Number)bytes * thread_slope(bound) / step /
+                       -poly_coefficient(bound, binding->atom, 0));
+    else if (binding->size.kind == MEANS_BYTES)
+        *value = bytes;
+    else
+        *value = image && p->is_elementwise ? size_mul(pixels, image->format.channels) : pixels;
+    binding_explain(binding, "a count of %s",
+                    *value == pixels  ? "pixels"
+                    : *value == bytes ? "bytes"
+                                      : "the threads' elements");
+    return true;
+}
+
+// The address arithmetic tells bytes from elements.
+static bool infer_pitch(Planner *p, Binding *binding, Number *value) {
+    const Resource *r = NULL;
+    VEC_EACH (each, &p->plan->resources)
+        if (!r && factor_in_address(each, binding->atom))
+            r = each;
+    if (!r)
+        return false;
+    // Where rows are counted by the width too, this is a stride of some other kind.
+    for (size_t i = 0; i < address_count(r->slot); i++)
+        EACH_TERM (term, address_at(r->slot, i))
+            if (term_varies(term) && term_has_size(p, term, MEANS_WIDTH))
+                return false;
+    size_t unit = (size_t)factor_in_address(r, binding->atom);
+    *value = (Number)r->layout.pitch / unit;
+    binding_explain(binding, "the pitch of '%s', in %s", r->slot->name,
+                    unit == 1 ? "bytes" : arena_printf(p->arena, "elements of %zu bytes", unit));
+    return r->layout.pitch % unit == 0;
+}
+
+static bool infer(Planner *p, Binding *binding, Number *value) {
+    static const char *const sides[] = {[MEANS_WIDTH] = "width",
+                                        [MEANS_HEIGHT] = "height",
+                                        [MEANS_DEPTH] = "depth",
+                                        [MEANS_CHANNELS] = "channels"};
+    SizeKind kind = binding->size.kind;
+    if (kind == MEANS_NOTHING)
+        return false;
+    if (kind == MEANS_PITCH)
+        return infer_pitch(p, binding, value);
+    if (kind == MEANS_COUNT || kind == MEANS_PIXELS || kind == MEANS_BYTES)
+        return infer_count(p, binding, value);
+    const Resource *r = described_by(p, binding);
+    // In a flat image, `depth` is as often the bits or the levels of something.
+    if (kind == MEANS_DEPTH && (r ? r->extent : p->plan->domain).depth == 1 &&
+        planner_dimensions(p) < 3 && string_ends(binding->slot->name, "depth"))
+        return false;
+    if (kind == MEANS_CHANNELS && r)
+        *value = r->format.channels;
+    else if (!extent_property(r ? r->extent : p->plan->domain, sides[kind], value))
+        return false;
+    binding_explain(binding, "the %s of %s", sides[kind],
+                    r ? arena_printf(p->arena, "'%s'", r->slot->name) : "the domain");
+    return true;
+}
+
+static bool take_inferred(Planner *p, Binding *binding, uint8_t *place) {
+    const Slot *slot = binding->slot;
+    if (binding->number > sample_highest(slot->format.type))
+        return BINDING_FAIL(p, binding,
+                            "cannot hold %.0Lf, which is %s" REMEDY
+                            "use a smaller image, or a wider type",
+                            binding->number, text_string(&binding->reasons));
+    sample_store(slot->format.type, place, binding->number);
+    binding->has_number = true;
+    if (slot->named)
+        binding_explain(binding, "told by its name");
+    else
+        notes_add(p->request->notes, NOTE_NOTICE,
+                  "the PTX has no names, so parameter %s is assumed to be %.0Lf, %s; --arg "
+                  "%s=VALUE changes that",
+                  slot->name, binding->number, text_string(&binding->reasons), slot->name);
+    return true;
+}
+
+static bool ask_value(Planner *p, const Binding *binding) {
+    const Slot *slot = binding->slot;
+    Text others = {.arena = p->arena};
+    VEC_EACH (other, &p->bindings)
+        if (other > binding && other->slot->kind == SLOT_VALUE && other->slot->use.reached &&
+            !other->resource && !other->size.kind && !other->given[PROPERTY_VALUE])
+            text_join(&others, ", ", other->slot->name);
+    return BINDING_FAIL(
+        p, binding, "has no value" REMEDY "add %s=%s%s%s", binding_flag(p, binding, PROPERTY_VALUE),
+        slot->count > 1                       ? "1,2,1 or a .npy file"
+        : string_ends(slot->spelling, "bool") ? "true or false"
+                                              : "NUMBER",
+        others.length ? "; values are also needed for: " : "", text_string(&others));
+}
+
+static bool bind_variable(Planner *p, Binding *binding) {
+    Resource *r = binding->resource;
+    const Slot *slot = r->slot;
+    if (r->layout.will_be_filled)
+        return true;
+    const Strings *set = &p->request->variables_set;
+    bool earlier = string_index(slot->variable->name, set->items, set->count) >= 0;
+    if (earlier || slot->variable->is_initialised || slot->use.written ||
+        binding->given[PROPERTY_ROLE] || !slot->use.reached) {
+        binding_explain(binding, earlier                          ? "an earlier stage set it"
+                                 : slot->variable->is_initialised ? "it keeps its initial value"
+                                                                  : "it starts as zeroes");
+        return true;
+    }
+    if (!infer(p, binding, &binding->number))
+        return ask_value(p, binding);
+    uint8_t *bytes = arena_alloc(p->arena, slot->size);
+    r->listed = (Bytes){bytes, slot->size};
+    return bytes ? take_inferred(p, binding, bytes) : FAIL_MEMORY(p->err);
+}
+
+static bool bind_scalar(Planner *p, Binding *binding) {
+    const Slot *slot = binding->slot;
+    if (binding->resource)
+        return binding->resource->kind != SLOT_VALUE || bind_variable(p, binding);
+    if (slot->variable || (slot->kind != SLOT_VALUE && slot->kind != SLOT_UNKNOWN) ||
+        binding->has_number)
+        return true;
+    if (binding->given[PROPERTY_VALUE])
+        return evaluate_given(p, binding);
+    if (infer(p, binding, &binding->number))
+        return take_inferred(p, binding, p->plan->parameters + slot->offset);
+    binding->reasons = (Text){.arena = p->arena};
+    binding_explain(binding, "not used");
+    return (!slot->use.reached && !p->signature->is_binary) || ask_value(p, binding);
+}
+
+bool plan_scalars(Planner *p) {
+    // Those that are told come first, so that the arithmetic of given ones can use them.
+    for (int given = 0; given < 2; given++)
+        VEC_EACH (binding, &p->bindings)
+            if ((binding->given[PROPERTY_VALUE] != NULL) == given && !bind_scalar(p, binding))
+                return false;
+    return true;
+}

@@ -1,0 +1,112 @@
+#!/usr/bin/env bats
+# The command line itself: help, mistakes, JSON, argument files and messages.
+
+load ../helpers
+
+@test "every command has help with examples" {
+    exits 0 --help
+    prints copy run compare compile inspect doctor
+    for command in copy run compare compile inspect doctor; do
+        exits 0 "$command" --help
+        prints "Usage: ptxrun $command" "Examples:" --json
+    done
+}
+
+@test "a mistyped command or option gets a suggestion" {
+    exits 2 cpoy a.png b.png
+    says "did you mean 'copy'?"
+    exits 2 compare a.png b.png --tolerence 1
+    says "did you mean --tolerance?"
+    exits 2 compare a.png b.png --block 16
+    says "--block is not an option of compare"
+}
+
+@test "missing and extra arguments show the usage" {
+    exits 2
+    exits 2 copy a.png
+    says "usage: ptxrun copy IN OUT"
+    exits 2 copy a.png b.png c.png
+    says "does not expect 'c.png'"
+    exits 2 run invert --block
+    says "--block needs a value"
+    exits 2 run in.png invert
+    says "the kernel comes first"
+}
+
+@test "option values are checked" {
+    exits 2 copy a.png b.png --via surface
+    says "texobj or texref"
+    exits 2 copy a.png b.png --device tpu
+    says "'tpu' is not a device"
+    exits 2 compare a.png b.png --tolerance -1
+    says "out of range"
+    exits 2 compare a.png b.png --tolerance 1,5
+    says "decimal point"
+    exits 2 run invert a.png --arg sigma
+    says "NAME=VALUE"
+    exits 2 run invert a.png --tolerance 1
+    says "--expect"
+}
+
+@test "an error under --json is one valid object, wherever the flag stands" {
+    needs_command python3
+    exits 2 compare --nonsense $'a"\n\xff.png' --json
+    python3 -c 'import json, sys; r = json.loads(sys.argv[1]); assert r["exit_code"] == 2 and not r["ok"] and "--nonsense" in r["error"]["message"]' "$output"
+    exits 2 inspect $'a"\n\xff.png' --json
+    python3 -c 'import json, sys; assert json.loads(sys.argv[1])["error"]["message"].startswith("a\"\n\ufffd.png")' "$output"
+}
+
+@test "control characters in a name do not reach the terminal" {
+    exits 2 inspect $'\e[2Jgone.png'
+    says '\x1b[2Jgone.png'
+}
+
+@test "@FILE reads arguments, with quotes, comments and Windows line ends" {
+    pngtool make 'a b.png' 2x1 r8 1,2
+    pngtool make c.png 2x1 r8 1,4
+    printf '\xef\xbb\xbf# the pair\r\n"a b.png" c.png\r\n--tolerance 2 # generous\r\n' >args
+    exits 0 compare @args
+    echo @loop >loop
+    exits 2 compare @loop
+    says "nest"
+}
+
+@test "-- ends the options" {
+    pngtool make ./-a.png 1x1 r8 1
+    exits 0 compare -- -a.png -a.png
+}
+
+@test "clashes over standard output and input are refused" {
+    pngtool make in.png 2x2 rgba8 random
+    exits 2 copy in.png - --json
+    exits 2 run invert in.png -o - --print out
+    says "standard output"
+    exits 2 compare - -
+    says "standard input"
+    exits 2 run invert in.png -o a.png -o ./a.png
+    says "two outputs"
+}
+
+@test "an output that cannot be written is refused before any work" {
+    pngtool make in.png 2x2 rgba8 random
+    exits 2 copy in.png missing/out.png
+    says "missing/out.png" "make its folder"
+    exits 2 copy in.png out.jpg
+    says ".png or .npy"
+}
+
+@test "no driver is exit 5, with what to do" {
+    pngtool make in.png 2x2 rgba8 random
+    PTXRUN_DRIVER=none exits 5 copy in.png out.png --device gpu
+    says "no NVIDIA driver" "install NVIDIA's driver"
+    PTXRUN_DRIVER=/nowhere/libcuda.so.1 exits 5 copy in.png out.png
+    says /nowhere/libcuda.so.1 PTXRUN_DRIVER
+    [[ ! -e out.png ]]
+}
+
+@test "doctor says what it found and what to mend" {
+    PTXRUN_DRIVER=none run ptxrun doctor
+    prints "no NVIDIA driver" "to mend it" libnvrtc cache
+    PTXRUN_NVRTC=none exits 5 doctor --json
+    prints '"nvrtc":null' 'pip install'
+}

@@ -1,0 +1,108 @@
+#include "unit.h"
+
+#include "compile/assets.h"
+#include "kernel/signature.h"
+
+#define HEADER ".version 7.8\n.target sm_75\n.address_size 64\n"
+
+static PtxModule parse(const char *text) {
+    PtxModule module;
+    assert_ok(ptx_parse(&arena, "t.ptx", text, &module, &err));
+    return module;
+}
+
+TEST(parameters_are_laid_out_by_alignment) {
+    PtxModule module = parse(HEADER ".entry k(.param .u8 a, .param .align 16 .b8 b[20], .param "
+                                    ".u64 .ptr.global.align 1 c) .maxntid 8, 4 { ret; }");
+    const PtxFunction *k = module.functions.items[0];
+    assert_int_equal(module.version, 78);
+    assert_int_equal(module.target, 75);
+    assert_int_equal(k->parameters.items[1]->offset, 16);
+    assert_int_equal(k->parameters.items[2]->offset, 40);
+    assert_int_equal(k->parameter_size, 48);
+    assert_int_equal(k->max_threads, 32);
+}
+
+TEST(operands_of_every_form_are_read) {
+    PtxModule module = parse(
+        HEADER ".global .texref t;\n.entry k() { .reg .b32 %r<4>; .reg .pred p, q; .reg .b64 a;\n"
+               "@!p ld.global.v2.u32 {%r0, _}, [a+-8];\n"
+               "setp.lt.and.f32 p|q, 0f3F800000, -1.5e+0, !p; /* a comment */\n"
+               "tex.1d.v4.u32.s32 {%r0,%r1,%r2,%r3}, [t, {%r3}];\n"
+               "mov.u32 %r1, (1 << 4) + 0x10 - 010; }");
+    const PtxInstruction *code = module.functions.items[0]->instructions.items;
+    assert_true(code[0].guarded && code[0].guard_negated && code[0].space == SPACE_GLOBAL &&
+                code[0].vector == 2);
+    assert_int_equal(code[0].operands[0].items[1].kind, OPERAND_SINK);
+    assert_true(code[0].operands[1].offset == -8);
+    assert_int_equal(code[1].operands[0].kind, OPERAND_PAIR);
+    assert_true(code[1].operands[1].bits == 0x3f800000 &&
+                code[1].operands[2].bits == 0xbff8000000000000);
+    assert_true(code[1].operands[3].negated);
+    assert_string_equal(code[2].operands[1].items[0].variable->name, "t");
+    assert_int_equal(code[2].line, 8);
+    assert_int_equal(code[3].operands[1].bits, 24);
+}
+
+TEST(inner_scopes_have_their_own_registers_and_labels) {
+    PtxModule module = parse(HEADER ".entry k() { .reg .b32 x; { .reg .b32 x; L: mov.b32 x, 1; bra "
+                                    "L; } { bra L; L: mov.b32 x, 2; } }");
+    const PtxInstruction *code = module.functions.items[0]->instructions.items;
+    assert_int_equal(code[0].operands[0].index, 1);
+    assert_int_equal(code[3].operands[0].index, 0);
+    assert_int_equal(code[1].operands[0].label->instruction, 0);
+    assert_int_equal(code[2].operands[0].label->instruction, 3);
+}
+
+TEST(initial_values_hold_numbers_and_addresses) {
+    PtxModule module = parse(
+        HEADER ".const .f32 a[3] = {1.0, 0f40000000};\n.global .u64 b[] = {7, generic(a)+4};");
+    const PtxVariable *a = ptx_find_variable(&module, "a"), *b = ptx_find_variable(&module, "b");
+    assert_int_equal(a->size, 12);
+    assert_memory_equal(a->initial.data, ((float[]){1, 2}), 8);
+    assert_int_equal(b->size, 16);
+    const PtxRelocation *address = b->relocations.items;
+    assert_true(address->offset == 8 && address->variable == a && address->addend == 4 &&
+                address->generic);
+}
+
+TEST(mistakes_are_named_with_their_line) {
+    static const char *const cases[][2] = {
+        {"__global__ void k() {}", "t.ptx:1: this is not PTX"},
+        {HEADER ".entry k() {\n mov.u32 %r1, 0; }", "t.ptx:5: register '%r1' is not declared"},
+        {HEADER ".entry k() {\n bra nowhere;\n}", "t.ptx:5: 'nowhere' is not declared"},
+        {HEADER ".entry k() { .reg .b32 %r<2000000>; }", "registers"},
+        {HEADER ".entry k() { ret;", "the PTX ends"},
+        {HEADER ".global .b8 a[1] = {1, 2};", "more initial values"},
+        {".version 7.8\n.target sm_75\n.entry k() {}", "32-bit addresses"},
+    };
+    PtxModule module;
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_fails(ptx_parse(&arena, "t.ptx", cases[i][0], &module, &err), STATUS_COMPILE,
+                     cases[i][1]);
+}
+
+// Under the sanitizers this shows that no damage makes the parser or the analysis misbehave.
+TEST(damaged_ptx_is_read_or_refused_with_a_reason) {
+    const char *whole = asset_text("copy_texref.ptx");
+    size_t length = strlen(whole), read = 0, refused = 0;
+    uint64_t seed = 3;
+    for (int round = 0; round < 1500; round++, reset(NULL)) {
+        char *text = (char *)arena_strdup(&arena, whole);
+        text[random_next(&seed) % length] = "\0{}[](),;.%-0x9 "[random_next(&seed) % 16];
+        Program program = {.name = "t.ptx", .ptx = text};
+        Kernel kernel;
+        Signature signature;
+        bool ok = program_parse(&arena, &program, &err) &&
+                  program_find_kernel(&arena, &program, NULL, &kernel, &err) &&
+                  signature_build(&arena, &program, kernel, &signature, &err);
+        assert_int_equal(err.status, ok ? STATUS_OK : STATUS_COMPILE);
+        *(ok ? &read : &refused) += 1;
+    }
+    assert_true(read > 100 && refused > 100);
+}
+
+RUN_TESTS(CASE(parameters_are_laid_out_by_alignment), CASE(operands_of_every_form_are_read),
+          CASE(inner_scopes_have_their_own_registers_and_labels),
+          CASE(initial_values_hold_numbers_and_addresses), CASE(mistakes_are_named_with_their_line),
+          CASE(damaged_ptx_is_read_or_refused_with_a_reason))
