@@ -2,6 +2,7 @@
 
 #include "kernel/binary.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 bool program_parse(Arena *arena, Program *program, Error *err) {
@@ -17,6 +18,10 @@ bool program_parse(Arena *arena, Program *program, Error *err) {
            facts_read(arena, program->name, program->ptx, &program->facts, err);
 }
 
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const Kernel *)a)->name.full, ((const Kernel *)b)->name.full);
+}
+
 Kernels program_kernels(Arena *arena, const Program *program) {
     Kernels kernels = {0};
     VEC_EACH (each, &program->module.functions) {
@@ -28,6 +33,9 @@ Kernels program_kernels(Arena *arena, const Program *program) {
             facts ? source_name_split(arena, facts->name) : demangle(arena, function->name);
         VEC_ADD(arena, &kernels, (Kernel){function, name});
     }
+    // Their order in the PTX changes from one compiler to the next.
+    if (kernels.count)
+        qsort(kernels.items, kernels.count, sizeof(Kernel), by_name);
     return kernels;
 }
 
