@@ -75,16 +75,18 @@ apt_get() {
 
 # apt downloads the packages and whatever they need that is not installed.
 fetch_packages() {
+    into=$1
+    shift
     command -v apt-get >/dev/null || die "there is no apt here: install $* with your package manager"
     say "fetching $*"
-    mkdir -p "$deps/apt/lists/partial" "$deps/apt/cache/archives/partial" "$root"
+    mkdir -p "$deps/apt/lists/partial" "$deps/apt/cache/archives/partial" "$into"
     # One broken source fails the update, though the others may have all that is needed.
     [ -n "${updated:-}" ] || apt_get update >"$deps/apt/log" 2>&1 || true
     updated=yes
     apt_get install -y --download-only --reinstall --no-install-recommends "$@" >>"$deps/apt/log" 2>&1 ||
         die "apt could not fetch $*: $(tail -n 3 "$deps/apt/log")"
     for package in "$deps"/apt/cache/archives/*.deb; do
-        dpkg-deb -x "$package" "$root"
+        dpkg-deb -x "$package" "$into"
         rm "$package"
     done
 }
@@ -95,13 +97,15 @@ pip_install() {
         python3 -m pip install "$@"
         return
     fi
-    [ -d "$root/usr/lib/python3/dist-packages/pip" ] || fetch_packages python3-pip ca-certificates
-    python=$(command -v python3 || echo "$root/usr/bin/python3")
+    own=$deps/python
+    [ -d "$own/usr/lib/python3/dist-packages/pip" ] || fetch_packages "$own" python3-pip ca-certificates
+    python=$(command -v python3 || echo "$own/usr/bin/python3")
     if [ -z "${PIP_CERT:-}" ] && [ ! -f /etc/ssl/certs/ca-certificates.crt ]; then
-        cat "$root"/usr/share/ca-certificates/*/*.crt >"$deps/certificates.crt"
+        cat "$own"/usr/share/ca-certificates/*/*.crt >"$deps/certificates.crt"
         export PIP_CERT="$deps/certificates.crt"
     fi
-    LD_LIBRARY_PATH=$libs:$root/lib/$triplet PYTHONPATH=$root/usr/lib/python3/dist-packages "$python" -m pip install "$@"
+    LD_LIBRARY_PATH=$own/usr/lib/$triplet:$own/lib/$triplet PYTHONPATH=$own/usr/lib/python3/dist-packages \
+        "$python" -m pip install "$@"
 }
 
 # Merges the wheels' include and lib folders into one toolkit, which appears whole or not at all.
@@ -126,9 +130,9 @@ fetch_wheels() {
 fetch() {
     # shellcheck disable=SC2086 # the lists of wheels are meant to split
     case $1 in
-    png) fetch_packages libpng-dev zlib1g-dev ;;
-    cmocka) fetch_packages libcmocka-dev libcmocka0 ;;
-    bats) fetch_packages bats ;;
+    png) fetch_packages "$root" libpng-dev zlib1g-dev ;;
+    cmocka) fetch_packages "$root" libcmocka-dev libcmocka0 ;;
+    bats) fetch_packages "$root" bats ;;
     cuda-headers | nvrtc) fetch_wheels cuda $nvrtc_wheels ;;
     nvrtc-11.* | nvrtc-12.*)
         version=${1#nvrtc-}

@@ -14,7 +14,7 @@ static void put_line_mark(Text *out, const char *path) {
     for (const char *c = path; *c; c++) {
         if (*c == '"' || *c == '\\')
             text_putc(out, '\\');
-        text_putc(out, (unsigned char)*c < ' ' ? '?' : *c);
+        text_putc(out, (char)((unsigned char)*c < ' ' ? '?' : *c));
     }
     text_puts(out, "\"\n");
 }

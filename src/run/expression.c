@@ -98,7 +98,7 @@ static bool read_product(Reader *r, Operand *result) {
         return false;
     while (peek(r) && strchr("*/%", *r->at)) {
         char operation = *r->at++;
-        Operand right;
+        Operand right = {0};
         if (!read_factor(r, &right))
             return false;
         if (operation != '*' && right.value == 0)
@@ -123,7 +123,7 @@ static bool read_sum(Reader *r, Operand *result) {
         return false;
     while (peek(r) == '+' || *r->at == '-') {
         bool subtracts = *r->at++ == '-';
-        Operand right;
+        Operand right = {0};
         if (!read_product(r, &right))
             return false;
         result->value += subtracts ? -right.value : right.value;
@@ -135,7 +135,7 @@ static bool read_sum(Reader *r, Operand *result) {
 bool expression_evaluate(const char *text, const Names *names, Division division, Number *value,
                          Error *err) {
     Reader r = {.whole = text, .at = text, .names = names, .division = division, .err = err};
-    Operand result;
+    Operand result = {0};
     if (!read_sum(&r, &result) || (peek(&r) && !fail_syntax(&r)))
         return false;
     *value = result.value;
@@ -153,7 +153,7 @@ bool expression_triple(const char *text, const Names *names, Division division, 
     size_t count = 0;
     values[0] = values[1] = values[2] = 1;
     do {
-        Operand side;
+        Operand side = {0};
         r.at += count > 0;
         if (!read_sum(&r, &side))
             return false;

@@ -59,7 +59,7 @@ static bool domain_without_input(Planner *p) {
     const LaunchOptions *options = p->request->options;
     uint32_t count[3], block[3] = {1, 1, 1};
     VEC_EACH (binding, &p->bindings) {
-        Extent extent;
+        Extent extent = {0};
         if (!binding->resource || !binding->resource->is_image || !binding->given[PROPERTY_SIZE])
             continue;
         if (!read_extent(p, binding->given[PROPERTY_SIZE], binding_flag(p, binding, PROPERTY_SIZE),
@@ -81,7 +81,7 @@ static bool domain_without_input(Planner *p) {
         (!options->threads && options->block &&
          !expression_triple(options->block, &p->names, DIVIDE_UP, block, NULL, p->err)))
         return planner_blame(p, "the launch");
-    Extent extent;
+    Extent extent = {0};
     const char *sides = arena_printf(p->arena, "%zu,%zu,%zu", (size_t)count[0] * block[0],
                                      (size_t)count[1] * block[1], (size_t)count[2] * block[2]);
     if (!read_extent(p, sides, "the launch", &extent))
@@ -99,7 +99,7 @@ static bool choose_domain(Planner *p) {
     VEC_EACH (binding, &p->bindings)
         if (binding->resource && binding->resource->input && !size_input(p, binding))
             return false;
-    Extent extent;
+    Extent extent = {0};
     if (p->request->options->size) {
         if (!read_extent(p, p->request->options->size, "--size", &extent))
             return false;
