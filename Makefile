@@ -5,6 +5,7 @@
 # make deps    only fetch, into .deps/
 # make lint    clang-format, clang-tidy and shellcheck
 # make ptx     regenerate the PTX shipped for the built-in kernels
+# make record  record the conformance set on this machine's GPU
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -34,13 +35,13 @@ ASSETS := $(sort $(BUILTINS) $(wildcard ptx/*.ptx ptx/prelude/*) \
 # Whatever shapes a cached compilation.
 COMPILER_FILES := $(filter-out %.ptx,$(ASSETS)) $(wildcard src/compile/* src/kernel/*)
 
-.PHONY: all deps demo test test-programs bench lint format ptx clean FORCE
+.PHONY: all deps demo test test-programs bench lint format ptx record clean FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/ptxrun
 
-ifneq ($(filter-out deps demo test bench ptx format clean,$(or $(MAKECMDGOALS),all)),)
+ifneq ($(filter-out deps demo test bench ptx record format clean,$(or $(MAKECMDGOALS),all)),)
 include $(BUILD)/found.mk
 endif
 
@@ -105,6 +106,9 @@ ptx: deps
 	@for name in $(BUILTINS:ptx/%.cu=%); do \
 		PTXRUN_NVRTC=.deps/nvrtc-11.8 $(BUILD)/ptxrun compile $$name --arch sm_52 -o ptx/$$name.ptx || exit; done
 	@$(SUBMAKE) all
+
+record: deps
+	@tests/conformance/record.sh $(BUILD)
 
 C_FILES = $(shell find src tests bench -name '*.[ch]')
 KERNEL_FILES = $(shell find ptx tests bench docs -name '*.cu' -o -name '*.cuh' -o -path 'ptx/include/*' -type f)

@@ -273,8 +273,10 @@ static void record_image(Tracer *t, Slot *slot, const Access *access) {
                               ? guess_texel(t, instruction)
                               : moved_format(t, instruction,
                                              access->stores ? &instruction->operands[1] : NULL);
-    bool known = source_texel(t, instruction, &texel, &normalised) &&
-                 (is_texture ? reads_float == (normalised || sample_is_float(texel.type))
+    bool known = source_texel(t, instruction, &texel, &normalised);
+    // NVRTC 11 fetches a normalised float into an integer register.
+    reads_float |= known && is_texture && normalised;
+    known = known && (is_texture ? reads_float == (normalised || sample_is_float(texel.type))
                              : format_size(texel) == format_size(guess));
     if (gathers && !(known && slot_is_reference(slot))) {
         // Gathering from an object names the result's type, which has four of one channel.

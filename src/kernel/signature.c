@@ -97,7 +97,7 @@ static void add_parameter(Arena *arena, Signature *signature, const PtxVariable 
 
 static void add_variable(Arena *arena, Signature *signature, const PtxVariable *variable) {
     const Declaration *facts = facts_find(&signature->program->facts, variable->name);
-    if (facts && facts->fields.count) {
+    if (facts && facts->fields.count && !variable->relocations.count) {
         add_fields(arena, signature, facts, variable, -1);
         return;
     }

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2030,SC2031 # each test sets its own environment
 # Compiling, finding NVRTC, the cache, and inspect.
 
 load ../helpers

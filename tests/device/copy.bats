@@ -43,7 +43,7 @@ round_trip_all() {
     pngtool make c.png 2053x1 rg8 random
     pngtool make d.png 1009x701 rgba8 random
     pngtool make e.png 257x131 rgba16 random
-    round_trip_all ?.png
+    round_trip_all ./?.png
 }
 
 @test "an image over the linear-texture limit goes in pieces" {

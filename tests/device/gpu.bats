@@ -37,7 +37,7 @@ load ../helpers
 @test "a cubin for another card says which to build for" {
     pngtool make in.png 2x2 rgba8 random
     [[ $(ptxrun doctor) == *sm_75,* ]] && arch=sm_90 || arch=sm_75
-    exits 0 compile invert -o k.cubin --arch $arch
+    exits 0 compile invert -o k.cubin --arch "$arch"
     exits 3 run k.cubin in.png -o out.png --block 16,16 --arg 0.kind=pointer --arg 0.role=in --arg 1.kind=pointer \
         --arg 1.role=out --arg 2.type=i32 --arg 2=width --arg 3.type=i32 --arg 3=height
     says "built for $arch" --arch
