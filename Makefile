@@ -13,7 +13,7 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wformat=2 -Wvla -Wundef $(if $(WERROR),-Werror)
 LANGUAGE := -std=c11 -D_GNU_SOURCE -Isrc
 # Fusing a multiply and an add would change results that must match the card's.
-ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -pthread -ffp-contract=off -fno-math-errno $(DEPS_CFLAGS) \
+ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -pthread -ffp-contract=off -fno-math-errno -fno-trapping-math $(DEPS_CFLAGS) \
 	$(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) -pthread $(DEPS_LDFLAGS) $(LDFLAGS)
 LIBS := -lpng -lz -lm -ldl

@@ -20,7 +20,10 @@ export HAS_GPU=
 suites() {
     local file device
     for file in tests/device/*.bats; do
-        for device in ${PTXRUN_TEST_DEVICES:-gpu}; do echo "$file:$device"; done
+        for device in ${PTXRUN_TEST_DEVICES:-gpu cpu}; do
+            # A file for one device alone is named after it.
+            [[ $file == */[cg]pu.bats && $file != */$device.bats ]] || echo "$file:$device"
+        done
     done
     for file in tests/cli/*.bats tests/unit/*.c; do echo "$file:"; done
 }

@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "base/output.h"
+#include "base/threads.h"
 #include "cli/report.h"
 #include "compile/cache.h"
 #include "compile/nvrtc.h"
@@ -65,8 +66,11 @@ static void check_driver(Checkup *c, GpuSurvey *survey) {
     json_close_array(json);
     if (!ok) {
         add_problem(c, survey->major ? "gpu" : "driver", &problem);
-        c->cli->status = STATUS_SYSTEM;
+        c->cli->status = absent ? STATUS_OK : STATUS_SYSTEM;
     }
+    add_line(c, "cpu", "runs PTX on %u thread%s%s", threads_available(),
+             plural(threads_available()), absent ? ", and is the default here" : "");
+    json_uint(json, "cpu_threads", threads_available());
 }
 
 static void check_nvrtc(Checkup *c, const GpuSurvey *survey) {

@@ -34,6 +34,13 @@ bool files_check(Cli *cli, const Strings *inputs, const Strings *outputs, bool p
                     "standard input ('-') is named %zu times, and can be read once" REMEDY
                     "put the others in files",
                     streams);
+    VEC_EACH (path, inputs)
+        if (cli->diff && file_is_regular(*path) &&
+            string_is(canonical(&cli->arena, *path), canonical(&cli->arena, cli->diff)))
+            return FAIL(err, STATUS_USAGE,
+                        "--diff would overwrite %s, which is being read" REMEDY
+                        "give the picture a file of its own",
+                        *path);
     Strings seen = {0};
     VEC_EACH (path, outputs) {
         if (!image_check_output_name(*path, err) || !output_check(&cli->arena, *path, err) ||

@@ -247,7 +247,11 @@ const Option options[] = {
      "Draw the differences as a PNG."},
 
     {"--device", NULL, "DEVICE", LAUNCHES, GROUP_DEVICE, set_string, CLI(device),
-     "auto, gpu or gpu:N. Default: PTXRUN_DEVICE, else auto."},
+     "auto, gpu, gpu:N or cpu. Default: PTXRUN_DEVICE, else auto, which takes the CPU if there is "
+     "no GPU."},
+    {"--check", NULL, NULL, LAUNCHES, GROUP_DEVICE, set_flag, CLI(chain.check),
+     "Run on the CPU, and look also for reads of unwritten memory, races in shared memory and "
+     "skipped barriers."},
     {"--timeout", NULL, "SECONDS", LAUNCHES, GROUP_DEVICE, set_timeout, 0,
      "End a launch that takes longer. Default: 60."},
     {"--limit", NULL, "NAME=N", LAUNCHES | COMMAND_COMPARE | COMMAND_INSPECT, GROUP_DEVICE,

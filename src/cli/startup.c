@@ -25,14 +25,18 @@ static void open_device(void *context) {
 }
 
 static bool choose_device(const Cli *cli, DeviceChoice *choice, Error *err) {
-    const char *inherited = environment_get("PTXRUN_DEVICE");
-    if (device_choice_parse(cli->device ? cli->device
-                            : inherited ? inherited
-                                        : "auto",
-                            choice, err))
-        return true;
-    error_prefix(err, cli->device ? "--device" : "PTXRUN_DEVICE");
-    return false;
+    const char *name = cli->device ? cli->device : environment_get("PTXRUN_DEVICE");
+    if (!device_choice_parse(name ? name : "auto", choice, err)) {
+        error_prefix(err, cli->device ? "--device" : "PTXRUN_DEVICE");
+        return false;
+    }
+    if (cli->chain.check && cli->device && choice->kind == DEVICE_GPU)
+        return FAIL(err, STATUS_USAGE,
+                    "--check runs on the CPU, which contradicts --device %s" REMEDY
+                    "leave out one of them",
+                    name);
+    choice->kind = cli->chain.check ? DEVICE_CPU : choice->kind;
+    return true;
 }
 
 static bool read_inputs(Cli *cli, Inputs *inputs, Error *err) {

@@ -19,4 +19,6 @@ struct DeviceCalls {
 };
 
 // The error for a kernel that ran past launch->timeout; always false.
-bool launch_fail_timeout(const Launch *launch, Error *err);
+bool launch_fail_timeout(Device *device, const Launch *launch, Error *err);
+// Refuses dynamic shared memory that does not fit beside the kernel's `fixed` bytes.
+bool launch_check_shared(const Device *device, const Launch *launch, size_t fixed, Error *err);

@@ -1,12 +1,13 @@
 #include "device/backend.h"
 
 #include "base/checked.h"
+#include "device/cpu/cpu.h"
 #include "device/gpu/gpu.h"
 
 #include <stdlib.h>
 
 bool device_choice_parse(const char *text, DeviceChoice *choice, Error *err) {
-    static const char *const names[] = {"auto", "gpu"};
+    static const char *const names[] = {"auto", "gpu", "cpu"};
     int kind = string_index(text, names, COUNT_OF(names));
     *choice = (DeviceChoice){kind < 0 ? DEVICE_GPU : (DeviceKind)kind, 0};
     if (kind >= 0)
@@ -18,12 +19,20 @@ bool device_choice_parse(const char *text, DeviceChoice *choice, Error *err) {
         if (!*end)
             return true;
     }
-    return FAIL(err, STATUS_USAGE, "'%s' is not a device" REMEDY "use auto, gpu or gpu:N", text);
+    return FAIL(err, STATUS_USAGE, "'%s' is not a device" REMEDY "use auto, gpu, gpu:N or cpu",
+                text);
 }
 
 bool device_open(DeviceChoice choice, Notes *notes, Device **device, Error *err) {
-    bool absent;
-    if (!gpu_open(choice.index, device, &absent, err))
+    bool absent = false;
+    if (choice.kind != DEVICE_CPU && !gpu_open(choice.index, device, &absent, err)) {
+        if (choice.kind != DEVICE_AUTO || !absent)
+            return false;
+        error_clear(err);
+        notes_add(notes, NOTE_NOTICE,
+                  "no GPU was found, so kernels run on the CPU; --device cpu chooses that");
+    }
+    if ((choice.kind == DEVICE_CPU || absent) && !cpu_open(device, err))
         return false;
     notes_add(notes, NOTE_VERBOSE, "device %s: %s, sm_%u", (*device)->id, (*device)->name,
               (*device)->architecture);
@@ -176,7 +185,17 @@ bool device_launch(Device *device, Module *module, const Launch *launch, double 
            device->calls->launch(device, module, launch, seconds, err);
 }
 
-bool launch_fail_timeout(const Launch *launch, Error *err) {
+bool launch_check_shared(const Device *device, const Launch *launch, size_t fixed, Error *err) {
+    size_t shared = size_add(fixed, launch->shared);
+    return shared <= device->limits.shared_per_block ||
+           FAIL(err, STATUS_USAGE,
+                "with its static arrays the kernel needs %zu bytes of shared memory, over the "
+                "limit of %u" REMEDY "give a smaller --shared",
+                shared, device->limits.shared_per_block);
+}
+
+bool launch_fail_timeout(Device *device, const Launch *launch, Error *err) {
+    device->timed_out = true;
     return FAIL(err, STATUS_FAULT,
                 "%s: kernel '%s' was still running after %g s" REMEDY
                 "look for a loop that never ends; if it is just slow, raise --timeout",

@@ -30,6 +30,7 @@ typedef struct {
     char name[128]; // "NVIDIA H100 80GB HBM3"
     uint32_t architecture;
     DeviceLimits limits;
+    bool timed_out; // a launch did
 } Device;
 
 typedef struct Module Module;
@@ -52,7 +53,7 @@ typedef struct {
 
 typedef struct {
     MemoryLayout layout;
-    uint64_t address; // 0 for an array
+    uint64_t address; // means nothing to a kernel if it is an array
     void *own;        // the back end's
     bool exists;
 } Memory;
@@ -90,6 +91,7 @@ typedef struct {
 
 // "auto", "gpu", "gpu:N" or "cpu".
 MUST_USE bool device_choice_parse(const char *text, DeviceChoice *choice, Error *err);
+// DEVICE_AUTO takes the CPU only on a machine with no GPU, and says so.
 // The device belongs to the thread that opened it, until another calls device_adopt.
 MUST_USE bool device_open(DeviceChoice choice, Notes *notes, Device **device, Error *err);
 MUST_USE bool device_adopt(Device *device, Error *err);

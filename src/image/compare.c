@@ -56,6 +56,22 @@ static void tally_merge(Tally *into, const Tally *part) {
     into->squares += part->squares;
 }
 
+// A double cannot tell large 64-bit integers apart, so those are subtracted as they are.
+static double wide_error(const Job *job, size_t x, size_t y, size_t c, double rounded) {
+    Number values[2];
+    const Image *images[] = {job->a, job->b};
+    for (size_t i = 0; i < 2; i++) {
+        Format format = images[i]->format;
+        size_t own = c == 3 ? format.channels - 1 : format_has_colour(format) ? c : 0;
+        if (sample_is_float(format.type) || sample_size(format.type) != 8 ||
+            (c == 3 && !format_has_alpha(format)))
+            return rounded;
+        values[i] = sample_load(format.type, images[i]->pixels + y * image_row_size(images[i]) +
+                                                 x * format_size(format) + own * 8);
+    }
+    return (double)fabsl(values[0] - values[1]) * LEVEL_STEP;
+}
+
 static void compare_row(const Job *job, size_t y, const double *a, const double *b, Tally *tally) {
     Tally row = {.top = y, .bottom = y + 1};
     uint8_t *picture = job->diff ? job->diff->pixels + y * image_row_size(job->diff) : NULL;
@@ -63,6 +79,8 @@ static void compare_row(const Job *job, size_t y, const double *a, const double 
         double worst = 0;
         for (size_t c = 0; c < 4; c++) {
             double error = job->channels >> c & 1 ? level_error(a[c], b[c]) : 0;
+            if (fabs(a[c]) > 0x1p52 && job->channels >> c & 1)
+                error = wide_error(job, x, y, c, error);
             row.squares += error * error;
             worst = MAX(worst, error);
         }

@@ -9,11 +9,6 @@
 
 enum { PIXELS_PER_TASK = 1 << 18 };
 
-// Signed 8- and 16-bit samples hold an image's bits, as a `char *` buffer does.
-static SampleType image_view(SampleType type) {
-    return type == SAMPLE_I8 ? SAMPLE_U8 : type == SAMPLE_I16 ? SAMPLE_U16 : type;
-}
-
 // White, for the types that have one; 0 for floats and for wide integers, which hold plain counts.
 static double full_scale(SampleType type) {
     return type == SAMPLE_U8 ? 255 : type == SAMPLE_U16 ? 65535 : 0;
@@ -74,7 +69,8 @@ static double white_of(SampleType type, Range range) {
 
 static unsigned convert_any(const uint8_t *from, Format source, uint8_t *to, Format target,
                             size_t count, Range range) {
-    Scaler s = {.from = image_view(source.type), .to = image_view(target.type), .range = range};
+    Scaler s = {
+        .from = sample_as_image(source.type), .to = sample_as_image(target.type), .range = range};
     s.from_scale = full_scale(s.from);
     s.to_scale = full_scale(s.to);
     s.from_float = sample_is_float(s.from);
@@ -132,7 +128,7 @@ static unsigned narrow_to_rgb8(const uint8_t *from, uint8_t *to, size_t count) {
 
 unsigned pixels_convert(const uint8_t *from, Format from_format, uint8_t *to, Format to_format,
                         size_t count, Range range) {
-    bool same_type = image_view(from_format.type) == image_view(to_format.type);
+    bool same_type = sample_as_image(from_format.type) == sample_as_image(to_format.type);
     bool bytes = same_type && sample_size(from_format.type) == 1;
     if (same_type && from_format.channels == to_format.channels)
         memcpy(to, from, count * format_size(from_format));
@@ -210,7 +206,7 @@ bool image_alpha_is_zero(const Image *image) {
 void image_make_opaque(Image *image, Range range) {
     if (!format_has_alpha(image->format))
         return;
-    SampleType type = image_view(image->format.type);
+    SampleType type = sample_as_image(image->format.type);
     size_t step = format_size(image->format), size = image_size(image);
     double white = white_of(type, range);
     for (size_t at = step - sample_size(type); at < size; at += step)

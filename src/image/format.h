@@ -39,6 +39,10 @@ bool sample_is_signed(SampleType type);
 // The integer or float type of that many bytes, or SAMPLE_NONE.
 SampleType sample_integer(size_t size, bool is_signed);
 SampleType sample_float(size_t size);
+// Signed 8- and 16-bit samples hold an image's bits, as a `char *` buffer does.
+static inline SampleType sample_as_image(SampleType type) {
+    return type == SAMPLE_I8 ? SAMPLE_U8 : type == SAMPLE_I16 ? SAMPLE_U16 : type;
+}
 // "u8", "f32" and so on.
 const char *sample_name(SampleType type);
 SampleType sample_parse(const char *name);

@@ -2,7 +2,7 @@
 
 void levels_load_row(const Image *image, size_t y, size_t count, double *rgba) {
     const uint8_t *at = image->pixels + y * image_row_size(image);
-    SampleType type = image->format.type;
+    SampleType type = sample_as_image(image->format.type);
     size_t channels = image->format.channels, size = sample_size(type);
     double scale = sample_is_float(type) ? LEVEL_WHITE : size == 2 ? 1 : LEVEL_STEP;
     bool colour = format_has_colour(image->format), alpha = format_has_alpha(image->format);

@@ -277,7 +277,7 @@ static void record_image(Tracer *t, Slot *slot, const Access *access) {
     // NVRTC 11 fetches a normalised float into an integer register.
     reads_float |= known && is_texture && normalised;
     known = known && (is_texture ? reads_float == (normalised || sample_is_float(texel.type))
-                             : format_size(texel) == format_size(guess));
+                                 : format_size(texel) == format_size(guess));
     if (gathers && !(known && slot_is_reference(slot))) {
         // Gathering from an object names the result's type, which has four of one channel.
         guess = (Format){known ? texel.type : guess.type, ptx_has(instruction, "r") ? 1 : 4};

@@ -72,6 +72,11 @@ bool ptx_has(const PtxInstruction *instruction, const char *modifiers) {
     return false;
 }
 
+bool ptx_has_result(const PtxInstruction *instruction) {
+    return instruction->operand_count && instruction->operands[0].kind != OPERAND_ADDRESS &&
+           (!ptx_is(instruction, "bar barrier brx nanosleep call") || ptx_has(instruction, "red"));
+}
+
 bool ptx_call_parts(const PtxInstruction *instruction, PtxCall *call) {
     const PtxOperand *operands = instruction->operands;
     size_t count = instruction->operand_count, at = 0;

@@ -184,6 +184,9 @@ bool ptx_is(const PtxInstruction *instruction, const char *opcodes);
 // Whether any modifier is one of the space-separated `modifiers`, written without dots.
 bool ptx_has(const PtxInstruction *instruction, const char *modifiers);
 
+// Whether the first operand is set, not read.
+bool ptx_has_result(const PtxInstruction *instruction);
+
 typedef struct {
     const PtxOperand *results, *callee, *arguments; // the lists may be NULL
 } PtxCall;

@@ -1,5 +1,7 @@
 #include "run/chain.h"
 
+#include "run/replay.h"
+
 static bool strings_equal(const Strings *a, const Strings *b) {
     for (size_t i = 0; i < a->count && i < b->count; i++)
         if (!string_is(a->items[i], b->items[i]))
@@ -118,8 +120,13 @@ bool run_launch(Run *run, Error *err) {
         execution->launch.timeout = chain->timeout;
         execution->launch.check = chain->check;
         execution->launch.printed = &run->printed;
-        if (!device_launch(chain->device, owner->module, &execution->launch, &stage->seconds, err))
+        if (!device_launch(chain->device, owner->module, &execution->launch, &stage->seconds,
+                           err)) {
+            if (err->status == STATUS_FAULT && chain->device->kind == DEVICE_GPU &&
+                !chain->device->timed_out)
+                replay_fault(run, err);
             return false;
+        }
         notes_add(run->notes, NOTE_VERBOSE, "kernel '%s' took %.3f ms on %s",
                   stage->plan.signature->kernel.name.name, stage->seconds * 1e3,
                   chain->device->name);

@@ -6,7 +6,7 @@ CONFORMANCE=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
 CASES=(integers logic simd video singles doubles halves conversions approximate library
     spaces control warps atomics indices formats
     samplers-{1d,2d,pitch,bytes,3d,a1d,a2d,gather} texels-{linear,pitch,array} filtered weights
-    surface_reads surface_writes references)
+    long_ramps surface_reads surface_writes references)
 
 # launch FILE:KERNEL ROWS: ROWS need only be enough.
 launch() {
@@ -86,6 +86,15 @@ weights() {
     holding many16i rgba16i 194x1 "-32767,-1,0,1,$(seq -s, -32768 85 32767)" read=float
 }
 
+long_ramps() {
+    args+=("$CONFORMANCE/textures.cu:ramps" --size 131000x1 --block 256 --grid 512)
+    for each in a=5000 b=10000 c=20000 d=50000 e=131000 f=131000; do given "${each%=*}" "size=${each#*=}x1"; done
+    args+=(--then)
+    launch textures.cu:long_ramps 24
+    args+=(--normalized)
+    given smooth filter=linear
+}
+
 surface_reads() {
     launch textures.cu:surface_reads 24
     random line r32f 7x1
@@ -149,7 +158,7 @@ run_case() {
     texels-pitch) launch textures.cu:texels 148 && texels all 7x5 memory=pitch ;;
     texels-array) launch textures.cu:texels 148 && texels all 7x5 memory=array address=border ;;
     filtered) launch textures.cu:filtered 76 && texels real 7x5 filter=linear ;;
-    weights | surface_reads | surface_writes | references) "$1" ;;
+    weights | long_ramps | surface_reads | surface_writes | references) "$1" ;;
     *) echo "there is no case $1" >&2 && return 2 ;;
     esac
     ptxrun run "${args[@]}" -o "out=$1.npy" "${@:2}" >"$1.txt"

@@ -167,6 +167,32 @@ KERNEL weights(u64 *out, Texture line, Texture line8, Texture line16, Texture sq
     CHANNELS("many16i");
 }
 
+// A texel holds its own x. Long textures show how finely a coordinate is resolved.
+KERNEL ramps(float *a, float *b, float *c, float *d, float *e, float *f) {
+    int x = blockIdx.x * blockDim.x + threadIdx.x;
+    if (x < 5000) a[x] = x;
+    if (x < 10000) b[x] = x;
+    if (x < 20000) c[x] = x;
+    if (x < 50000) d[x] = x;
+    if (x < 131000) e[x] = f[x] = x;
+}
+
+#define LONG_RAMP(t, side) \
+    OPERANDS(f32(bits(__fdiv_rn(noise(i / 8, 0) % side, side)) + (int)(i % 8) * (1 + i / 160 * 4) + 1), 0.5f, 0); \
+    AT_2D("f32", t); \
+    ROW("long " #t, v.x)
+
+KERNEL long_ramps(u64 *out, Texture small, Texture medium, Texture large, Texture larger, Texture largest, Texture smooth) {
+    BEGIN;
+    uint4 v;
+    LONG_RAMP(small, 5000);
+    LONG_RAMP(medium, 10000);
+    LONG_RAMP(large, 20000);
+    LONG_RAMP(larger, 50000);
+    LONG_RAMP(largest, 131000);
+    LONG_RAMP(smooth, 131000);
+}
+
 #define BOUNDARIES(name, call, ...) \
     ROW(name " clamp", word(call(__VA_ARGS__, cudaBoundaryModeClamp))) \
     ROW(name " zero", word(call(__VA_ARGS__, cudaBoundaryModeZero)))

@@ -33,6 +33,7 @@ load ../conformance/cases
 @test "conforms: texels-array" { check_case texels-array; }
 @test "conforms: filtered" { check_case filtered; }
 @test "conforms: weights" { check_case weights; }
+@test "conforms: long_ramps" { check_case long_ramps; }
 @test "conforms: surface_reads" { check_case surface_reads; }
 @test "conforms: surface_writes" { check_case surface_writes; }
 @test "conforms: references" { check_case references; }

@@ -46,7 +46,13 @@ load ../helpers
 @test "a fault names the driver's error, and what to do" {
     kernel k.cu <<<'__global__ void k(int *out) { out[I + (1L << 36)] = 1; }'
     exits 4 run k.cu --size 4x4 --print out
-    says "CUDA_ERROR_ILLEGAL_ADDRESS" "check"
+    says "CUDA_ERROR_ILLEGAL_ADDRESS" "a replay on the CPU" "k.cu:1: 'out' written out of bounds" check
+}
+
+@test "a fault that the CPU cannot replay keeps the driver's words" {
+    kernel k.cu <<<'__global__ void k(int *out) { out[I + (1L << 36)] = *(int *)malloc(4); }'
+    exits 4 run k.cu --size 4x4 --print out
+    says "CUDA_ERROR_ILLEGAL_ADDRESS" "cannot be replayed" malloc
 }
 
 @test "a GPU that is not there is exit 5" {
@@ -55,6 +61,9 @@ load ../helpers
     says "no gpu:99"
     CUDA_VISIBLE_DEVICES='' exits 5 copy in.png out.png
     says CUDA_VISIBLE_DEVICES
+    PTXRUN_DEVICE=auto exits 0 copy in.png out.png --json
+    prints '"device":"gpu:0"'
+    says_nothing
 }
 
 @test "compute-sanitizer finds nothing in the built-in kernels" {

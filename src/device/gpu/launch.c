@@ -79,7 +79,7 @@ static bool check_outcome(Gpu *gpu, const Launch *launch, CUresult result, Error
     const Signature *signature = launch->signature;
     gpu->poisoned = is_fault(result) || result == CUDA_ERROR_NOT_READY;
     if (result == CUDA_ERROR_NOT_READY)
-        return launch_fail_timeout(launch, err);
+        return launch_fail_timeout(&gpu->device, launch, err);
     if (is_fault(result))
         return FAIL(err, STATUS_FAULT, "%s: kernel '%s' faulted on the GPU: %s (%s)" REMEDY "%s",
                     signature->program->name, signature->kernel.name.name,
@@ -102,11 +102,8 @@ static bool prepare(Gpu *gpu, CUfunction function, const Launch *launch, Error *
                     "kernel '%s' fits at most %d threads in a block, not %u" REMEDY
                     "give a smaller --block",
                     launch->signature->kernel.name.name, most, threads);
-    if (shared > gpu->device.limits.shared_per_block)
-        return FAIL(err, STATUS_USAGE,
-                    "with its static arrays the kernel needs %u bytes of shared memory, over the "
-                    "limit of %u" REMEDY "give a smaller --shared",
-                    shared, gpu->device.limits.shared_per_block);
+    if (!launch_check_shared(&gpu->device, launch, (size_t)fixed_shared, err))
+        return false;
     return shared <= SHARED_WITHOUT_OPT_IN ||
            GPU(gpu, err, FuncSetAttribute, function,
                CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)launch->shared);

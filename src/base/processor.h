@@ -1,0 +1,20 @@
+// Vector code is chosen at run time, so that one binary runs on any processor.
+#pragma once
+
+#include "base/file.h"
+
+#ifdef __x86_64__
+#define FOR_AVX2 __attribute__((target("avx2,fma")))
+#else
+#define FOR_AVX2
+#endif
+
+// Whether FOR_AVX2 functions may be called. PTXRUN_PORTABLE keeps to the portable ones.
+static inline bool processor_has_avx2(void) {
+#ifdef __x86_64__
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+           !environment_get("PTXRUN_PORTABLE");
+#else
+    return false;
+#endif
+}

@@ -1,0 +1,312 @@
+// Loads, stores and atomics. No address is used before it is checked. Blocks on other threads may
+// race, as on the card, so memory is touched by relaxed atomics, which cost nothing.
+#include "device/cpu/warp.h"
+
+#include "device/cpu/real.h"
+
+#include <math.h>
+#include <string.h>
+
+#define LOAD(T, at) __atomic_load_n((const T __attribute__((may_alias)) *)(at), __ATOMIC_RELAXED)
+#define STORE(T, at, value) \
+    __atomic_store_n((T __attribute__((may_alias)) *)(at), (T)(value), __ATOMIC_RELAXED)
+
+static Span shared_span(const Warp *warp, uint32_t address) {
+    const Code *code = warp->grid->code;
+    size_t index = (size_t)(address >> SHARED_WINDOW_BITS) - 1;
+    if (index >= code->shared.count)
+        return (Span){0};
+    const SharedVariable *variable = &code->shared.items[index];
+    return (Span){.kind = SPAN_SHARED,
+                  .bytes = warp->worker->shared + (index ? variable->offset : code->shared_size),
+                  .start = window_start(WINDOW_SHARED) + ((index + 1) << SHARED_WINDOW_BITS) +
+                           SHARED_MIDDLE,
+                  .size = index ? variable->size : warp->grid->launch->shared,
+                  .shared = variable};
+}
+
+Span span_at(const Warp *warp, unsigned lane, uint64_t address) {
+    const Region *region = region_at(warp->grid->cpu, address);
+    size_t window = address >> WINDOW_BITS;
+    Bytes parameters = warp->grid->launch->parameters;
+    if (region && region->layout.kind != MEMORY_ARRAY)
+        return (Span){SPAN_REGION,  region->bytes, window_middle(window),
+                      region->size, region,        NULL};
+    switch (window) {
+    case WINDOW_SHARED: return shared_span(warp, (uint32_t)address);
+    case WINDOW_LOCAL:
+        return (Span){SPAN_STACK,
+                      lane_stack(warp, lane),
+                      window_start(window) + STACK_START,
+                      warp->top[lane],
+                      NULL,
+                      NULL};
+    case WINDOW_PARAMETERS:
+        return (Span){SPAN_PARAMETERS,
+                      (uint8_t *)parameters.data,
+                      window_middle(window),
+                      parameters.size,
+                      NULL,
+                      NULL};
+    default: return (Span){0};
+    }
+}
+
+static uint64_t lane_address(const Warp *warp, const Op *op, unsigned lane) {
+    uint64_t address = reg_get(warp, op->in[0], lane) + (uint64_t)op->offset;
+    return op->space == SPACE_SHARED  ? window_start(WINDOW_SHARED) + (uint32_t)address
+           : op->space == SPACE_LOCAL ? window_start(WINDOW_LOCAL) + (uint32_t)address
+                                      : address;
+}
+
+static bool span_admits(const Span *span, const Op *op, size_t size) {
+    bool is_constant = span->kind == SPAN_PARAMETERS || (span->region && span->region->is_constant);
+    return span->size >= size && !(op->stores && is_constant) &&
+           (op->space != SPACE_GLOBAL || span->kind == SPAN_REGION);
+}
+
+// NULL after a fault.
+static uint8_t *locate(Warp *warp, const Op *op, unsigned lane) {
+    uint64_t address = lane_address(warp, op, lane);
+    Span span = span_at(warp, lane, address);
+    size_t size = (size_t)op->size * op->count, offset = address - span.start;
+    bool ok = span_admits(&span, op, size) && offset <= span.size - size && !(address & (size - 1))
+                  ? !warp->worker->shadows || check_access(warp, op, lane, &span, offset)
+                  : fault_access(warp, op, lane, address, size);
+    return ok ? span.bytes + offset : NULL;
+}
+
+// The usual case: the lanes are all inside one buffer. If not, each must be located by itself.
+static bool locate_together(const Warp *warp, const Op *op, Mask mask, uint8_t **at) {
+    unsigned first = first_lane(mask);
+    uint64_t address = lane_address(warp, op, first), size = (uint64_t)op->size * op->count;
+    Span span = span_at(warp, first, address);
+    if (span.kind == SPAN_STACK || warp->worker->shadows || !span_admits(&span, op, size))
+        return false;
+    uint64_t shift = address - reg_get(warp, op->in[0], first) - span.start,
+             last = span.size - size;
+    Long offsets[LANES], all = 0, beyond = 0;
+    const void *bases = reg_at(warp, op->in[0]);
+    if (reg_is_wide(op->in[0]))
+        EACH_LANE (lane)
+            offsets[lane] = ((const Long *)bases)[lane] + shift;
+    else
+        EACH_LANE (lane)
+            offsets[lane] = ((const Word *)bases)[lane] + shift;
+    EACH_ACTIVE (lane, ~mask)
+        offsets[lane] = 0;
+    EACH_LANE (lane) {
+        all |= offsets[lane];
+        beyond |= last - offsets[lane];
+    }
+    if ((all | beyond) >> 63 || all & (size - 1))
+        return false;
+    EACH_LANE (lane)
+        at[lane] = span.bytes + offsets[lane];
+    EACH_ACTIVE (lane, ~mask)
+        at[lane] = warp->worker->nowhere;
+    return true;
+}
+
+bool lane_read(Warp *warp, const Op *op, unsigned lane, uint64_t address, void *to, size_t size) {
+    Span span = span_at(warp, lane, address);
+    if (span.size < size || address - span.start > span.size - size)
+        return fault_access(warp, op, lane, address, size);
+    memcpy(to, span.bytes + (address - span.start), size);
+    return true;
+}
+
+static uint64_t element_load(const uint8_t *at, size_t size) {
+    return size == 1   ? LOAD(uint8_t, at)
+           : size == 2 ? LOAD(uint16_t, at)
+           : size == 4 ? LOAD(uint32_t, at)
+                       : LOAD(uint64_t, at);
+}
+
+void elements_load(const Warp *warp, const Op *op, unsigned lane, const uint8_t *at) {
+    for (size_t i = 0; i < op->count; i++)
+        reg_set(
+            warp, op->out[i], lane,
+            (uint64_t)integer_value(op->mode.types[0], element_load(at + i * op->size, op->size)));
+}
+
+void elements_store(const Warp *warp, const Op *op, const Reg *from, unsigned lane, uint8_t *at) {
+    for (size_t i = 0; i < op->count; i++, at += op->size) {
+        uint64_t value = reg_get(warp, from[i], lane);
+        switch (op->size) {
+        case 1: STORE(uint8_t, at, value); break;
+        case 2: STORE(uint16_t, at, value); break;
+        case 4: STORE(uint32_t, at, value); break;
+        default: STORE(uint64_t, at, value); break;
+        }
+    }
+}
+
+static void gather(void *to, uint8_t *const *at, size_t offset, size_t size) {
+#define GATHER(T, Lane) \
+    EACH_LANE (lane) \
+        ((Lane *)to)[lane] = LOAD(T, at[lane] + offset); \
+    break
+    switch (size) {
+    case 1: GATHER(uint8_t, Word);
+    case 2: GATHER(uint16_t, Word);
+    case 4: GATHER(uint32_t, Word);
+    default: GATHER(uint64_t, Long);
+    }
+#undef GATHER
+}
+
+static void scatter(const void *from, uint8_t *const *at, size_t offset, size_t size) {
+#define SCATTER(T, Lane) \
+    EACH_LANE (lane) \
+        STORE(T, at[lane] + offset, ((const Lane *)from)[lane]); \
+    break
+    switch (size) {
+    case 1: SCATTER(uint8_t, Word);
+    case 2: SCATTER(uint16_t, Word);
+    case 4: SCATTER(uint32_t, Word);
+    default: SCATTER(uint64_t, Long);
+    }
+#undef SCATTER
+}
+
+// Whether the elements go to or from their registers with no sign to extend and no change of width.
+static bool is_plain(const Op *op, const Reg *regs) {
+    bool plain = op->stores || op->size >= 4 || !ptx_type_is_signed(op->mode.types[0]);
+    for (size_t i = 0; i < op->count; i++)
+        plain &= reg_is_wide(regs[i]) == (op->size == 8);
+    return plain;
+}
+
+// The narrow elements of a vector come in one load, and are then taken apart.
+static void load_together(const Warp *warp, const Op *op, Mask mask, uint8_t *const *at) {
+    bool is_one_word = op->count > 1 && op->size * op->count <= 4;
+    Word words[LANES], low = (Word)low_bits(8U * op->size);
+    if (is_one_word)
+        gather(words, at, 0, (size_t)op->size * op->count);
+    for (unsigned i = 0; i < op->count; i++) {
+        Word *target = reg_target(warp, op->out[i], mask);
+        unsigned shift = 8 * i * op->size;
+        if (is_one_word)
+            EACH_LANE (lane)
+                target[lane] = words[lane] >> shift & low;
+        else
+            gather(target, at, (size_t)i * op->size, op->size);
+        reg_commit(warp, op->out[i], mask);
+    }
+}
+
+static void store_together(const Warp *warp, const Op *op, uint8_t *const *at) {
+    bool is_one_word = op->count > 1 && op->size * op->count <= 4;
+    Word words[LANES] = {0}, low = (Word)low_bits(8U * op->size);
+    for (unsigned i = 0; i < op->count; i++) {
+        const Word *source = reg_at(warp, op->in[i + 1]);
+        unsigned shift = 8 * i * op->size;
+        if (is_one_word)
+            EACH_LANE (lane)
+                words[lane] |= (source[lane] & low) << shift;
+        else
+            scatter(source, at, (size_t)i * op->size, op->size);
+    }
+    if (is_one_word)
+        scatter(words, at, 0, (size_t)op->size * op->count);
+}
+
+bool run_load(Warp *warp, const Op *op, Mask mask) {
+    uint8_t *at[LANES];
+    warp->polls += op->is_ordered;
+    if (is_plain(op, op->out) && locate_together(warp, op, mask, at)) {
+        load_together(warp, op, mask, at);
+    } else {
+        EACH_ACTIVE (lane, mask) {
+            if (!(at[0] = locate(warp, op, lane)))
+                return false;
+            elements_load(warp, op, lane, at[0]);
+        }
+    }
+    return !op->is_ordered || run_fence(warp, op, mask);
+}
+
+bool run_store(Warp *warp, const Op *op, Mask mask) {
+    uint8_t *at[LANES];
+    if (op->is_ordered)
+        run_fence(warp, op, mask);
+    if (is_plain(op, op->in + 1) && locate_together(warp, op, mask, at)) {
+        store_together(warp, op, at);
+        return true;
+    }
+    EACH_ACTIVE (lane, mask) {
+        if (!(at[0] = locate(warp, op, lane)))
+            return false;
+        elements_store(warp, op, op->in + 1, lane, at[0]);
+    }
+    return true;
+}
+
+bool run_load_parameter(Warp *warp, const Op *op, Mask mask) {
+    for (size_t i = 0; i < op->count; i++) {
+        uint64_t value = 0;
+        memcpy(&value, warp->grid->launch->parameters.data + op->offset + i * op->size, op->size);
+        reg_fill(warp, op->out[i], mask, (uint64_t)integer_value(op->mode.types[0], value));
+    }
+    return true;
+}
+
+static uint64_t updated(const Op *op, const uint64_t *in, bool is_global) {
+    uint64_t low = low_bits(8U * op->size), old = in[0], b = in[1] & low;
+    Mode mode = op->mode;
+    switch (op->target) {
+    case ATOMIC_EXCHANGE: return b;
+    case ATOMIC_SWAP: return old == b ? in[2] : old;
+    case ATOMIC_INCREMENT: return old >= b ? 0 : old + 1;
+    case ATOMIC_DECREMENT: return !old || old > b ? b : old - 1;
+    default: break;
+    }
+    // Global memory has adders of its own, which flush floats and pass a double's NaN untouched.
+    if (is_global && mode.types[0] == PTX_F64 && (isnan(double_from(old)) || isnan(double_from(b))))
+        return isnan(double_from(b)) ? b : old;
+    mode.flags |= is_global && mode.types[0] == PTX_F32 ? FLAG(ftz) : 0;
+    return scalar_apply(op->compute, &mode, in);
+}
+
+static bool exchange(uint8_t *at, size_t size, uint64_t old, uint64_t value) {
+#define EXCHANGE(T) \
+    __sync_bool_compare_and_swap((T __attribute__((may_alias)) *)at, (T)old, (T)value)
+    return size == 2 ? EXCHANGE(uint16_t) : size == 4 ? EXCHANGE(uint32_t) : EXCHANGE(uint64_t);
+#undef EXCHANGE
+}
+
+bool run_atomic(Warp *warp, const Op *op, Mask mask) {
+    warp->polls++;
+    EACH_ACTIVE (lane, mask) {
+        uint8_t *at = locate(warp, op, lane);
+        if (!at)
+            return false;
+        bool is_global = lane_address(warp, op, lane) >= window_start(WINDOW_REGIONS);
+        uint64_t in[MAX_INPUTS] = {0, reg_get(warp, op->in[1], lane),
+                                   reg_get(warp, op->in[2], lane)};
+        do
+            in[0] = element_load(at, op->size);
+        while (!exchange(at, op->size, in[0], updated(op, in, is_global)));
+        reg_set(warp, op->out[0], lane, in[0]);
+    }
+    return true;
+}
+
+bool run_test_space(Warp *warp, const Op *op, Mask mask) {
+    static const PtxSpace spaces[] = {SPACE_GLOBAL, SPACE_GLOBAL, SPACE_SHARED, SPACE_LOCAL,
+                                      SPACE_PARAM};
+    EACH_ACTIVE (lane, mask) {
+        Span span = span_at(warp, lane, reg_get(warp, op->in[0], lane));
+        PtxSpace space = span.region && span.region->is_constant ? SPACE_CONST : spaces[span.kind];
+        reg_set(warp, op->out[0], lane, space == op->space ? UINT64_MAX : 0);
+    }
+    return true;
+}
+
+// An update of one counter orders the threads as a fence would, and ThreadSanitizer understands it.
+bool run_fence(Warp *warp, const Op *op, Mask mask) {
+    (void)op, (void)mask;
+    atomic_fetch_add(&warp->worker->grid->fences, 1);
+    return true;
+}

@@ -1,0 +1,143 @@
+// Runs a block: its warps in turn, and the barriers between them. As on the card, a barrier counts
+// warps, and a warp arrives once all its threads that have not returned are there.
+#include "device/cpu/warp.h"
+
+#include "base/checked.h"
+
+#include <string.h>
+
+static uint32_t barrier_of(const Warp *warp, unsigned lane) {
+    return (uint32_t)reg_get(warp, lane_op(warp, lane)->in[0], lane) % BARRIERS;
+}
+
+bool run_barrier(Warp *warp, const Op *op, Mask mask) {
+    (void)op;
+    warp_park(warp, mask, warp->pc - 1);
+    warp->at_barrier |= mask;
+    return true;
+}
+
+static void let_through(Warp *warp, const Barrier *barrier) {
+    const uint64_t results[] = {[BARRIER_COUNT] = barrier->votes,
+                                [BARRIER_ALL] = barrier->votes == barrier->threads ? UINT64_MAX : 0,
+                                [BARRIER_ANY] = barrier->votes ? UINT64_MAX : 0};
+    EACH_ACTIVE (lane, warp->at_barrier) {
+        const Op *op = lane_op(warp, lane);
+        reg_set(warp, op->out[0], lane, results[op->target]);
+        warp->pcs[lane]++;
+    }
+    warp->at_barrier = 0;
+    warp->has_arrived = false;
+}
+
+static void arrive(Warp *warp) {
+    if (!warp->alive || warp->at_barrier != warp->alive || warp->has_arrived)
+        return;
+    unsigned first = first_lane(warp->alive);
+    uint32_t id = barrier_of(warp, first), votes = 0;
+    EACH_ACTIVE (lane, warp->alive) {
+        if (barrier_of(warp, lane) != id)
+            return;
+        votes += (uint32_t)reg_get(warp, lane_op(warp, lane)->in[2], lane) & 1;
+    }
+    const Op *op = lane_op(warp, first);
+    Barrier *barrier = &warp->worker->barriers[id];
+    barrier->warps++;
+    barrier->expected = (uint32_t)size_div_up((uint32_t)reg_get(warp, op->in[1], first), LANES);
+    barrier->threads += (uint32_t)__builtin_popcount(warp->alive);
+    barrier->votes += votes;
+    warp->has_arrived = true;
+    if (op->target == BARRIER_ARRIVE)
+        let_through(warp, barrier);
+}
+
+static bool waits_at(const Warp *warp, uint32_t id) {
+    return warp->has_arrived && barrier_of(warp, first_lane(warp->alive)) == id;
+}
+
+static void open_if_complete(Worker *worker, uint32_t id) {
+    Barrier *barrier = &worker->barriers[id];
+    Warp *warps = worker->warps, *end = warps + worker->grid->warps;
+    const Op *op = NULL;
+    bool all_there = true;
+    for (const Warp *warp = warps; warp < end; warp++) {
+        bool waits = waits_at(warp, id);
+        all_there &= waits || !warp->alive;
+        op = waits && !op ? lane_op(warp, first_lane(warp->alive)) : op;
+    }
+    if (!op || !(all_there ||
+                 barrier->warps >= (barrier->expected ? barrier->expected : worker->grid->warps)))
+        return;
+    if (worker->shadows && !barrier->expected)
+        check_barrier(worker, op);
+    for (Warp *warp = warps; warp < end; warp++)
+        if (waits_at(warp, id))
+            let_through(warp, barrier);
+    *barrier = (Barrier){0};
+    worker->epoch++;
+}
+
+static void warp_start(Warp *warp) {
+    const Grid *grid = warp->grid;
+    const Routine *kernel = &grid->code->routines[grid->code->kernel->id];
+    warp->active = warp->alive = (Mask)low_bits(MIN(grid->threads - warp->index * LANES, LANES));
+    warp->at_barrier = warp->at_collective = warp->napping = warp->polls = 0;
+    warp->has_arrived = false;
+    warp->pc = kernel->start;
+    warp->rejoin = UINT32_MAX;
+    if (!grid->code->stack_size && !kernel->start)
+        return;
+    EACH_LANE (lane) {
+        warp->top[lane] = 0;
+        warp->calls[lane].count = warp->saved[lane].count = 0;
+        frame_enter(warp, lane, kernel);
+    }
+}
+
+// Such warps share one register file, so each starts when the one before has ended.
+static bool run_one_by_one(Worker *worker) {
+    for (Warp *warp = worker->warps; warp < worker->warps + worker->grid->warps; warp++) {
+        warp_start(warp);
+        if (!warp_run(warp))
+            return false;
+        if (warp->alive)
+            return fault_deadlock(worker);
+    }
+    return true;
+}
+
+static bool run_in_turn(Worker *worker) {
+    Warp *warps = worker->warps, *end = warps + worker->grid->warps;
+    memset(worker->barriers, 0, sizeof worker->barriers);
+    for (Warp *warp = warps; warp < end; warp++)
+        warp_start(warp);
+    for (bool any_ran = true; any_ran;) {
+        any_ran = false;
+        for (Warp *warp = warps; warp < end; warp++) {
+            if (!warp_ready(warp))
+                continue;
+            if (!warp_run(warp))
+                return false;
+            any_ran = true;
+            arrive(warp);
+            for (uint32_t id = 0; id < BARRIERS; id++)
+                if (worker->barriers[id].warps)
+                    open_if_complete(worker, id);
+        }
+    }
+    for (const Warp *warp = warps; warp < end; warp++)
+        if (warp->alive)
+            return fault_deadlock(worker);
+    return true;
+}
+
+bool block_run(Worker *worker) {
+    const Grid *grid = worker->grid;
+    const uint32_t *sides = grid->launch->grid;
+    worker->block_index[0] = (uint32_t)(worker->block % sides[0]);
+    worker->block_index[1] = (uint32_t)(worker->block / sides[0] % sides[1]);
+    worker->block_index[2] = (uint32_t)(worker->block / sides[0] / sides[1]);
+    worker->first_epoch = ++worker->epoch;
+    memset(worker->shared, 0, grid->code->shared_size + grid->launch->shared);
+    return grid->code->warps_interleave ? run_in_turn(worker) : run_one_by_one(worker);
+}

@@ -1,0 +1,178 @@
+// What --check adds: reads of memory that nothing wrote, races in shared memory, and barriers that
+// some threads skip.
+#include "device/cpu/warp.h"
+
+#include "base/checked.h"
+
+#include <string.h>
+
+typedef struct {
+    uint64_t epoch; // 0 if there was none
+    const Op *op;
+    uint32_t meeting;
+    uint16_t thread;
+    bool is_agreed; // other threads wrote the very same, so a reader cannot lose
+} Touch;
+
+// Two readers are enough to find one that is not the next writer.
+struct Shadow {
+    Touch write, reads[2];
+};
+
+static size_t stacks_size(const Grid *grid) {
+    return size_mul(grid->code->stack_size, (size_t)grid->warps * LANES);
+}
+
+bool check_prepare(Worker *worker) {
+    const Grid *grid = worker->grid;
+    worker->shadows =
+        arena_array(&worker->arena, grid->code->shared_size + grid->launch->shared, sizeof(Shadow));
+    worker->stack_written = arena_alloc(&worker->arena, stacks_size(grid));
+    return worker->shadows && worker->stack_written;
+}
+
+static uint8_t *stack_flags(const Warp *warp, unsigned lane) {
+    return warp->worker->stack_written +
+           ((size_t)warp->index * LANES + lane) * warp->grid->code->stack_size;
+}
+
+void check_new_frame(const Warp *warp, unsigned lane) {
+    uint8_t *flags = stack_flags(warp, lane) + warp->frame[lane];
+    size_t depth = warp->calls[lane].count;
+    memset(flags, 0, warp->top[lane] - warp->frame[lane]);
+    if (depth)
+        VEC_EACH (place, &warp->calls[lane].items[depth - 1].routine->parameters)
+            memset(flags + place->offset, 1, place->size);
+}
+
+static bool fault_unwritten(Warp *warp, const Op *op, unsigned lane, const Span *span,
+                            uint64_t offset) {
+    Arena *arena = &warp->worker->arena;
+    const char *remedy =
+        span->region
+            ? arena_printf(arena, "write it first, or give it contents with --arg %s.fill=0",
+                           span->region->layout.name)
+        : span->shared ? "shared memory starts as garbage: write every element that is read, then "
+                         "call __syncthreads()"
+                       : "give the local array or struct an initial value";
+    return fault(warp, op, lane, "%s is read at byte %ju, which nothing has written" REMEDY "%s",
+                 span_name(arena, span), (uintmax_t)offset, remedy);
+}
+
+// Compilers widen loads over padding, so a read is at fault only if none of its bytes was written.
+static bool check_written(Warp *warp, const Op *op, unsigned lane, const Span *span,
+                          uint64_t offset, uint8_t *flags) {
+    bool any = op->stores;
+    for (size_t i = 0; i < (size_t)op->size * op->count; i++) {
+        any |= __atomic_load_n(&flags[offset + i], __ATOMIC_RELAXED);
+        if (op->stores)
+            __atomic_store_n(&flags[offset + i], 1, __ATOMIC_RELAXED);
+    }
+    return any || fault_unwritten(warp, op, lane, span, offset);
+}
+
+static bool conflicts(const Touch *earlier, const Touch *now) {
+    bool same_warp = earlier->thread / LANES == now->thread / LANES;
+    return earlier->epoch == now->epoch && earlier->thread != now->thread &&
+           !(same_warp && earlier->meeting != now->meeting) &&
+           !(earlier->op->is_ordered && now->op->is_ordered);
+}
+
+static bool stores_the_same(const Warp *warp, const Op *op, unsigned lane, const uint8_t *at) {
+    _Alignas(16) uint8_t stored[16];
+    if (op->loads)
+        return false;
+    elements_store(warp, op, op->in + 1, lane, stored);
+    return memcmp(stored, at, (size_t)op->size * op->count) == 0;
+}
+
+// Records the touch, and gives one that it races with.
+static const Touch *touch_byte(Shadow *shadow, const Touch *now, bool changes_nothing) {
+    bool follows_write = conflicts(&shadow->write, now);
+    if (!now->op->stores) {
+        shadow->reads[shadow->reads[0].epoch == now->epoch &&
+                      shadow->reads[0].thread != now->thread] = *now;
+        return follows_write && !shadow->write.is_agreed ? &shadow->write : NULL;
+    }
+    if (changes_nothing) {
+        shadow->write.is_agreed |= follows_write;
+        return NULL;
+    }
+    if (follows_write)
+        return &shadow->write;
+    shadow->write = *now;
+    return conflicts(&shadow->reads[0], now)   ? &shadow->reads[0]
+           : conflicts(&shadow->reads[1], now) ? &shadow->reads[1]
+                                               : NULL;
+}
+
+static bool fault_race(Warp *warp, const Op *op, unsigned lane, const Span *span, uint64_t offset,
+                       const Touch *other) {
+    Worker *worker = warp->worker;
+    return fault(
+        warp, op, lane,
+        "a race: %s is %s at byte %ju, which thread %s %s at %s with no barrier between" REMEDY
+        "%s",
+        span_name(&worker->arena, span), op->stores ? "written" : "read", (uintmax_t)offset,
+        thread_name(worker, other->thread), other->op->stores ? "wrote" : "read",
+        op_line(worker, other->op),
+        other->op == op ? "give each thread an element of its own, or use an atomic"
+                        : "put __syncthreads() between the two");
+}
+
+static bool check_shared(Warp *warp, const Op *op, unsigned lane, const Span *span,
+                         uint64_t offset) {
+    Worker *worker = warp->worker;
+    Shadow *shadows = worker->shadows + (span->bytes - worker->shared) + offset;
+    size_t size = (size_t)op->size * op->count, written = 0;
+    for (size_t i = 0; i < size; i++)
+        written += shadows[i].write.epoch >= worker->first_epoch;
+    if (op->loads && !written)
+        return fault_unwritten(warp, op, lane, span, offset);
+    Touch now = {worker->epoch, op, warp->meeting, (uint16_t)(warp->index * LANES + lane), false};
+    bool changes_nothing = written == size && stores_the_same(warp, op, lane, span->bytes + offset);
+    for (size_t i = 0; i < size; i++) {
+        const Touch *other = touch_byte(&shadows[i], &now, changes_nothing);
+        if (other)
+            return fault_race(warp, op, lane, span, offset, other);
+    }
+    return true;
+}
+
+bool check_access(Warp *warp, const Op *op, unsigned lane, const Span *span, uint64_t offset) {
+    const Region *region = span->region;
+    if (span->kind == SPAN_SHARED)
+        return check_shared(warp, op, lane, span, offset);
+    // A call's results arrive unseen, and the padding is there for threads past the image's end.
+    if (span->kind == SPAN_STACK && !(op->loads && op->source->space == SPACE_PARAM))
+        return check_written(warp, op, lane, span, offset, stack_flags(warp, lane));
+    if (region && region->written && !region->is_filled &&
+        offset < region->size - region->layout.padding)
+        return check_written(warp, op, lane, span, offset, region->written);
+    return true;
+}
+
+void check_barrier(Worker *worker, const Op *op) {
+    Grid *grid = worker->grid;
+    uint32_t returned = grid->threads;
+    const Op *other = NULL;
+    for (const Warp *warp = worker->warps; warp < worker->warps + grid->warps; warp++) {
+        returned -= (uint32_t)__builtin_popcount(warp->alive);
+        EACH_ACTIVE (lane, warp->at_barrier)
+            other = lane_op(warp, lane) != op ? lane_op(warp, lane) : other;
+    }
+    if (!returned && !other)
+        return;
+    Arena scratch = {0};
+    const Program *program = grid->module->program;
+    pthread_mutex_lock(&grid->notes_lock);
+    notes_add(grid->launch->notes, NOTE_WARNING,
+              "%s: some threads skip this barrier, %s; have every thread of a block reach it, and "
+              "guard only the accesses",
+              code_line(&scratch, program, op->source),
+              other ? arena_printf(&scratch, "and wait at %s instead",
+                                   code_line(&scratch, program, other->source))
+                    : "having returned");
+    pthread_mutex_unlock(&grid->notes_lock);
+    arena_free(&scratch);
+}

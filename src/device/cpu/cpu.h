@@ -1,0 +1,6 @@
+// The CPU back end: an executor of PTX that stands in for an H100. docs/cpu.md has its limits.
+#pragma once
+
+#include "device/device.h"
+
+MUST_USE bool cpu_open(Device **device, Error *err);

@@ -1,0 +1,244 @@
+// Decodes a kernel function by function, callees first.
+#include "device/cpu/decoder.h"
+
+#include "base/checked.h"
+
+#include <string.h>
+
+enum {
+    MAX_CALL_NESTING = 256,
+    MAX_FRAME_SIZE = 512 << 10, // the card's limit too
+    RECURSION_ROOM = 64 << 10,
+    MAX_FILE_SIZE = 256 << 20,
+};
+
+Op *decoder_emit(Decoder *d, Handler *run) {
+    const PtxInstruction *instruction = d->instruction;
+    Op op = {.run = run, .source = instruction};
+    if (instruction->guarded) {
+        op.guard =
+            decoder_output(d, &(PtxOperand){.kind = OPERAND_REGISTER, .index = instruction->guard});
+        op.guard_flip = instruction->guard_negated ? UINT32_MAX : 0;
+    }
+    return VEC_PUSH(d->arena, &d->code->ops, op) ? &d->code->ops.items[d->code->ops.count - 1]
+                                                 : &d->overflow;
+}
+
+Reg decoder_refuse(Decoder *d) {
+    d->refused = true;
+    return REG_ZERO;
+}
+
+const PtxOperand *decoder_element(Decoder *d, const PtxOperand *operand, size_t index,
+                                  size_t count) {
+    if (operand->kind == OPERAND_VECTOR && index < operand->count && operand->count >= count)
+        return &operand->items[index];
+    d->refused |= count > 1;
+    return operand;
+}
+
+uint8_t decoder_variant(Decoder *d, const char *names) {
+    Strings list = string_split(&d->scratch, names, ' ');
+    for (size_t i = 0; i < list.count; i++)
+        if (ptx_has(d->instruction, list.items[i]))
+            return (uint8_t)i;
+    return (uint8_t)decoder_refuse(d);
+}
+
+bool decoder_is_kernel_parameter(const Decoder *d, const PtxVariable *variable) {
+    const PtxVariables *parameters = &d->code->kernel->parameters;
+    return parameters->count && variable->id - parameters->items[0]->id < parameters->count;
+}
+
+static const char *family_of(const PtxInstruction *instruction) {
+    if (ptx_is(instruction, "wmma mma wgmma tcgen05 ldmatrix stmatrix movmatrix"))
+        return "a tensor core instruction, ";
+    if (ptx_is(instruction, "mapa getctarank") || strstr(instruction->modifiers, "cluster"))
+        return "a cluster instruction, ";
+    if (ptx_is(instruction, "cp mbarrier"))
+        return "an asynchronous copy or barrier, ";
+    return "";
+}
+
+static bool fail_instruction(Decoder *d) {
+    const PtxInstruction *instruction = d->instruction;
+    const Program *program = d->module->program;
+    const char *subject = arena_printf(&d->scratch, "%s'%s%s'", family_of(instruction),
+                                       instruction->opcode, instruction->modifiers);
+    for (size_t i = 0; i < instruction->operand_count; i++) {
+        const PtxOperand *operand = &instruction->operands[i];
+        if (operand->kind == OPERAND_SPECIAL)
+            subject = arena_printf(&d->scratch, "%s with %s", subject, operand->name);
+        else if (operand->kind == OPERAND_FUNCTION && ptx_is(instruction, "call"))
+            subject = arena_printf(&d->scratch, "this call of '%s'",
+                                   demangle(&d->scratch, operand->function->name).name);
+    }
+    return FAIL(d->err, STATUS_COMPILE,
+                "%s: the CPU device does not run %s" REMEDY
+                "use a GPU for this kernel; docs/cpu.md lists what the CPU device leaves out",
+                code_line(&d->scratch, program, instruction), subject);
+}
+
+static bool lay_out_frame(Decoder *d, const PtxFunction *function) {
+    Routine *routine = d->routine;
+    size_t size = 0;
+    VEC_EACH (each, &d->module->program->module.variables) {
+        const PtxVariable *variable = *each;
+        if (variable->owner != function || decoder_is_kernel_parameter(d, variable) ||
+            (variable->space != SPACE_LOCAL && variable->space != SPACE_PARAM))
+            continue;
+        size = size_round_up(size, variable->align);
+        d->places[variable->id] = (uint32_t)size;
+        d->is_placed[variable->id] = true;
+        size = size_add(size, variable->size);
+        if (size > MAX_FRAME_SIZE)
+            return FAIL(d->err, STATUS_COMPILE,
+                        "%s: '%s' needs over %d KiB of local memory for each thread" REMEDY
+                        "make its arrays smaller, or pass it a scratch buffer",
+                        d->module->program->name, demangle(&d->scratch, function->name).name,
+                        MAX_FRAME_SIZE >> 10);
+    }
+    routine->frame_size = (uint32_t)size_round_up(size, 16);
+    d->code->stack_size += routine->frame_size;
+    VEC_EACH (each, &function->parameters)
+        VEC_ADD(d->arena, &routine->parameters,
+                (Place){d->places[(*each)->id], (uint32_t)(*each)->size});
+    VEC_EACH (each, &function->results)
+        VEC_ADD(d->arena, &routine->results,
+                (Place){d->places[(*each)->id], (uint32_t)(*each)->size});
+    return true;
+}
+
+// Branches hold instructions' numbers until `first_op` is complete.
+static bool decode_blocks(Decoder *d, const Starts *order, const uint32_t *block_of,
+                          uint32_t *first_op) {
+    const PtxFunction *function = d->routine->function;
+    static const PtxInstruction added = {.opcode = "ret", .modifiers = ""};
+    for (size_t k = 0; k < order->count; k++) {
+        uint32_t at = order->items[k];
+        first_op[at] = (uint32_t)d->code->ops.count;
+        for (; at < function->instructions.count && block_of[at] == order->items[k]; at++) {
+            d->instruction = &function->instructions.items[at];
+            if (!decode_control(d) && !decode_memory(d))
+                decode_compute(d);
+            if (d->refused)
+                return fail_instruction(d);
+            decoder_release(d);
+        }
+        bool is_end = at == order->items[k],
+             goes_on = is_end || instruction_falls_through(d->instruction);
+        d->instruction = &added;
+        if (is_end)
+            decode_control(d);
+        else if (goes_on && (k + 1 == order->count || order->items[k + 1] != at))
+            decoder_emit(d, run_branch)->target = at;
+    }
+    return true;
+}
+
+static bool decode_body(Decoder *d, Routine *routine) {
+    const PtxFunction *function = routine->function;
+    size_t count = function->instructions.count;
+    uint32_t *block_of = arena_array(&d->scratch, count + 1, sizeof *block_of),
+             *first_op = arena_array(&d->scratch, count + 1, sizeof *first_op);
+    d->lifetimes = arena_array(&d->scratch, function->registers.count, sizeof *d->lifetimes);
+    if (!block_of || !first_op || !d->lifetimes)
+        return FAIL_MEMORY(d->err);
+    d->routine = routine;
+    d->spare[0].count = d->spare[1].count = 0;
+    d->carry = decoder_new_register(d, false);
+    routine->frame = decoder_new_register(d, true);
+    routine->start = (uint32_t)d->code->ops.count;
+    Starts order = decode_order(&d->scratch, function, block_of);
+    decoder_find_lifetimes(d, block_of);
+    if (!lay_out_frame(d, function) || !decode_blocks(d, &order, block_of, first_op))
+        return false;
+    for (size_t i = routine->start; i < d->code->ops.count; i++) {
+        Op *op = &d->code->ops.items[i];
+        op->target = op->run == run_branch ? first_op[op->target] : op->target;
+        VEC_EACH (target, &op->targets)
+            *target = first_op[*target];
+    }
+    return d->code->file_size <= MAX_FILE_SIZE ||
+           FAIL(d->err, STATUS_COMPILE,
+                "%s: the kernel has too many registers for the CPU device" REMEDY "use a GPU",
+                d->module->program->name);
+}
+
+static bool decode_routine(Decoder *d, const PtxFunction *function);
+
+// An indirect call may reach any function whose address is taken.
+static bool decode_pointed_to(Decoder *d) {
+    const PtxModule *module = &d->module->program->module;
+    d->is_recursive = true;
+    VEC_EACH (variable, &module->variables)
+        VEC_EACH (relocation, &(*variable)->relocations)
+            if (relocation->function && !decode_routine(d, relocation->function))
+                return false;
+    VEC_EACH (function, &module->functions)
+        VEC_EACH (instruction, &(*function)->instructions)
+            if (instruction->operand_count == 2 &&
+                instruction->operands[1].kind == OPERAND_FUNCTION && !ptx_is(instruction, "call") &&
+                !decode_routine(d, instruction->operands[1].function))
+                return false;
+    return true;
+}
+
+static bool decode_routine(Decoder *d, const PtxFunction *function) {
+    Routine *routine = &d->code->routines[function->id];
+    d->is_recursive |= routine->function && !routine->frame;
+    if (routine->function || !function->is_defined || (function->is_entry && d->depth))
+        return true;
+    if (++d->depth > MAX_CALL_NESTING)
+        return FAIL(d->err, STATUS_COMPILE,
+                    "%s: its functions call each other over %d deep" REMEDY "use a GPU",
+                    d->module->program->name, MAX_CALL_NESTING);
+    routine->function = function;
+    VEC_EACH (instruction, &function->instructions) {
+        PtxCall call;
+        if (ptx_is(instruction, "call") && ptx_call_parts(instruction, &call) &&
+            !(call.callee->kind == OPERAND_FUNCTION ? decode_routine(d, call.callee->function)
+                                                    : decode_pointed_to(d)))
+            return false;
+    }
+    d->depth--;
+    return decode_body(d, routine);
+}
+
+static bool decode_kernel(Decoder *d) {
+    const Program *program = d->module->program;
+    Code *code = d->code;
+    if (code->kernel->uses_clusters)
+        return FAIL(d->err, STATUS_COMPILE,
+                    "%s: the CPU device does not run clusters of blocks" REMEDY
+                    "use a GPU for this kernel",
+                    program->name);
+    code->routines = arena_array(d->arena, program->module.functions.count, sizeof *code->routines);
+    d->places = arena_array(&d->scratch, program->module.variables.count, sizeof *d->places);
+    d->is_placed = arena_array(&d->scratch, program->module.variables.count, sizeof *d->is_placed);
+    if (!code->routines || !d->places || !d->is_placed ||
+        !VEC_PUSH(d->arena, &code->shared, (SharedVariable){.name = "dynamic"}))
+        return FAIL_MEMORY(d->err);
+    if (!decode_routine(d, code->kernel))
+        return false;
+    code->stack_size += d->is_recursive ? RECURSION_ROOM : 0;
+    code->shared_size = size_round_up(code->shared_size, 16);
+    return arena_check(&d->scratch, d->err) && arena_check(d->arena, d->err);
+}
+
+bool code_decode(Module *module, const PtxFunction *kernel, const Code **code, Error *err) {
+    VEC_EACH (known, &module->kernels) {
+        *code = *known;
+        if ((*known)->kernel == kernel)
+            return true;
+    }
+    Decoder d = {.arena = &module->arena, .module = module, .err = err};
+    *code = d.code = arena_alloc(d.arena, sizeof *d.code);
+    if (!d.code)
+        return FAIL_MEMORY(err);
+    *d.code = (Code){.kernel = kernel, .file_size = REG_FIRST};
+    bool ok =
+        decode_kernel(&d) && (VEC_PUSH(d.arena, &module->kernels, d.code) || FAIL_MEMORY(err));
+    arena_free(&d.scratch);
+    return ok;
+}

@@ -1,0 +1,192 @@
+// Loads, stores, atomics, address conversions, textures and surfaces.
+#include "device/cpu/decoder.h"
+
+#include <string.h>
+
+#define ORDERINGS "volatile relaxed acquire release acq_rel mmio"
+#define ATOMIC_WORDS "global shared shared::cta cta gpu sys noftz inc dec exch cas " ORDERINGS
+
+static bool has_operands(Decoder *d, size_t least, size_t most) {
+    d->refused |= d->instruction->operand_count < least || d->instruction->operand_count > most;
+    return !d->refused;
+}
+
+static void emit_prepared(Decoder *d, Op prepared) {
+    Op *op = decoder_emit(d, prepared.run);
+    prepared.guard = op->guard;
+    prepared.guard_flip = op->guard_flip;
+    prepared.source = op->source;
+    *op = prepared;
+    d->code->warps_interleave |= op->is_ordered;
+}
+
+// What is moved, and the registers that it goes to or comes from: in[1] and on.
+static Op prepare_move(Decoder *d, Handler *run, const PtxOperand *data, bool stores) {
+    const PtxInstruction *instruction = d->instruction;
+    PtxType type = instruction->types[0];
+    size_t size = ptx_type_size(type), count = instruction->vector;
+    Op op = {.run = run,
+             .size = (uint8_t)size,
+             .count = (uint8_t)count,
+             .loads = !stores,
+             .stores = stores,
+             .mode.types = {type}};
+    d->refused |= !size || size > 8 || count > 4 || size * count > 16;
+    for (size_t i = 0; i < count && !d->refused; i++) {
+        const PtxOperand *element = decoder_element(d, data, i, count);
+        if (stores)
+            op.in[i + 1] = decoder_input(d, element, type, size == 8);
+        else
+            op.out[i] = decoder_output(d, element);
+        d->refused |= size == 8 && op.out[i] != REG_SINK && !reg_is_wide(op.in[i + 1] | op.out[i]);
+    }
+    return op;
+}
+
+static void decode_transfer(Decoder *d, bool stores) {
+    const PtxInstruction *instruction = d->instruction;
+    if (!has_operands(d, 2, 3))
+        return;
+    const PtxOperand *address = &instruction->operands[!stores];
+    Op op = prepare_move(d, stores ? run_store : run_load, &instruction->operands[stores], stores);
+    op.is_ordered = ptx_has(instruction, ORDERINGS);
+    decoder_address(d, address, &op);
+    d->refused |= ptx_has(instruction, "async bulk");
+    const PtxVariable *home =
+        !d->refused && address->items->kind == OPERAND_VARIABLE ? address->items->variable : NULL;
+    if (home && !stores && decoder_is_kernel_parameter(d, home) && address->bits < home->size &&
+        address->bits + (size_t)op.size * op.count <= home->size) {
+        op.run = run_load_parameter;
+        op.offset += (int64_t)home->offset;
+    }
+    emit_prepared(d, op);
+}
+
+static void decode_atomic(Decoder *d) {
+    const PtxInstruction *instruction = d->instruction;
+    bool returns = ptx_is(instruction, "atom");
+    size_t inputs = ptx_has(instruction, "cas") ? 2 : 1,
+           size = ptx_type_size(instruction->types[0]);
+    Op op = {.run = run_atomic,
+             .size = (uint8_t)size,
+             .count = 1,
+             .loads = true,
+             .stores = true,
+             .is_ordered = true};
+    d->refused |= !mode_parse(instruction, ATOMIC_WORDS, &op.mode) || size < 2;
+    if (!has_operands(d, returns + 1 + inputs, returns + 2 + inputs))
+        return;
+    static const char *const opcodes[] = {"add", "min", "max", "and", "or", "xor"};
+    op.target = decoder_variant(d, "exch cas inc dec add min max and or xor");
+    if (op.target >= ATOMIC_COMPUTED) {
+        const Operation *operation = operation_find(opcodes[op.target - ATOMIC_COMPUTED], &op.mode);
+        d->refused |= !operation;
+        op.compute = operation ? operation->compute : NULL;
+        op.mode.variant = operation ? operation->variant : 0;
+    }
+    op.out[0] = returns ? decoder_output(d, instruction->operands) : REG_SINK;
+    for (size_t i = 1; i <= inputs; i++)
+        op.in[i] = decoder_input(d, &instruction->operands[returns + i], op.mode.types[0], true);
+    decoder_address(d, &instruction->operands[returns], &op);
+    emit_prepared(d, op);
+}
+
+// Only shared memory has addresses of its own.
+static void decode_address_conversion(Decoder *d) {
+    const PtxInstruction *instruction = d->instruction;
+    if (!has_operands(d, 2, 2))
+        return;
+    Reg from = decoder_input(d, &instruction->operands[1], PTX_U64, true),
+        to = decoder_output(d, instruction->operands);
+    if (ptx_is(instruction, "isspacep"))
+        emit_prepared(
+            d, (Op){.run = run_test_space, .out = {to}, .in = {from}, .space = instruction->space});
+    else if (instruction->space == SPACE_SHARED)
+        decoder_emit_loop(d, ptx_has(instruction, "to") ? "sub.s64" : "add.s64", to, from,
+                          decoder_constant(d, window_start(WINDOW_SHARED), true));
+    else
+        decoder_emit_loop(d, "mov.b64", to, from, REG_ZERO);
+}
+
+// Puts the handle in `where[0]`, and after it x, y and z, with a layer as the last of them.
+static void decode_place(Decoder *d, const PtxOperand *operand, PtxType type, Op *op, Reg *where) {
+    static const char *const orders[] = {"", "0", "01", "012", "10", "120"};
+    op->geometry = geometry_of(d->instruction);
+    d->refused |= operand->kind != OPERAND_ADDRESS || operand->count != 2 || !op->geometry ||
+                  op->geometry == GEOMETRY_CUBE;
+    if (d->refused)
+        return;
+    const char *order = orders[op->geometry];
+    where[0] = decoder_input(d, operand->items, PTX_U64, true);
+    for (size_t i = 0; order[i]; i++)
+        where[i + 1] = decoder_input(
+            d, decoder_element(d, &operand->items[1], (size_t)(order[i] - '0'), strlen(order)),
+            type, false);
+    for (size_t i = 0; order[i]; i++)
+        d->refused |= reg_is_wide(where[i + 1]) || !reg_is_wide(where[0]);
+}
+
+// There are no mipmaps, so a level or a gradient changes nothing.
+static void decode_texture(Decoder *d) {
+    const PtxInstruction *instruction = d->instruction;
+    size_t operands = ptx_has(instruction, "level") ? 3 : ptx_has(instruction, "grad") ? 4 : 2;
+    if (!has_operands(d, operands, operands))
+        return;
+    Op op = prepare_move(d, run_texture, instruction->operands, false);
+    op.mode.types[1] = instruction->types[1];
+    d->refused |=
+        op.size != 4 || op.count != 4 || reg_is_wide(op.out[0] | op.out[1] | op.out[2] | op.out[3]);
+    if (ptx_is(instruction, "tld4")) {
+        op.run = run_gather;
+        op.target = decoder_variant(d, "r g b a");
+    }
+    decode_place(d, &instruction->operands[1], instruction->types[1], &op, op.in);
+    emit_prepared(d, op);
+}
+
+static void decode_surface(Decoder *d, bool stores) {
+    if (!has_operands(d, 2, 2))
+        return;
+    const PtxOperand *operands = d->instruction->operands;
+    Op op = prepare_move(d, run_surface, &operands[stores], stores);
+    op.target = decoder_variant(d, "trap clamp zero");
+    d->refused |= !ptx_has(d->instruction, "b");
+    // The data is in `out` either way, which leaves `in` for the place.
+    for (size_t i = 0; stores && i < COUNT_OF(op.out); i++)
+        op.out[i] = op.in[i + 1];
+    memset(op.in, 0, sizeof op.in);
+    decode_place(d, &operands[!stores], PTX_S32, &op, op.in);
+    emit_prepared(d, op);
+}
+
+static void decode_query(Decoder *d) {
+    const PtxOperand *operands = d->instruction->operands;
+    d->refused |= !has_operands(d, 2, 2) || operands[1].kind != OPERAND_ADDRESS;
+    if (!d->refused)
+        emit_prepared(d, (Op){.run = run_query,
+                              .out = {decoder_output(d, operands)},
+                              .in = {decoder_input(d, operands[1].items, PTX_U64, true)},
+                              .target = decoder_variant(d, "width height depth")});
+}
+
+bool decode_memory(Decoder *d) {
+    const PtxInstruction *instruction = d->instruction;
+    d->refused |= strstr(instruction->modifiers, "cluster") != NULL;
+    if (ptx_is(instruction, "ld ldu st"))
+        decode_transfer(d, ptx_is(instruction, "st"));
+    else if (ptx_is(instruction, "atom red"))
+        decode_atomic(d);
+    else if (ptx_is(instruction, "cvta isspacep"))
+        decode_address_conversion(d);
+    else if (ptx_is(instruction, "tex tld4"))
+        decode_texture(d);
+    else if (ptx_is(instruction, "suld sust"))
+        decode_surface(d, ptx_is(instruction, "sust"));
+    else if (ptx_is(instruction, "txq suq"))
+        decode_query(d);
+    else if (ptx_is(instruction, "membar fence"))
+        decoder_emit(d, run_fence);
+    else
+        return ptx_is(instruction, "prefetch prefetchu nanosleep");
+    return true;
+}

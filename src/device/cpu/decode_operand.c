@@ -1,0 +1,230 @@
+// Gives each operand its place in the register file. PTX uses most registers once, so those that
+// live within one basic block share places, which keeps the file in the processor's cache.
+#include "device/cpu/decoder.h"
+
+#include "base/checked.h"
+#include "device/cpu/real.h"
+
+enum { MAX_SHARED_VARIABLES = (1 << (32 - SHARED_WINDOW_BITS)) - 1 };
+
+static void note_use(Decoder *d, const PtxOperand *operand, uint32_t at, uint32_t block,
+                     bool sets) {
+    for (size_t i = 0; operand->kind >= OPERAND_ADDRESS && i < operand->count; i++)
+        note_use(d, &operand->items[i], at, block, sets);
+    if (operand->kind != OPERAND_REGISTER)
+        return;
+    Lifetime *life = &d->lifetimes[operand->index];
+    if (!life->is_seen)
+        *life = (Lifetime){.block = block, .is_seen = true, .is_brief = sets};
+    life->is_brief &= life->block == block;
+    life->last = at;
+}
+
+void decoder_find_lifetimes(Decoder *d, const uint32_t *block_of) {
+    const PtxFunction *function = d->routine->function;
+    for (uint32_t at = 0; at < function->instructions.count; at++) {
+        const PtxInstruction *instruction = &function->instructions.items[at];
+        if (instruction->guarded)
+            note_use(d, &(PtxOperand){.kind = OPERAND_REGISTER, .index = instruction->guard}, at,
+                     block_of[at], false);
+        bool sets = ptx_has_result(instruction) && !instruction->guarded;
+        for (size_t i = instruction->operand_count; i--;)
+            note_use(d, &instruction->operands[i], at, block_of[at], !i && sets);
+    }
+}
+
+static void spare(Decoder *d, Reg reg) {
+    VEC_ADD(&d->scratch, &d->spare[reg_is_wide(reg)], reg);
+}
+
+static void release_operand(Decoder *d, const PtxOperand *operand) {
+    for (size_t i = 0; operand->kind >= OPERAND_ADDRESS && i < operand->count; i++)
+        release_operand(d, &operand->items[i]);
+    Lifetime *life = operand->kind == OPERAND_REGISTER ? &d->lifetimes[operand->index] : NULL;
+    if (life && life->reg && life->is_brief &&
+        life->last == d->instruction - d->routine->function->instructions.items) {
+        spare(d, life->reg);
+        life->reg = 0;
+    }
+}
+
+void decoder_release(Decoder *d) {
+    for (size_t i = 0; i < d->instruction->operand_count; i++)
+        release_operand(d, &d->instruction->operands[i]);
+    if (d->instruction->guarded)
+        release_operand(d, &(PtxOperand){.kind = OPERAND_REGISTER, .index = d->instruction->guard});
+    while (d->temporaries.count)
+        spare(d, d->temporaries.items[--d->temporaries.count]);
+}
+
+static Reg new_place(Decoder *d, bool wide) {
+    Reg reg = (Reg)d->code->file_size + wide;
+    d->code->file_size += LANES * (wide ? sizeof(Long) : sizeof(Word));
+    return reg;
+}
+
+Reg decoder_new_register(Decoder *d, bool wide) {
+    Reg reg = new_place(d, wide);
+    VEC_ADD(d->arena, &d->routine->registers, reg);
+    return reg;
+}
+
+static Reg brief_register(Decoder *d, bool wide) {
+    return d->spare[wide].count ? d->spare[wide].items[--d->spare[wide].count]
+                                : decoder_new_register(d, wide);
+}
+
+Reg decoder_temporary(Decoder *d, bool wide) {
+    Reg reg = brief_register(d, wide);
+    VEC_ADD(&d->scratch, &d->temporaries, reg);
+    return reg;
+}
+
+Reg decoder_constant(Decoder *d, uint64_t value, bool wide) {
+    size_t reg, size = wide ? sizeof(Long) : sizeof(Word);
+    if (map_get(&d->constants, (const char *)&value, size, &reg))
+        return (Reg)reg;
+    uint64_t *key = arena_alloc(&d->scratch, sizeof *key);
+    reg = new_place(d, wide);
+    if (key) {
+        *key = value;
+        map_put(&d->scratch, &d->constants, (const char *)key, size, reg);
+    }
+    VEC_ADD(d->arena, &d->code->constants, (Constant){(Reg)reg, value});
+    return (Reg)reg;
+}
+
+Reg decoder_output(Decoder *d, const PtxOperand *operand) {
+    if (operand->kind == OPERAND_SINK)
+        return REG_SINK;
+    if (operand->kind != OPERAND_REGISTER)
+        return decoder_refuse(d);
+    size_t size = ptx_type_size(d->routine->function->registers.items[operand->index]);
+    Lifetime *life = &d->lifetimes[operand->index];
+    d->refused |= size > 8;
+    if (!life->reg)
+        life->reg =
+            life->is_brief ? brief_register(d, size == 8) : decoder_new_register(d, size == 8);
+    return life->reg;
+}
+
+void decoder_emit_loop(Decoder *d, const char *spelling, Reg out, Reg a, Reg b) {
+    LaneForm form = lanes_find(spelling);
+    d->refused |= !form.loop || (out != REG_SINK && form.wide[0] != reg_is_wide(out)) ||
+                  form.wide[1] != reg_is_wide(a) || (b && form.wide[2] != reg_is_wide(b));
+    Op *op = decoder_emit(d, NULL);
+    op->loop = form.loop;
+    op->out[0] = out;
+    op->in[0] = a;
+    op->in[1] = b;
+}
+
+// The source's name for it, without the function that it is in.
+static const char *shared_name(Decoder *d, const PtxVariable *variable) {
+    const char *name = demangle(d->arena, variable->name).full, *colon = strrchr(name, ':');
+    return colon ? colon + 1 : name;
+}
+
+static uint64_t shared_address(Decoder *d, const PtxVariable *variable) {
+    Code *code = d->code;
+    uint32_t *place = &d->places[variable->id];
+    if (!variable->size) {
+        code->shared.items[0].name = shared_name(d, variable);
+    } else if (!*place) {
+        size_t offset = size_round_up(code->shared_size, MAX(variable->align, 16));
+        code->shared_size = size_add(offset, variable->size);
+        *place = (uint32_t)code->shared.count;
+        d->refused |= *place >= MAX_SHARED_VARIABLES;
+        VEC_ADD(
+            d->arena, &code->shared,
+            (SharedVariable){shared_name(d, variable), (uint32_t)offset, (uint32_t)variable->size});
+    }
+    return ((uint64_t)(*place + 1) << SHARED_WINDOW_BITS) + SHARED_MIDDLE;
+}
+
+static bool is_in_frame(const Decoder *d, const PtxVariable *variable) {
+    return d->is_placed[variable->id] && variable->owner == d->routine->function;
+}
+
+// Of a variable that is not in the frame.
+static uint64_t fixed_address(Decoder *d, const PtxVariable *variable) {
+    if (variable->type >= PTX_TEXREF)
+        return window_start(WINDOW_REFERENCES) + variable->id;
+    if (variable->space == SPACE_SHARED)
+        return shared_address(d, variable);
+    if (decoder_is_kernel_parameter(d, variable))
+        return window_middle(WINDOW_PARAMETERS) + variable->offset;
+    d->refused |= !d->module->addresses[variable->id];
+    return d->module->addresses[variable->id];
+}
+
+static Reg variable_input(Decoder *d, const PtxOperand *operand, bool wide) {
+    const PtxVariable *variable = operand->variable;
+    d->refused |= !wide && variable->space != SPACE_SHARED;
+    if (!is_in_frame(d, variable))
+        return decoder_constant(d, fixed_address(d, variable) + operand->bits, wide);
+    Reg address = decoder_temporary(d, true);
+    decoder_emit_loop(d, "add.s64", address, d->routine->frame,
+                      decoder_constant(d, d->places[variable->id] + operand->bits, true));
+    return address;
+}
+
+static Reg special_input(Decoder *d, const char *name, bool wide) {
+    int special = special_find(name);
+    if (special < 0)
+        return decoder_refuse(d);
+    Reg reg = decoder_temporary(d, wide);
+    Op *op = decoder_emit(d, run_special);
+    op->out[0] = reg;
+    op->target = (uint32_t)special;
+    return reg;
+}
+
+static uint64_t literal_as(const PtxOperand *operand, PtxType type) {
+    if (type == PTX_PRED)
+        return operand->bits ? UINT64_MAX : 0;
+    if (operand->kind == OPERAND_INTEGER || !ptx_type_is_float(type))
+        return operand->bits;
+    PtxType own = operand->kind == OPERAND_FLOAT ? PTX_F32 : PTX_F64;
+    return own == type ? operand->bits
+                       : real_bits(type, real_value(own, operand->bits, false), ROUND_NEAREST);
+}
+
+Reg decoder_input(Decoder *d, const PtxOperand *operand, PtxType type, bool wide) {
+    switch (operand->kind) {
+    case OPERAND_INTEGER:
+    case OPERAND_FLOAT:
+    case OPERAND_DOUBLE: return decoder_constant(d, literal_as(operand, type), wide);
+    case OPERAND_SPECIAL: return special_input(d, operand->name, wide);
+    case OPERAND_VARIABLE: return variable_input(d, operand, wide);
+    case OPERAND_FUNCTION:
+        return decoder_constant(d, window_start(WINDOW_FUNCTIONS) + operand->function->id, wide);
+    case OPERAND_REGISTER: break;
+    default: return decoder_refuse(d);
+    }
+    Reg reg = decoder_output(d, operand);
+    d->refused |= operand->offset != 0;
+    if (!operand->negated || d->routine->function->registers.items[operand->index] != PTX_PRED)
+        return reg;
+    Reg opposite = decoder_temporary(d, false);
+    decoder_emit_loop(d, "not.pred", opposite, reg, REG_ZERO);
+    return opposite;
+}
+
+void decoder_address(Decoder *d, const PtxOperand *operand, Op *op) {
+    if (operand->kind != OPERAND_ADDRESS || operand->count != 1) {
+        decoder_refuse(d);
+        return;
+    }
+    const PtxOperand *base = operand->items;
+    op->space = d->instruction->space;
+    op->offset = operand->offset;
+    if (base->kind == OPERAND_VARIABLE && is_in_frame(d, base->variable)) {
+        op->in[0] = d->routine->frame;
+        op->offset = (int64_t)(operand->bits + d->places[base->variable->id]);
+        op->space = SPACE_LOCAL;
+        return;
+    }
+    op->in[0] = decoder_input(d, base, PTX_U64, true);
+    op->space = base->kind == OPERAND_VARIABLE ? base->variable->space : op->space;
+}

@@ -1,0 +1,73 @@
+// What the parts of decoding share. Not for use outside them.
+#pragma once
+
+#include "base/map.h"
+#include "device/cpu/warp.h"
+
+typedef struct {
+    Reg reg;
+    uint32_t block, last;   // its first basic block, and its last instruction
+    bool is_seen, is_brief; // brief: set and used within one basic block
+} Lifetime;
+
+typedef struct {
+    Arena *arena; // the module's
+    Arena scratch;
+    const Module *module;
+    Code *code;
+    Error *err;
+    Map constants;
+    uint32_t *places; // by variable id: a frame offset, or a shared variable's index plus 1
+    bool *is_placed;
+    bool is_recursive;
+    size_t depth;
+
+    // Of the function being decoded.
+    Routine *routine;
+    Lifetime *lifetimes;
+    VEC(Reg) spare[2], temporaries;
+    Reg carry;
+    const PtxInstruction *instruction;
+    bool refused;
+    Op overflow; // stands in for an operation that there was no memory for
+} Decoder;
+
+// decode.c
+// A new operation under the instruction's guard. The pointer holds until the next call.
+Op *decoder_emit(Decoder *d, Handler *run);
+// Marks the instruction as one that cannot be run, and gives 0 to carry on with.
+Reg decoder_refuse(Decoder *d);
+bool decoder_is_kernel_parameter(const Decoder *d, const PtxVariable *variable);
+
+// decode_order.c: the first instruction of each basic block that can be reached, in the order of
+// flow. `block_of` gets each instruction's block, and has room for one more.
+typedef VEC(uint32_t) Starts;
+Starts decode_order(Arena *arena, const PtxFunction *function, uint32_t *block_of);
+bool instruction_falls_through(const PtxInstruction *instruction);
+
+// decode_operand.c
+void decoder_find_lifetimes(Decoder *d, const uint32_t *block_of);
+// Frees the temporaries, and the registers that the instruction was the last to use.
+void decoder_release(Decoder *d);
+Reg decoder_new_register(Decoder *d, bool wide);
+Reg decoder_temporary(Decoder *d, bool wide);
+Reg decoder_constant(Decoder *d, uint64_t value, bool wide);
+// A register is taken as it is; anything else is made `wide` or not, and a literal of `type`.
+Reg decoder_input(Decoder *d, const PtxOperand *operand, PtxType type, bool wide);
+Reg decoder_output(Decoder *d, const PtxOperand *operand);
+// Sets in[0], the offset and the space.
+void decoder_address(Decoder *d, const PtxOperand *operand, Op *op);
+// Emits a common instruction by its spelling, such as "add.s64". The widths must be its own.
+void decoder_emit_loop(Decoder *d, const char *spelling, Reg out, Reg a, Reg b);
+
+// decode_compute.c
+void decode_compute(Decoder *d);
+// decode_memory.c, decode_control.c: false if the instruction is of another family.
+bool decode_memory(Decoder *d);
+bool decode_control(Decoder *d);
+
+// The `index`th register of a vector; the operand itself if there is to be just one.
+const PtxOperand *decoder_element(Decoder *d, const PtxOperand *operand, size_t index,
+                                  size_t count);
+// Which of the space-separated `names` is a modifier; refuses the instruction if none is.
+uint8_t decoder_variant(Decoder *d, const char *names);

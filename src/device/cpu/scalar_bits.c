@@ -1,0 +1,143 @@
+// Logic, shifts, bit fields and byte permutations.
+#include "device/cpu/scalar.h"
+
+#include "base/checked.h"
+
+static unsigned width(const Mode *m) {
+    return type_bits(m->types[0]);
+}
+
+// Bit 4a + 2b + c of the table is the result for those three bits.
+static uint64_t by_table(uint64_t table, const uint64_t *in) {
+    uint64_t result = 0;
+    for (unsigned i = 0; i < 8; i++)
+        if (table >> i & 1)
+            result |=
+                (i & 4 ? in[0] : ~in[0]) & (i & 2 ? in[1] : ~in[1]) & (i & 1 ? in[2] : ~in[2]);
+    return result;
+}
+
+static uint64_t logic(const Mode *m, const uint64_t *in) {
+    return by_table(m->variant, in);
+}
+
+static uint64_t logic_by_table(const Mode *m, const uint64_t *in) {
+    (void)m;
+    return by_table(in[3], in);
+}
+
+static uint64_t is_zero(const Mode *m, const uint64_t *in) {
+    return !(in[0] & low_bits(width(m)));
+}
+
+static uint64_t shift_left(const Mode *m, const uint64_t *in) {
+    return (uint32_t)in[1] >= width(m) ? 0 : in[0] << (uint32_t)in[1];
+}
+
+static uint64_t shift_right(const Mode *m, const uint64_t *in) {
+    return (uint64_t)(integer_value(m->types[0], in[0]) >> MIN((uint32_t)in[1], 64));
+}
+
+static unsigned count_of(const Mode *m, uint64_t count) {
+    return HAS(m, clamp) ? MIN((uint32_t)count, 32) : count & 31;
+}
+
+static uint64_t funnel(const Mode *m, const uint64_t *in) {
+    uint64_t both = in[1] << 32 | (uint32_t)in[0];
+    return HAS(m, l) ? both << count_of(m, in[2]) >> 32 : both >> count_of(m, in[2]);
+}
+
+static uint64_t count_ones(const Mode *m, const uint64_t *in) {
+    return (uint64_t)__builtin_popcountll(in[0] & low_bits(width(m)));
+}
+
+static unsigned length_of(uint64_t value) {
+    return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
+}
+
+static uint64_t leading_zeros(const Mode *m, const uint64_t *in) {
+    return width(m) - length_of(in[0] & low_bits(width(m)));
+}
+
+static uint64_t find_highest(const Mode *m, const uint64_t *in) {
+    Wide value = integer_value(m->types[0], in[0]);
+    unsigned length = length_of((uint64_t)(value < 0 ? ~value : value));
+    return !length ? UINT32_MAX : HAS(m, shiftamt) ? width(m) - length : length - 1;
+}
+
+static uint64_t find_nth(const Mode *m, const uint64_t *in) {
+    (void)m;
+    int64_t wanted = (int32_t)in[2], step = wanted > 0 ? 1 : -1;
+    for (int64_t at = (uint32_t)in[1]; at >= 0 && at < 32; at += step) {
+        if (in[0] >> at & 1 && (!wanted || !(wanted -= step)))
+            return (uint64_t)at;
+        if (!wanted)
+            break;
+    }
+    return UINT32_MAX;
+}
+
+static uint64_t reverse(const Mode *m, const uint64_t *in) {
+    uint64_t result = 0;
+    for (unsigned i = 0, bits = width(m); i < bits; i++)
+        result = result << 1 | (in[0] >> i & 1);
+    return result;
+}
+
+static uint64_t field_extract(const Mode *m, const uint64_t *in) {
+    unsigned at = in[1] & 255, length = in[2] & 255;
+    uint64_t moved = (uint64_t)(integer_value(m->types[0], in[0]) >> MIN(at, 64));
+    return length ? (uint64_t)extend(moved, MIN(length, 64), ptx_type_is_signed(m->types[0])) : 0;
+}
+
+static uint64_t field_insert(const Mode *m, const uint64_t *in) {
+    unsigned at = in[2] & 255;
+    if (at >= width(m))
+        return in[1];
+    uint64_t field = low_bits(in[3] & 255) << at;
+    return (in[1] & ~field) | (in[0] << at & field);
+}
+
+static uint64_t field_mask(const Mode *m, const uint64_t *in) {
+    return low_bits(count_of(m, in[1])) << count_of(m, in[0]);
+}
+
+static uint64_t field_extend(const Mode *m, const uint64_t *in) {
+    unsigned length = count_of(m, in[1]);
+    return length ? (uint64_t)extend(in[0], length, ptx_type_is_signed(m->types[0])) : 0;
+}
+
+// The source of result byte `i`, with 8 added where its sign is wanted.
+static unsigned byte_choice(const Mode *m, uint64_t control, unsigned i) {
+    unsigned c = control & 3;
+    return HAS(m, f4e)    ? c + i
+           : HAS(m, b4e)  ? (c - i) & 7
+           : HAS(m, rc8)  ? c
+           : HAS(m, ecl)  ? MAX(c, i)
+           : HAS(m, ecr)  ? MIN(c, i)
+           : HAS(m, rc16) ? (c & 1) * 2 + (i & 1)
+                          : control >> 4 * i & 15;
+}
+
+static uint64_t permute(const Mode *m, const uint64_t *in) {
+    uint64_t both = in[1] << 32 | (uint32_t)in[0], result = 0;
+    for (unsigned i = 0; i < 4; i++) {
+        unsigned choice = byte_choice(m, in[2], i);
+        uint64_t byte = both >> 8 * (choice & 7) & 255;
+        result |= (choice & 8 ? (byte >> 7) * 255 : byte) << 8 * i;
+    }
+    return result;
+}
+
+const Operation bit_operations[] = {
+    {"and", logic, 2, 2, 0xc0},        {"or", logic, 2, 2, 0xfc},
+    {"xor", logic, 2, 2, 0x3c},        {"not", logic, 1, 1, 0x0f},
+    {"lop3", logic_by_table, 4, 4, 0}, {"cnot", is_zero, 1, 1, 0},
+    {"shl", shift_left, 2, 2, 0},      {"shr", shift_right, 2, 2, 0},
+    {"shf", funnel, 3, 3, 0},          {"popc", count_ones, 1, 1, 0},
+    {"clz", leading_zeros, 1, 1, 0},   {"bfind", find_highest, 1, 1, 0},
+    {"fns", find_nth, 3, 3, 0},        {"brev", reverse, 1, 1, 0},
+    {"bfe", field_extract, 3, 3, 0},   {"bfi", field_insert, 4, 4, 0},
+    {"bmsk", field_mask, 2, 2, 0},     {"szext", field_extend, 2, 2, 0},
+    {"prmt", permute, 3, 3, 0},        {0},
+};

@@ -1,0 +1,225 @@
+// A launch while it runs: the grid, a worker for each host thread with the block that it has
+// taken, and that block's warps.
+#pragma once
+
+#include "device/cpu/code.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum { MAX_WARPS = 32, BARRIERS = 16 };
+
+typedef struct {
+    const Cpu *cpu;
+    const Module *module;
+    const Launch *launch;
+    const Code *code;
+    const LaneTools *tools;
+    uint32_t threads, warps; // in a block
+    uint64_t blocks;
+    Word thread_index[3][MAX_WARPS * LANES];
+    double deadline;
+    atomic_uint_fast64_t next_block;
+    atomic_uint_fast64_t first_failure; // later blocks are given up; earlier ones may fail sooner
+    atomic_bool timed_out, lost_output;
+    atomic_size_t printed, fences;
+    pthread_mutex_t notes_lock;
+} Grid;
+
+typedef struct Worker Worker;
+
+typedef struct {
+    const Op *op;
+    const Routine *routine;
+    uint32_t frame; // the caller's
+    bool saved;     // the routine was running already, so its registers were put aside
+} Call;
+
+struct Warp {
+    uint8_t *file;
+    uint32_t pc;
+    uint32_t rejoin; // where other lanes wait to run; on reaching it, lanes are chosen anew
+    Mask active, alive;
+    Mask at_barrier, at_collective, napping;
+    uint32_t pcs[LANES]; // of the lanes that are not active
+    Worker *worker;
+    const Grid *grid;
+    uint32_t index;
+    uint32_t polls;   // ordered loads since it last let others run
+    uint32_t meeting; // how often its lanes have synchronised
+    bool has_arrived; // its barrier has counted it
+
+    uint8_t *stacks;
+    uint32_t frame[LANES], top[LANES]; // offsets in each lane's stack
+    VEC(Call) calls[LANES];
+    VEC(uint64_t) saved[LANES];
+};
+
+typedef struct {
+    uint32_t warps, expected; // the latter is 0 for the whole block
+    uint32_t threads, votes;
+} Barrier;
+
+typedef struct {
+    uint64_t block;
+    size_t start, end;
+} Printing;
+
+typedef struct Shadow Shadow;
+
+struct Worker {
+    Grid *grid;
+    Arena arena;
+    Warp warps[MAX_WARPS];
+    uint64_t block;
+    uint32_t block_index[3];
+    uint8_t *shared;
+    Barrier barriers[BARRIERS];
+    uint32_t patience;           // jumps back until the clock is read
+    uint64_t epoch, first_epoch; // barriers passed, in all and when the block started
+    Shadow *shadows;             // under --check, for each byte of shared memory
+    uint8_t *stack_written;      // and for each byte of the stacks
+    Text output;
+    VEC(Printing) printings;
+    Error err;
+    _Alignas(16) uint8_t nowhere[16]; // what inactive lanes load and store
+};
+
+static inline void *reg_at(const Warp *warp, Reg reg) {
+    return warp->file + (reg & ~1U);
+}
+
+static inline uint64_t reg_get(const Warp *warp, Reg reg, unsigned lane) {
+    return reg_is_wide(reg) ? ((const Long *)reg_at(warp, reg))[lane]
+                            : ((const Word *)reg_at(warp, reg))[lane];
+}
+
+static inline void reg_set(const Warp *warp, Reg reg, unsigned lane, uint64_t value) {
+    if (reg_is_wide(reg))
+        ((Long *)reg_at(warp, reg))[lane] = value;
+    else
+        ((Word *)reg_at(warp, reg))[lane] = (Word)value;
+}
+
+// Where to write a result for all lanes. reg_commit then gives it to those of `mask`.
+static inline void *reg_target(const Warp *warp, Reg reg, Mask mask) {
+    return reg_at(warp, mask == warp->alive ? reg : REG_SCRATCH);
+}
+
+static inline void reg_commit(const Warp *warp, Reg reg, Mask mask) {
+    if (mask != warp->alive)
+        warp->grid->tools->blend[reg_is_wide(reg)](reg_at(warp, reg), reg_at(warp, REG_SCRATCH),
+                                                   mask);
+}
+
+static inline const Op *lane_op(const Warp *warp, unsigned lane) {
+    return &warp->grid->code->ops.items[warp->pcs[lane]];
+}
+
+static inline uint8_t *lane_stack(const Warp *warp, unsigned lane) {
+    return warp->stacks + lane * warp->grid->code->stack_size;
+}
+
+static inline Mask warp_ready(const Warp *warp) {
+    return warp->alive & ~(warp->at_barrier | warp->at_collective | warp->napping);
+}
+
+// warp.c
+// Runs until no lane can go on. False if the block is to stop.
+bool warp_run(Warp *warp);
+// Takes lanes out of those that run, to go on from `pc`.
+void warp_park(Warp *warp, Mask mask, uint32_t pc);
+void reg_fill(const Warp *warp, Reg reg, Mask mask, uint64_t value);
+// False once time has run out, or an earlier block has failed.
+bool worker_may_go_on(Worker *worker);
+// -1 for a special register that the executor lacks.
+int special_find(const char *name);
+Handler run_scalar, run_special, run_branch, run_indexed_branch, run_exit, run_trap;
+
+// call.c
+Handler run_call, run_return;
+// Gives a lane a new frame on top of its stack.
+void frame_enter(Warp *warp, unsigned lane, const Routine *routine);
+
+// block.c
+typedef enum { BARRIER_SYNC, BARRIER_ARRIVE, BARRIER_COUNT, BARRIER_ALL, BARRIER_ANY } BarrierKind;
+Handler run_barrier;
+bool block_run(Worker *worker);
+
+// collective.c
+typedef enum {
+    SHUFFLE_UP,
+    SHUFFLE_DOWN,
+    SHUFFLE_XOR,
+    SHUFFLE_INDEX,
+    VOTE_ALL,
+    VOTE_ANY,
+    VOTE_SAME,
+    VOTE_BALLOT,
+    MATCH_ANY,
+    MATCH_ALL,
+    REDUCE_ADD,
+    REDUCE_MIN,
+    REDUCE_MAX,
+    REDUCE_AND,
+    REDUCE_OR,
+    REDUCE_XOR,
+    ACTIVE_MASK,
+    WARP_BARRIER,
+} Collective;
+Handler run_collective;
+// Carries out each collective that no lane is missing from any more.
+void collectives_settle(Warp *warp);
+
+// access.c
+typedef enum {
+    ATOMIC_EXCHANGE,
+    ATOMIC_SWAP,
+    ATOMIC_INCREMENT,
+    ATOMIC_DECREMENT,
+    ATOMIC_COMPUTED
+} Atomic;
+
+typedef enum { SPAN_NONE, SPAN_REGION, SPAN_SHARED, SPAN_STACK, SPAN_PARAMETERS } SpanKind;
+
+// The memory that an address is in, or is nearest to.
+typedef struct {
+    SpanKind kind;
+    uint8_t *bytes;
+    uint64_t start, size;
+    const Region *region;
+    const SharedVariable *shared;
+} Span;
+
+Span span_at(const Warp *warp, unsigned lane, uint64_t address);
+// Copies from any address; false after a fault.
+bool lane_read(Warp *warp, const Op *op, unsigned lane, uint64_t address, void *to, size_t size);
+// Moves op->count elements between `at` and a lane's registers.
+void elements_load(const Warp *warp, const Op *op, unsigned lane, const uint8_t *at);
+void elements_store(const Warp *warp, const Op *op, const Reg *from, unsigned lane, uint8_t *at);
+Handler run_load, run_store, run_load_parameter, run_atomic, run_test_space, run_fence;
+
+// check.c: what --check adds. Call them just before the access; false after a fault.
+bool check_prepare(Worker *worker);
+bool check_access(Warp *warp, const Op *op, unsigned lane, const Span *span, uint64_t offset);
+void check_new_frame(const Warp *warp, unsigned lane);
+void check_barrier(Worker *worker, const Op *op);
+
+// texture.c, surface.c
+typedef enum { BOUNDARY_TRAP, BOUNDARY_CLAMP, BOUNDARY_ZERO } Boundary;
+// The view that a lane's handle names, with its memory; NULL after a fault.
+const CpuView *view_of(Warp *warp, const Op *op, unsigned lane, const Region **region);
+Handler run_texture, run_gather, run_query, run_surface;
+
+// printf.c
+Handler run_printf, run_assert;
+
+// fault.c. Each records the fault, with its source line and thread, and is false.
+PRINTF_LIKE(4) bool fault(Warp *warp, const Op *op, unsigned lane, const char *format, ...);
+bool fault_access(Warp *warp, const Op *op, unsigned lane, uint64_t address, size_t size);
+bool fault_deadlock(Worker *worker);
+// "'out'", "shared array 'tile'" and so on.
+const char *span_name(Arena *arena, const Span *span);
+// "3,0,0"
+const char *thread_name(Worker *worker, uint32_t thread);
+const char *op_line(Worker *worker, const Op *op);
