@@ -49,7 +49,7 @@ static Value read_variable(Tracer *t, const PtxVariable *variable) {
 
 Value tracer_read(Tracer *t, const PtxOperand *operand) {
     Value value = {0};
-    if (operand->kind == OPERAND_INTEGER)
+    if (operand->kind == OPERAND_INTEGER && poly_admits(operand->offset))
         return (Value){.poly = poly_constant(operand->offset)};
     if (operand->kind == OPERAND_SPECIAL)
         return read_special(t, operand->name);
@@ -174,13 +174,17 @@ static void trace_call(Tracer *t, const PtxInstruction *instruction) {
         VEC_EACH (function, &t->module->functions)
             enter(t, &call, *function);
     } else if (string_is(call.callee->function->name, "vprintf")) {
-        t->signature->prints = t->step->has_effect = true;
+        t->signature->prints = t->effect->prints = true;
     } else {
         enter(t, &call, call.callee->function);
     }
 }
 
 static void trace_instruction(Tracer *t, const PtxInstruction *instruction) {
+    const Value *guard =
+        instruction->guarded ? t->frame->registers[instruction->guard].value : NULL;
+    if (t->step && guard)
+        t->step->guard_has_index = atoms_have_index(&guard->depends);
     if (ptx_is(instruction, "ld ldu st atom red") ||
         (ptx_is(instruction, "cp") && instruction->operand_count > 2))
         tracer_access_memory(t, instruction);
@@ -208,7 +212,8 @@ static void walk_function(Tracer *t, const PtxFunction *function) {
         t->block++;
         for (size_t i = 0; i < count && t->budget; i++, t->budget--) {
             t->block += starts_block[i];
-            t->step = t->depth ? t->step : &t->steps[i];
+            t->step = t->depth || walk ? NULL : &t->steps[i];
+            t->effect = t->depth ? t->effect : &t->effects[i];
             trace_instruction(t, &function->instructions.items[i]);
             t->budget += !t->budget;
         }
@@ -227,10 +232,12 @@ bool flow_trace(Arena *arena, Signature *signature, Error *err) {
     Tracer t = {.arena = arena, .signature = signature, .module = module, .budget = STEP_BUDGET};
     t.cells = arena_array(&t.scratch, module->variables.count, sizeof *t.cells);
     t.running = arena_array(&t.scratch, module->functions.count, sizeof *t.running);
-    t.steps = arena_array(&t.scratch, kernel->instructions.count, sizeof *t.steps);
-    if (t.cells && t.running && t.steps) {
+    t.effects = arena_array(&t.scratch, kernel->instructions.count, sizeof *t.effects);
+    signature->steps = t.steps = arena_array(arena, kernel->instructions.count, sizeof *t.steps);
+    if (t.cells && t.running && t.effects && t.steps) {
         walk_function(&t, kernel);
         tracer_find_guards(&t);
+        tracer_narrow_blocks(&t);
     }
     bool ok = arena_check(&t.scratch, err) && arena_check(arena, err);
     arena_free(&t.scratch);

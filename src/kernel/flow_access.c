@@ -66,7 +66,9 @@ static void record(Tracer *t, Slot *slot, const Access *access, Format moved) {
          (format_size(moved) == format_size(use->accessed) && sample_is_float(moved.type))))
         use->accessed = moved;
     remember(t, access->stores ? &use->stores : &use->loads, &access->address.poly);
-    t->step->has_effect |= access->stores;
+    t->effect->stores |= access->stores;
+    atoms_merge(access->stores ? &t->effect->stores_by : &t->effect->loads_by,
+                &access->address.depends);
 }
 
 static const PtxVariable *variable_in(const Tracer *t, const Poly *address, int64_t *offset,
@@ -167,6 +169,8 @@ static void note_tile(Tracer *t, const PtxVariable *tile, const Value *address) 
 
 static void access_pointers(Tracer *t, const Access *access, const PtxOperand *stored) {
     tracer_claim_pointer(t, &access->address);
+    if (t->step)
+        t->step->address = tracer_keep(t, &access->address.poly);
     for (Atom atom = ATOM_SLOT; slot_of(t, atom); atom++)
         if (slot_of(t, atom)->kind == SLOT_POINTER && atoms_have(&access->address.depends, atom))
             record(t, slot_of(t, atom), access, moved_format(t, access->instruction, stored));
@@ -277,7 +281,7 @@ static void record_image(Tracer *t, Slot *slot, const Access *access) {
     // NVRTC 11 fetches a normalised float into an integer register.
     reads_float |= known && is_texture && normalised;
     known = known && (is_texture ? reads_float == (normalised || sample_is_float(texel.type))
-                             : format_size(texel) == format_size(guess));
+                                 : format_size(texel) == format_size(guess));
     if (gathers && !(known && slot_is_reference(slot))) {
         // Gathering from an object names the result's type, which has four of one channel.
         guess = (Format){known ? texel.type : guess.type, ptx_has(instruction, "r") ? 1 : 4};
@@ -307,12 +311,15 @@ void tracer_access_image(Tracer *t, const PtxInstruction *instruction) {
                          tracer_read(t, operand_part(&where->items[where->count - 1], layered)),
                      .loads = !ptx_is(instruction, "sust"),
                      .stores = stores};
+    AtomSet across = access.address.depends;
     access.address.depends = everywhere.depends;
     for (Atom atom = ATOM_SLOT; slot_of(t, atom); atom++) {
         Slot *slot = slot_of(t, atom);
         if (atoms_have(&handle.depends, atom) &&
-            (slot->kind == SLOT_TEXTURE || slot->kind == SLOT_SURFACE || could_be_handle(slot)))
+            (slot->kind == SLOT_TEXTURE || slot->kind == SLOT_SURFACE || could_be_handle(slot))) {
             record_image(t, slot, &access);
+            atoms_merge(&slot->use.across, &across);
+        }
     }
     Value texel = data_value(t);
     texel.is_float = ptx_type_is_float(instruction->types[0]);

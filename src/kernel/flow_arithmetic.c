@@ -68,9 +68,11 @@ static void note_comparison(Tracer *t, const Value *a, const Value *b) {
             (atoms_have(&a->depends, atom) && atoms_have(&b->depends, ATOM_BLOCK)) ||
             (atoms_have(&b->depends, atom) && atoms_have(&a->depends, ATOM_BLOCK));
     }
-    Poly *difference = t->depth || t->walk ? NULL : arena_alloc(&t->scratch, sizeof *difference);
-    if (difference && poly_add_scaled(&a->poly, &b->poly, -1, difference))
-        t->step->difference = difference;
+    Poly difference;
+    if (t->step && poly_add_scaled(&a->poly, &b->poly, -1, &difference)) {
+        t->step->left = tracer_keep(t, &a->poly);
+        t->step->difference = t->step->left ? tracer_keep(t, &difference) : NULL;
+    }
 }
 
 Value tracer_compute(Tracer *t, const PtxInstruction *instruction) {
@@ -94,9 +96,20 @@ Value tracer_compute(Tracer *t, const PtxInstruction *instruction) {
         // The side that is not a constant says more.
         int64_t ignored;
         bool swap = poly_is_constant(&in[0].poly, &ignored);
-        return tracer_join(t, &in[swap], &in[!swap]);
+        out = tracer_join(t, &in[swap], &in[!swap]);
+        if (ptx_is(instruction, "min max"))
+            tracer_note_extreme(t, ptx_is(instruction, "min") ? DERIVED_MIN : DERIVED_MAX,
+                                &in[swap].poly, &in[!swap].poly, &out.poly);
+        return out;
     }
-    if (!is_integer || !count || count > 3 || !compute_poly(instruction, in, count, &out.poly))
+    // An unsigned division's reciprocal is printed as a negative number.
+    int64_t constant;
+    if (ptx_is(instruction, "mul") && ptx_has(instruction, "wide") &&
+        instruction->types[0] == PTX_U32 && poly_is_constant(&in[1].poly, &constant))
+        in[1].poly = poly_constant((uint32_t)constant);
+    if (!is_integer || !count || count > 3 ||
+        !(compute_poly(instruction, in, count, &out.poly) ||
+          (count == 2 && tracer_divide(t, instruction, in, &out))))
         out = tracer_opaque(t, out.depends);
     out.is_float = is_float || (ptx_is(instruction, "mov") && in[0].is_float);
     return out;

@@ -8,7 +8,12 @@
 // Far beyond any stride, and safe to negate and to add up.
 #define MAX_COEFFICIENT ((int64_t)1 << 56)
 
+bool poly_admits(int64_t value) {
+    return value > -MAX_COEFFICIENT && value < MAX_COEFFICIENT;
+}
+
 Poly poly_constant(int64_t value) {
+    value = MIN(MAX(value, 1 - MAX_COEFFICIENT), MAX_COEFFICIENT - 1);
     return (Poly){{{value, {0}}}, value != 0};
 }
 
@@ -32,7 +37,7 @@ static bool add_term(Poly *poly, Term term, int64_t scale) {
     poly->terms[at] = term;
     if (!term.coefficient)
         poly->terms[at] = poly->terms[--poly->count];
-    return term.coefficient > -MAX_COEFFICIENT && term.coefficient < MAX_COEFFICIENT;
+    return poly_admits(term.coefficient);
 }
 
 bool poly_add_scaled(const Poly *a, const Poly *b, int64_t scale, Poly *result) {
@@ -95,6 +100,22 @@ bool poly_join(const Poly *a, const Poly *b, Atom fresh, Poly *result) {
     return term_multiply(&common, fresh) && add_term(result, common, 1);
 }
 
+Poly poly_slope(const Poly *poly, Atom atom) {
+    Poly slope = {0};
+    EACH_TERM (term, poly) {
+        Term rest = {term->coefficient, {0}};
+        bool found = false;
+        for (size_t i = 0; i < term_degree(term); i++)
+            if (!found && term->atoms[i] == atom)
+                found = true;
+            else
+                rest.atoms[i - found] = term->atoms[i];
+        if (found)
+            slope.terms[slope.count++] = rest;
+    }
+    return slope;
+}
+
 bool poly_equal(const Poly *a, const Poly *b) {
     Poly gap;
     return a->count == b->count && poly_add_scaled(a, b, -1, &gap) && !gap.count;
@@ -122,6 +143,13 @@ bool poly_has(const Poly *poly, Atom atom) {
 bool poly_has_opaque(const Poly *poly) {
     EACH_TERM (term, poly)
         if (term->atoms[0] >= ATOM_OPAQUE)
+            return true;
+    return false;
+}
+
+bool poly_varies(const Poly *poly) {
+    EACH_TERM (term, poly)
+        if (term_varies(term))
             return true;
     return false;
 }

@@ -9,15 +9,16 @@
 typedef uint32_t Atom;
 
 enum {
-    ATOM_THREAD = 1,       // threadIdx
-    ATOM_BLOCK = 4,        // blockIdx
-    ATOM_BLOCK_DIM = 7,    // blockDim
-    ATOM_GRID_DIM = 10,    // gridDim
-    ATOM_DATA = 13,        // in sets only: something loaded from memory
-    ATOM_SLOT = 16,        // plus a slot's index
-    ATOM_VARIABLE = 512,   // plus a variable's id: its address
-    ATOM_OPAQUE = 1 << 29, // plus a serial number: a value that is no polynomial
-    ATOM_VARIES = 1 << 30, // set in an opaque atom that differs between threads
+    ATOM_THREAD = 1,         // threadIdx
+    ATOM_BLOCK = 4,          // blockIdx
+    ATOM_BLOCK_DIM = 7,      // blockDim
+    ATOM_GRID_DIM = 10,      // gridDim
+    ATOM_DATA = 13,          // in sets only: something loaded from memory
+    ATOM_SLOT = 16,          // plus a slot's index
+    ATOM_VARIABLE = 512,     // plus a variable's id: its address
+    ATOM_QUOTIENT = 1 << 28, // plus an index in `derived`: a quotient that all threads share
+    ATOM_OPAQUE = 1 << 29,   // plus a serial number: a value that is no polynomial
+    ATOM_VARIES = 1 << 30,   // set in an opaque atom that differs between threads
     MAX_SLOTS = ATOM_VARIABLE - ATOM_SLOT,
     MAX_DEGREE = 4,
     MAX_TERMS = 14,
@@ -41,6 +42,8 @@ typedef struct {
 #define EACH_TERM(term, poly) \
     for (const Term *term = (poly)->terms; term != (poly)->terms + (poly)->count; term++)
 
+// Whether a coefficient can be that large; a constant that cannot saturates.
+bool poly_admits(int64_t value);
 Poly poly_constant(int64_t value);
 Poly poly_atom(Atom atom);
 // These are false, leaving `result` undefined, if it has too many terms or overflows.
@@ -49,12 +52,16 @@ bool poly_multiply(const Poly *a, const Poly *b, Poly *result);
 // `a`, plus an unknown multiple of whatever sets `b` apart from it: either of the two.
 bool poly_join(const Poly *a, const Poly *b, Atom fresh, Poly *result);
 
+// What multiplies `atom`.
+Poly poly_slope(const Poly *poly, Atom atom);
+
 bool poly_equal(const Poly *a, const Poly *b);
 bool poly_is_constant(const Poly *poly, int64_t *value);
 // Of the term that is just `a`, or `a` times `b`. Zeroes give the constant term.
 int64_t poly_coefficient(const Poly *poly, Atom a, Atom b);
 bool poly_has(const Poly *poly, Atom atom);
 bool poly_has_opaque(const Poly *poly);
+bool poly_varies(const Poly *poly);
 
 bool term_has(const Term *term, Atom atom);
 size_t term_degree(const Term *term);

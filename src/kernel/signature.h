@@ -29,6 +29,7 @@ typedef struct {
     bool reached; // the kernel touches it at all
     bool read, written, atomic;
     AtomSet depends;     // what its addresses or coordinates are computed from
+    AtomSet across;      // the same, of a texture's or surface's x alone
     Polys loads, stores; // a pointer's addresses, or a surface's x; the first few that differ
     Format accessed;     // what the widest access moves; the best guess at a texel
     bool texel_is_known; // `accessed` is the source's own texel type
@@ -59,9 +60,29 @@ typedef struct {
     bool thread, block, block_dim; // it reads threadIdx, blockIdx, blockDim
     bool guarded;                  // threads past the bound write nothing
     Polys bounds;                  // each is negative for the threads that are inside
-    uint32_t fixed_block;          // the constant that stands in for blockDim, or 0
+    uint32_t fixed_block;          // the side that the kernel's constants imply, or 0
     uint32_t tile; // threads that a static shared array has room for along this axis, or 0
 } Axis;
+
+typedef enum { DERIVED_QUOTIENT, DERIVED_REMAINDER, DERIVED_MIN, DERIVED_MAX } DerivedKind;
+
+enum { MAX_DERIVED = 256 };
+
+// An atom that is no polynomial, but follows from factor * dividend / divisor: it is that rounded
+// down, its remainder, or the lesser or greater of it and zero.
+typedef struct {
+    Atom atom;
+    DerivedKind kind;
+    Poly dividend, divisor;
+    long double factor;
+} Derived;
+
+// One instruction of the kernel itself, as a thread first meets it.
+typedef struct {
+    const Poly *left, *difference; // a comparison's first side, and that less the second
+    const Poly *address;           // of an access through a pointer
+    bool guard_has_index;          // its predicate is computed from where the thread is
+} Step;
 
 typedef struct {
     const Program *program;
@@ -70,6 +91,9 @@ typedef struct {
     bool is_binary;       // nothing is known of use
     VEC(Slot) slots;      // parameters in order, then references and variables as declared
     Axis axes[3];
+    Polys flat_bounds;    // bounds on an index that both x and y go into
+    VEC(Derived) derived; // each uses only those before it
+    const Step *steps;    // one for each instruction; NULL in a binary
     bool prints, uses_dynamic_shared;
     bool uses_tiles; // static shared memory is indexed by thread
 } Signature;

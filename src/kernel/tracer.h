@@ -30,11 +30,11 @@ typedef struct {
     Register *registers;
 } Frame;
 
-// What is known of one instruction of the kernel itself.
+// What one instruction of the kernel itself does to memory, with all that it calls.
 typedef struct {
-    bool has_effect;
-    const Poly *difference; // of a comparison's two sides, in the first walk
-} Step;
+    bool stores, prints;
+    AtomSet stores_by, loads_by; // what the addresses are computed from
+} Effect;
 
 typedef struct {
     Arena *arena; // for results
@@ -42,9 +42,10 @@ typedef struct {
     Signature *signature;
     const PtxModule *module;
     Frame *frame;
-    Cells *cells;  // by variable id
-    bool *running; // by function id
-    Step *steps, *step;
+    Cells *cells;       // by variable id
+    bool *running;      // by function id
+    Step *steps, *step; // `step` is NULL in a call and in the second walk
+    Effect *effects, *effect;
     size_t budget, depth, block, walk;
     Atom next_opaque;
 } Tracer;
@@ -60,6 +61,16 @@ Value tracer_join(Tracer *t, const Value *a, const Value *b);
 // flow_arithmetic.c: the result of an instruction that touches no memory.
 Value tracer_compute(Tracer *t, const PtxInstruction *instruction);
 
+// flow_derived.c
+// The result of a division in any of the compiler's spellings; false if it is not one.
+bool tracer_divide(Tracer *t, const PtxInstruction *instruction, const Value in[2], Value *out);
+// Notes that `joined`, made from `base` and `other`, is their minimum or maximum.
+void tracer_note_extreme(Tracer *t, DerivedKind kind, const Poly *base, const Poly *other,
+                         const Poly *joined);
+
+// flow_block.c: narrows a fixed block whose threads each take several places in their tile.
+void tracer_narrow_blocks(Tracer *t);
+
 // flow_access.c
 void tracer_access_memory(Tracer *t, const PtxInstruction *instruction);
 void tracer_access_image(Tracer *t, const PtxInstruction *instruction);
@@ -68,6 +79,14 @@ void tracer_claim_pointer(Tracer *t, const Value *address);
 
 // flow_guard.c: fills in `guarded` and `bounds` of each axis.
 void tracer_find_guards(Tracer *t);
+
+// Copies a polynomial among the results; NULL if there is no memory.
+static inline const Poly *tracer_keep(Tracer *t, const Poly *poly) {
+    Poly *kept = arena_alloc(t->arena, sizeof *kept);
+    if (kept)
+        *kept = *poly;
+    return kept;
+}
 
 static inline const PtxOperand *operand_part(const PtxOperand *operand, size_t index) {
     return operand->kind == OPERAND_VECTOR && index < operand->count ? &operand->items[index]

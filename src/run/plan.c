@@ -130,6 +130,18 @@ static void explain_bindings(Planner *p) {
     }
 }
 
+// The launch can still resize an output, but is explained after it.
+static void explain_bindings_at(Planner *p, size_t at) {
+    const Plan before = *p->plan;
+    p->plan->choices = (Plan){0}.choices;
+    for (size_t i = 0; i <= before.choices.count; i++) {
+        if (i == at)
+            explain_bindings(p);
+        if (i < before.choices.count)
+            VEC_ADD(p->arena, &p->plan->choices, before.choices.items[i]);
+    }
+}
+
 bool plan_make(Arena *arena, const PlanRequest *request, Plan *plan, Error *err) {
     const Signature *signature = request->signature;
     *plan = (Plan){.signature = signature};
@@ -150,6 +162,9 @@ bool plan_make(Arena *arena, const PlanRequest *request, Plan *plan, Error *err)
     if (!arena_check(arena, err) || !plan_arguments(&p) || !plan_roles(&p) || !plan_formats(&p) ||
         !plan_memory(&p) || !plan_scalars(&p))
         return false;
-    explain_bindings(&p);
-    return plan_launch(&p) && plan_check_rows(&p) && arena_check(arena, err);
+    size_t launch_choices = plan->choices.count;
+    if (!plan_launch(&p) || !plan_fit(&p) || !plan_check_rows(&p))
+        return false;
+    explain_bindings_at(&p, launch_choices);
+    return arena_check(arena, err);
 }

@@ -132,6 +132,16 @@ static bool give_to_matches(Planner *p, const Argument *argument, Property prope
     return true;
 }
 
+// A mistyped --filter is refused even where there is no texture to give it to.
+static bool check_setting(Planner *p, const Argument *argument, Property property) {
+    const char *words = property == PROPERTY_FILTER    ? FILTER_WORDS
+                        : property == PROPERTY_ADDRESS ? ADDRESS_WORDS
+                                                       : NULL;
+    return !words || string_in(argument->value, words) ||
+           PLAN_FAIL(p, "a texture cannot have %s '%s'" REMEDY "give --%s one of: %s",
+                     property_name(property), argument->value, property_name(property), words);
+}
+
 static bool apply(Planner *p, const Argument *argument) {
     const char *dot = strrchr(argument->target, '.');
     int property = dot ? string_index(dot + 1, property_names, PROPERTY_COUNT) : -1;
@@ -140,7 +150,7 @@ static bool apply(Planner *p, const Argument *argument) {
             if (binding->slot->kind == SLOT_TEXTURE ||
                 string_is(binding->given[PROPERTY_KIND], "texture"))
                 give(binding, (Property)property, argument->value, argument);
-        return true;
+        return check_setting(p, argument, (Property)property);
     }
     Matches matches = bindings_called(p, argument->target);
     if (matches.count)

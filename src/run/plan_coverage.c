@@ -4,15 +4,19 @@
 
 #include "base/checked.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 // False if the atom is an index, or has no value yet.
 static bool atom_value(const Planner *p, Atom atom, int64_t *value) {
     const Binding *binding = binding_of_atom(p, atom);
     *value = 0;
-    if (binding && binding->has_number && binding->number >= INT32_MIN &&
-        binding->number <= (Number)((int64_t)1 << 48))
-        *value = (int64_t)binding->number;
+    Poly alone = poly_atom(atom);
+    Number number = planner_quotient(p, atom)        ? planner_evaluate(p, &alone, NULL)
+                    : binding && binding->has_number ? binding->number
+                                                     : NAN;
+    if (number >= INT32_MIN && number <= 0x1p48L)
+        *value = (int64_t)number;
     else if (atom >= ATOM_BLOCK_DIM && atom < ATOM_GRID_DIM)
         *value = p->plan->block[atom - ATOM_BLOCK_DIM];
     else if (atom >= ATOM_GRID_DIM && atom < ATOM_GRID_DIM + 3)
@@ -46,7 +50,10 @@ static int64_t bound_limit(const Planner *p, const Poly *bound) {
     int64_t limit = 0;
     EACH_TERM (term, bound) {
         const Binding *first = binding_of_atom(p, term->atoms[0]);
-        if (first && first->size.kind && !term_varies(term))
+        bool is_size = first && first->size.kind;
+        for (SizeKind kind = MEANS_WIDTH; kind <= MEANS_CHANNELS; kind++)
+            is_size |= term_divides_size(p, term, kind);
+        if (is_size && !term_varies(term))
             limit -= term_value(p, term, 0);
     }
     return limit;
@@ -81,6 +88,20 @@ static Number axis_weight(const Poly *address, size_t axis) {
     return weight;
 }
 
+// In a tiled transpose, a block's rows are its threads' columns.
+static bool is_crossed(const Poly *address) {
+    Poly threads[2], blocks[2];
+    for (Atom i = 0; i < 2; i++) {
+        threads[i] = poly_slope(address, ATOM_THREAD + i);
+        blocks[i] = poly_slope(address, ATOM_BLOCK + i);
+        if (threads[i].count != 1 || blocks[i].count != 1)
+            return false;
+    }
+    return threads[1].terms[0].atoms[0] >= ATOM_SLOT &&
+           threads[1].terms[0].atoms[0] == blocks[0].terms[0].atoms[0] &&
+           threads[0].terms[0].atoms[0] < ATOM_SLOT && blocks[1].terms[0].atoms[0] < ATOM_SLOT;
+}
+
 // Its place among the axes whose blocks move the address: 0 for columns, 1 for rows.
 static size_t axis_rank(const Poly *address, size_t axis, size_t *axes) {
     size_t rank = 0;
@@ -92,7 +113,14 @@ static size_t axis_rank(const Poly *address, size_t axis, size_t *axes) {
         Number difference = axis_weight(address, other) - axis_weight(address, axis);
         rank += difference < 0 || (difference == 0 && other < axis);
     }
-    return rank;
+    return axis < 2 && rank < 2 && is_crossed(address) ? 1 - rank : rank;
+}
+
+static bool walks_columns(const Planner *p, const Resource *r) {
+    bool sums_columns = false;
+    VEC_EACH (binding, &p->bindings)
+        sums_columns |= binding->summary == SUMMARY_COLUMN;
+    return addresses_walk_columns(p, sums_columns ? &r->slot->use.loads : &r->slot->use.stores);
 }
 
 static bool cover_by_address(const Planner *p, const Resource *r, const Poly *address, size_t axis,
@@ -112,6 +140,7 @@ static bool cover_by_address(const Planner *p, const Resource *r, const Poly *ad
                             (r->planar || r->format.channels > 1
                                  ? p->signature->axes[2].thread && !p->signature->axes[2].block
                                  : 0);
+    last &= !walks_columns(p, r);
     bool z_takes_planes = r->planar && (axis != 2 || !last);
     int64_t slices = z_takes_planes ? r->extent.depth : layout->extent.depth;
     c->span = last   ? pitch * layout->extent.height * slices
@@ -168,7 +197,8 @@ static bool check_rows_of(Planner *p, const Resource *r, const Poly *address) {
             poly_has(address, ATOM_BLOCK + 2))
             continue;
         int64_t step = llabs(planner_slope(p, address, ATOM_BLOCK + (Atom)axis)),
-                row = llabs(planner_slope(p, address, ATOM_THREAD + (Atom)axis));
+                row = llabs(planner_slope(p, address,
+                                          ATOM_THREAD + (Atom)(is_crossed(address) ? 1 : axis)));
         // In a grid that only numbers its blocks, rows mean nothing.
         if (!p->signature->axes[axis].thread &&
             (p->request->options->grid || p->request->options->threads))

@@ -3,6 +3,7 @@
 
 #include "base/checked.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static const Input *first_image(const Planner *p) {
@@ -166,11 +167,89 @@ static bool settle_word(Planner *p, Binding *binding) {
     return true;
 }
 
+// The share of the width, or of the whole area, that a bound sets against one thread; else 0.
+static Number threads_per_pixel(const Planner *p, const Poly *bound, Atom thread, SizeKind side) {
+    Number share = 0, slope = (Number)poly_coefficient(bound, thread, 0);
+    bool flat = planner_dimensions(p) == 1;
+    VEC_EACH (a, &p->bindings) {
+        if (a->size.kind == (flat ? MEANS_PIXELS : side))
+            share -= planner_share(p, bound, a->atom, 0);
+        VEC_EACH (b, &p->bindings)
+            if (flat && a->size.kind == MEANS_WIDTH && b->size.kind == MEANS_HEIGHT)
+                share -= planner_share(p, bound, a->atom, b->atom);
+    }
+    return slope > 0 && share > 0 ? share / slope : 0;
+}
+
+// The bytes of a pixel by the bound on x: three threads share one if x < 3 * width, and a thread
+// has four if 4 * i < width * height. 0 if the bound does not tell, or the rows contradict it.
+static Number bytes_by_bound(const Planner *p, const Resource *r) {
+    const Axis *axes = p->signature->axes;
+    if (!axes[0].guarded || r->kind != SLOT_POINTER || !address_count(r->slot))
+        return 0;
+    // Where the height is scaled too, it is the picture that changes size.
+    VEC_EACH (bound, &axes[1].bounds) {
+        Number rows = threads_per_pixel(p, bound, ATOM_THREAD + 1, MEANS_HEIGHT);
+        if (rows != 0 && rows != 1)
+            return 0;
+    }
+    Number threads = 0;
+    VEC_EACH (bound, &axes[0].bounds)
+        threads = fmaxl(threads, threads_per_pixel(p, bound, ATOM_THREAD, MEANS_WIDTH));
+    const Poly *address = address_at(r->slot, 0);
+    Number bytes = threads * poly_coefficient(address, ATOM_THREAD, 0), whole = roundl(bytes);
+    EACH_TERM (term, address)
+        if (term->atoms[0] >= ATOM_QUOTIENT ||
+            (term_has(term, ATOM_THREAD + 1) && term_has_size(p, term, MEANS_WIDTH) &&
+             term->coefficient != whole))
+            return 0;
+    return fabsl(bytes - whole) < 1e-6L ? whole : 0;
+}
+
+// Every image must agree that the bound is about its samples.
+static uint32_t samples_by_bound(const Planner *p, const Resource *r) {
+    VEC_EACH (other, &p->plan->resources)
+        if (other->is_image && !(bytes_by_bound(p, other) > 0))
+            return 0;
+    Number samples = bytes_by_bound(p, r) / sample_size(r->format.type);
+    bool is_usual =
+        samples == 1 || samples == 3 || samples == 4 || (samples == 2 && own_channels(p, r) == 2);
+    return is_usual ? (uint32_t)samples : 0;
+}
+
+// x < width * channels gives a thread to each sample of a row.
+static bool bound_has_channels(const Planner *p) {
+    VEC_EACH (bound, &p->signature->axes[0].bounds)
+        EACH_TERM (term, bound)
+            if (term_has_size(p, term, MEANS_WIDTH) && term_has_size(p, term, MEANS_CHANNELS))
+                return true;
+    return false;
+}
+
+// Where a thread loops along a row, the loop's step is a pixel; or four, where it is unrolled. A
+// step of four samples alone could be either.
+static uint64_t stride_of_loop(const Planner *p, const Resource *r, size_t sample) {
+    uint64_t least = 0, most = 0;
+    for (size_t i = 0; i < address_count(r->slot); i++) {
+        EACH_TERM (term, address_at(r->slot, i)) {
+            uint64_t step = (uint64_t)llabs(term->coefficient) / sample;
+            if (term->atoms[0] < ATOM_OPAQUE || term_degree(term) > 1)
+                continue;
+            least = gcd_u64(least, step);
+            most = MAX(most, step);
+        }
+    }
+    if (!address_has_size(p, r->slot, MEANS_PITCH))
+        return 0;
+    return least == 1 || least == 3 || (least == 4 && most > 4) ? least : least == 12 ? 3 : 0;
+}
+
 static bool infer_channels(Planner *p, Binding *binding) {
     Resource *r = binding->resource;
     size_t sample = sample_size(r->format.type);
     Indexing indexing = read_indexing(p, r, sample);
-    uint64_t stride = indexing.stride / sample;
+    uint64_t stride = indexing.stride ? indexing.stride / sample : stride_of_loop(p, r, sample);
+    indexing.by_channel |= stride == 1 && !p->is_elementwise && bound_has_channels(p);
     r->planar = stride == 1 && (indexing.by_plane || indexing.planes);
     if (r->planar && !indexing.by_plane) {
         r->format.channels = indexing.planes;
@@ -185,6 +264,8 @@ static bool infer_channels(Planner *p, Binding *binding) {
         return take_own_channels(p, binding, "each thread handles one sample");
     if (p->is_elementwise)
         stride = channels_in_bound(p);
+    else if (samples_by_bound(p, r))
+        stride = samples_by_bound(p, r);
     if (sample == 4 && !sample_is_float(r->format.type))
         return settle_word(p, binding);
     if (!stride && sample == 1)
@@ -208,6 +289,11 @@ static bool infer_pointer(Planner *p, Binding *binding) {
     if (r->format.type == SAMPLE_NONE || (r->slot->named && r->slot->format.type == SAMPLE_NONE &&
                                           !string_ends(r->slot->spelling, "void *")))
         return ask_format(p, binding, "does not point to plain numbers or pixels", "rgba8 or r32f");
+    if (r->format.channels > 1 && r->is_image && samples_by_bound(p, r) == 1) {
+        r->format.channels = 1;
+        binding_explain(binding, "the bounds check makes each member a pixel");
+        return true;
+    }
     if (r->format.channels > 1)
         return true;
     if (r->is_image)

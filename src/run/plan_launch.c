@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { USUAL_THREADS = 256, MAX_THREADS = 1024 };
+enum { USUAL_THREADS = 256, MAX_THREADS = 1024, MAX_BLOCK_Z = 64, MAX_GRID_YZ = 65535 };
 
 typedef struct {
     uint32_t threads[3]; // from --threads, or zeroes
@@ -126,7 +126,8 @@ static bool can_pad(const Planner *p) {
         const Use *use = &r->slot->use;
         if (r->kind == SLOT_TEXTURE || (!r->is_image && !use->written))
             continue;
-        if (r->kind != SLOT_POINTER || use->atomic || r->planar)
+        if (r->kind != SLOT_POINTER || use->atomic || r->planar ||
+            addresses_walk_columns(p, &use->stores) || binding_of(p, r->slot)->summary)
             return false;
         for (size_t i = 0; i < address_count(r->slot); i++) {
             const Poly *address = address_at(r->slot, i);
@@ -261,6 +262,35 @@ static bool threads_of_binary(Planner *p, Shape *shape) {
     return true;
 }
 
+// These limits are the same on every device, so --explain can hold to them.
+static bool check_block(Planner *p) {
+    const uint32_t *block = p->plan->block;
+    uint32_t own = p->signature->kernel.function->max_threads,
+             most = own ? MIN(own, MAX_THREADS) : MAX_THREADS;
+    size_t threads = size_mul((size_t)block[0] * block[1], block[2]);
+    if (threads > most)
+        return PLAN_FAIL(
+            p, "a block of %zu threads is over the limit of %u%s" REMEDY "give a smaller --block",
+            threads, most, most < MAX_THREADS ? " that the kernel's launch bounds set" : "");
+    return block[2] <= MAX_BLOCK_Z ||
+           PLAN_FAIL(p,
+                     "a block of %u threads along z is over the limit of %d" REMEDY
+                     "give a smaller --block",
+                     block[2], MAX_BLOCK_Z);
+}
+
+static bool check_grid(Planner *p) {
+    for (size_t i = 0; i < 3; i++) {
+        uint32_t most = i ? MAX_GRID_YZ : INT32_MAX;
+        if (p->plan->grid[i] > most)
+            return PLAN_FAIL(p,
+                             "a grid of %u blocks along %c is over the limit of %u" REMEDY
+                             "give a larger --block along %c, or a smaller size",
+                             p->plan->grid[i], "xyz"[i], most, "xyz"[i]);
+    }
+    return true;
+}
+
 bool plan_launch(Planner *p) {
     const LaunchOptions *options = p->request->options;
     Shape shape = {.grid_reason = "given"};
@@ -270,9 +300,10 @@ bool plan_launch(Planner *p) {
     if (!read_triple(p, options->threads, "--threads", shape.threads, NULL) ||
         (p->signature->is_binary && !options->threads && !(options->grid && options->block) &&
          !threads_of_binary(p, &shape)) ||
-        !choose_block(p, &shape) ||
+        !choose_block(p, &shape) || !check_block(p) ||
         !(options->grid ? read_triple(p, options->grid, "--grid", p->plan->grid, NULL)
-                        : choose_grid(p, &shape)))
+                        : choose_grid(p, &shape)) ||
+        !check_grid(p))
         return false;
     if (options->grid && !p->signature->axes[0].guarded && can_pad(p))
         pad_images(p);

@@ -127,19 +127,6 @@ static bool unstack(Planner *p, Binding *binding) {
                         binding_flag(p, binding, PROPERTY_SIZE));
 }
 
-// An output whose rows are `height` apart, and never `width`, is the transpose.
-static bool is_transposed(const Planner *p, const Resource *r) {
-    bool by_height = false;
-    VEC_EACH (address, &r->slot->use.stores) {
-        EACH_TERM (term, address) {
-            if (term_has_size(p, term, MEANS_WIDTH) || term_has_size(p, term, MEANS_PITCH))
-                return false;
-            by_height |= term_varies(term) && term_has_size(p, term, MEANS_HEIGHT);
-        }
-    }
-    return by_height && r->kind == SLOT_POINTER && !p->request->options->size;
-}
-
 static bool read_list(Planner *p, Binding *binding) {
     Resource *r = binding->resource;
     Strings values = string_split(p->arena, binding->given[PROPERTY_VALUE], ',');
@@ -207,15 +194,16 @@ static bool choose_extent(Planner *p, Binding *binding) {
         return read_list(p, binding);
     if (r->extent.width)
         return true;
-    if (!r->is_image && (planner_dimensions(p) || !(p->request->options->size || first_input(p))))
+    if (!r->is_image && !binding->summary &&
+        (planner_dimensions(p) || !(p->request->options->size || first_input(p))))
         return BINDING_FAIL(p, binding,
                             "is not indexed by position, so its size cannot be told" REMEDY
                             "add %s=COUNT",
                             binding_flag(p, binding, PROPERTY_SIZE));
     r->extent = p->plan->domain;
-    if (is_transposed(p, r)) {
+    if (r->is_image && resource_is_transposed(p, r)) {
         r->extent = (Extent){r->extent.height, r->extent.width, r->extent.depth};
-        binding_explain(binding, "its rows are the height apart, so it is transposed");
+        binding_explain(binding, "its rows are as long as the height, so it is transposed");
     }
     return true;
 }
@@ -302,7 +290,7 @@ static bool choose_memory(Planner *p, Binding *binding) {
                         binding_flag(p, binding, PROPERTY_MEMORY));
 }
 
-static bool lay_out(Planner *p, Binding *binding) {
+bool plan_lay_out(Planner *p, Binding *binding) {
     Resource *r = binding->resource;
     MemoryLayout *layout = &r->layout;
     layout->name = r->slot->name;
@@ -344,8 +332,8 @@ static bool choose_sampler(Planner *p, Binding *binding) {
     bool float_texels = sample_is_float(r->layout.format.type);
     int filter = FILTER_POINT, address = ADDRESS_CLAMP, as_float = use->reads_float;
     bool normalized = false;
-    if (!binding_choose(p, binding, PROPERTY_FILTER, "point linear", &filter) ||
-        !binding_choose(p, binding, PROPERTY_ADDRESS, "clamp wrap mirror border", &address) ||
+    if (!binding_choose(p, binding, PROPERTY_FILTER, FILTER_WORDS, &filter) ||
+        !binding_choose(p, binding, PROPERTY_ADDRESS, ADDRESS_WORDS, &address) ||
         !binding_choose(p, binding, PROPERTY_READ, "element float", &as_float) ||
         !binding_flag_value(p, binding, PROPERTY_NORMALIZED, &normalized))
         return false;
@@ -388,7 +376,7 @@ bool plan_memory(Planner *p) {
     VEC_EACH (binding, &p->bindings)
         if (binding->resource &&
             !(choose_extent(p, binding) && read_range_and_fill(p, binding) &&
-              choose_memory(p, binding) && lay_out(p, binding) &&
+              choose_memory(p, binding) && plan_lay_out(p, binding) &&
               (binding->resource->kind != SLOT_TEXTURE || choose_sampler(p, binding))))
             return false;
     return true;

@@ -200,23 +200,8 @@ static bool settle_unfilled(Planner *p, Resource *r, size_t given) {
                               : "");
 }
 
-// Bare PTX has no names: a lone integer is taken for the count, and two for the width and height.
-static void guess_bare_sizes(Planner *p) {
-    Binding *integers[3];
-    size_t count = 0;
-    VEC_EACH (binding, &p->bindings) {
-        const Slot *slot = binding->slot;
-        if (!slot->named && slot->kind == SLOT_VALUE && !slot->variable && slot->count == 1 &&
-            slot->size >= 2 && !sample_is_float(slot->format.type) &&
-            !binding->given[PROPERTY_VALUE] && !binding->given[PROPERTY_TYPE] && count < 3)
-            integers[count++] = binding;
-    }
-    for (size_t i = 0; count < 3 && i < count; i++)
-        integers[i]->size.kind = count == 1 ? MEANS_COUNT : i ? MEANS_HEIGHT : MEANS_WIDTH;
-}
-
 bool plan_roles(Planner *p) {
-    guess_bare_sizes(p);
+    plan_bare_sizes(p);
     VEC_EACH (binding, &p->bindings)
         if (!add_resource(p, binding))
             return false;
@@ -239,5 +224,6 @@ bool plan_roles(Planner *p) {
     VEC_EACH (r, &p->plan->resources)
         if (wants_input(p, r) && !settle_unfilled(p, r, given))
             return false;
+    plan_summaries(p);
     return true;
 }

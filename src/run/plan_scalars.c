@@ -137,14 +137,16 @@ static const Resource *described_by(const Planner *p, const Binding *binding) {
     if (binding->size.owner && binding_of(p, binding->size.owner)->resource)
         return binding_of(p, binding->size.owner)->resource;
     const Resource *first = NULL, *indexed = NULL;
-    bool indexes_output = false;
+    bool indexes_output = false, scales_output = false;
     VEC_EACH (r, &p->plan->resources) {
         if (!is_on_side(r, binding->size.side))
             continue;
         first = first ? first : r;
         if (factor_in_address(r, binding->atom)) {
             indexed = indexed ? indexed : r;
-            indexes_output |= resource_is_output(r);
+            bool is_own = factor_in_address(r, binding->atom) <= (int64_t)format_size(r->format);
+            indexes_output |= resource_is_output(r) && (is_own || r->input);
+            scales_output |= resource_is_output(r) && !is_own && !r->input;
         }
     }
     if (binding->size.side != SIDE_EITHER || binding->size.kind > MEANS_DEPTH)
@@ -156,12 +158,20 @@ static const Resource *described_by(const Planner *p, const Binding *binding) {
             if (other->size.kind == MEANS_WIDTH && other->size.side == SIDE_EITHER &&
                 !other->size.owner)
                 return described_by(p, other);
-    return indexes_output ? NULL : indexed;
+    if (indexes_output || !scales_output)
+        return indexes_output ? NULL : indexed;
+    // An output whose rows are several widths apart is an enlargement of the input.
+    VEC_EACH (r, &p->plan->resources)
+        if (r->input && r->is_image &&
+            factor_in_address(r, binding->atom) <= (int64_t)format_size(r->format))
+            return r;
+    return NULL;
 }
 
-static const Poly *bound_with(const Planner *p, size_t axis, Atom atom) {
-    VEC_EACH (bound, &p->signature->axes[axis].bounds)
-        if (poly_coefficient(bound, atom, 0) < 0)
+// Also one where the atom is divided by a number that is not known yet.
+static const Poly *bound_with(const Planner *p, const Polys *bounds, Atom atom) {
+    VEC_EACH (bound, bounds)
+        if (!(planner_share(p, bound, atom, 0) >= 0))
             return bound;
     return NULL;
 }
@@ -171,15 +181,24 @@ static int64_t thread_slope(const Poly *poly) {
     return llabs(slope ? slope : poly_coefficient(poly, ATOM_BLOCK, 0));
 }
 
+// A third is not exact, and must not round a whole number up.
+static Number round_up(Number value) {
+    return ceill(value - 1e-6L);
+}
+
 // A count is of whatever the kernel compares with it: pixels, samples or bytes.
 static bool infer_count(Planner *p, Binding *binding, Number *value) {
     Extent domain = p->plan->domain;
-    const Poly *bound = bound_with(p, 0, binding->atom);
-    if (bound && bound_with(p, 1, binding->atom)) {
+    const Poly *bound = bound_with(p, &p->signature->axes[0].bounds, binding->atom);
+    if (bound && bound_with(p, &p->signature->axes[1].bounds, binding->atom)) {
         *value = domain.width;
         binding_explain(binding, "it bounds both x and y");
         return domain.width == domain.height;
     }
+    bound = bound ? bound : bound_with(p, &p->signature->flat_bounds, binding->atom);
+    Number share = bound ? -planner_share(p, bound, binding->atom, 0) : 1;
+    if (isnan(share))
+        return false;
     const Resource *image = NULL;
     bool indexes = false;
     VEC_EACH (r, &p->plan->resources) {
@@ -199,12 +218,14 @@ static bool infer_count(Planner *p, Binding *binding, Number *value) {
                        ? thread_slope(address_at(image->slot, 0))
                        : 0;
     if (bound && step && thread_slope(bound) && !image->planar)
-        *value = ceill((Number)bytes * thread_slope(bound) / step /
-                       -poly_coefficient(bound, binding->atom, 0));
+        *value = round_up((Number)bytes * thread_slope(bound) / step / share);
     else if (binding->size.kind == MEANS_BYTES)
         *value = bytes;
     else
         *value = image && p->is_elementwise ? size_mul(pixels, image->format.channels) : pixels;
+    // With no address to go by, n / 4 threads may have a pixel each, or four.
+    if (share < 1 && !step)
+        return false;
     binding_explain(binding, "a count of %s",
                     *value == pixels  ? "pixels"
                     : *value == bytes ? "bytes"
@@ -329,11 +350,29 @@ static bool bind_scalar(Planner *p, Binding *binding) {
     return (!slot->use.reached && !p->signature->is_binary) || ask_value(p, binding);
 }
 
+static bool divides_something(const Planner *p, const Binding *binding) {
+    VEC_EACH (d, &p->signature->derived)
+        if (d->atom < ATOM_OPAQUE && poly_has(&d->divisor, binding->atom))
+            return true;
+    return false;
+}
+
+// Those that are told come first, so that the arithmetic of given ones can use them. A count waits
+// for whatever may divide it.
+static int turn_of(const Planner *p, const Binding *binding) {
+    SizeKind kind = binding->size.kind;
+    const char *given = binding->given[PROPERTY_VALUE];
+    bool is_literal = given && !given[strspn(given, "0123456789")];
+    if (given)
+        return divides_something(p, binding) && is_literal ? 0 : 2;
+    return (kind == MEANS_COUNT || kind == MEANS_PIXELS || kind == MEANS_BYTES) &&
+           p->signature->derived.count;
+}
+
 bool plan_scalars(Planner *p) {
-    // Those that are told come first, so that the arithmetic of given ones can use them.
-    for (int given = 0; given < 2; given++)
+    for (int turn = 0; turn < 3; turn++)
         VEC_EACH (binding, &p->bindings)
-            if ((binding->given[PROPERTY_VALUE] != NULL) == given && !bind_scalar(p, binding))
+            if (turn_of(p, binding) == turn && !bind_scalar(p, binding))
                 return false;
     return true;
 }

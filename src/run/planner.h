@@ -23,6 +23,12 @@ typedef enum {
     PROPERTY_COUNT,
 } Property;
 
+#define FILTER_WORDS "point linear"
+#define ADDRESS_WORDS "clamp wrap mirror border"
+
+// An output with one value for each of these, rather than for each pixel.
+typedef enum { SUMMARY_NONE, SUMMARY_BLOCK, SUMMARY_ROW, SUMMARY_COLUMN } Summary;
+
 // What is known of one slot so far.
 typedef struct {
     const Slot *slot;
@@ -31,6 +37,7 @@ typedef struct {
     bool is_default[PROPERTY_COUNT];
     SizeName size;
     Resource *resource; // or NULL
+    Summary summary;
     bool has_number, is_evaluating;
     Number number;
     Text reasons;
@@ -80,10 +87,23 @@ MUST_USE bool binding_flag_value(Planner *p, const Binding *binding, Property pr
 
 // plan_roles.c: which slots are resources, which way their data goes, and which input each gets.
 MUST_USE bool plan_roles(Planner *p);
+// plan_bare.c: which sizes the integers of PTX with no names are taken for.
+void plan_bare_sizes(Planner *p);
+
+// plan_shapes.c
+void plan_summaries(Planner *p);
+bool resource_is_transposed(const Planner *p, const Resource *r);
+// Whether they are made of indices and constants, with no size and nothing opaque.
+bool addresses_are_flat(const Planner *p, const Polys *addresses);
+// Whether each thread of a 1D launch goes down a column.
+bool addresses_walk_columns(const Planner *p, const Polys *addresses);
+
 // plan_formats.c
 MUST_USE bool plan_formats(Planner *p);
 // plan_memory.c: sizes, kinds of memory, samplers and first contents.
 MUST_USE bool plan_memory(Planner *p);
+// Works out the layout from the extent.
+MUST_USE bool plan_lay_out(Planner *p, Binding *binding);
 // plan_scalars.c
 MUST_USE bool plan_scalars(Planner *p);
 bool planner_lookup(void *planner, const char *name, Number *value, Error *err);
@@ -92,6 +112,28 @@ MUST_USE bool planner_sample(Planner *p, const Binding *binding, Property proper
                              const char *text, SampleType type, Number *value);
 // plan_launch.c
 MUST_USE bool plan_launch(Planner *p);
+// plan_fit.c
+MUST_USE bool plan_fit(Planner *p);
+
+// plan_probe.c
+
+// How far into a buffer the launch goes, in bytes; it may go further where that cannot be followed.
+typedef struct {
+    Number start; // of the furthest access, less its constant offset
+    Number end;
+} Reach;
+
+// `place` is a thread's index in the whole launch along each axis, or NULL. NaN if it is not known.
+Number planner_evaluate(const Planner *p, const Poly *poly, const int64_t *place);
+// What the atom stands for, if it is a quotient that all threads share.
+const Derived *planner_quotient(const Planner *p, Atom atom);
+// As poly_coefficient, but through quotients: n has a share of 0.25 in n / 4. May be NaN.
+Number planner_share(const Planner *p, const Poly *poly, Atom a, Atom b);
+// Whether some factor of the term is a fraction of a size of that kind.
+bool term_divides_size(const Planner *p, const Term *term, SizeKind kind);
+// One for each resource, or NULL. `on_bounds` takes in the threads that only a `<=` lets through.
+const Reach *planner_reaches(const Planner *p, bool on_bounds);
+
 // plan_coverage.c
 
 // How far the launch must reach along one axis.

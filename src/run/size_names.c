@@ -24,7 +24,7 @@ static const struct {
 static const char *const side_words[] = {
     [SIDE_EITHER] =
         "image img im i num number n of total frame pic picture tex data vol volume grid "
-        "params param p args cfg info d c g m u",
+        "color colour gray grey rgb rgba bgr bgra params param p args cfg info d c g m u",
     [SIDE_INPUT] = "src source in input old",
     [SIDE_OUTPUT] = "dst dest destination out output new target o",
 };
@@ -101,6 +101,34 @@ static SizeName read_vector_member(const Signature *signature, const Slot *slot)
     return name;
 }
 
+static bool has_slot(const Signature *signature, const char *name) {
+    VEC_EACH (slot, &signature->slots) {
+        char squeezed[MAX_NAME];
+        if (squeeze(slot->name, strlen(slot->name), squeezed) && string_is(squeezed, name))
+            return true;
+    }
+    return false;
+}
+
+// sw, sh, dw and dh, as a set: alone, sh may be a shift.
+static SizeName read_initials(const Signature *signature, const char *name) {
+    if (!string_in(name, "sw sh dw dh") || !has_slot(signature, "sw") ||
+        !(has_slot(signature, "sh") || has_slot(signature, "dw")))
+        return (SizeName){0};
+    return (SizeName){name[1] == 'w' ? MEANS_WIDTH : MEANS_HEIGHT,
+                      name[0] == 's' ? SIDE_INPUT : SIDE_OUTPUT, NULL};
+}
+
+// These endings mean a row's distance whatever comes before; the address tells whose it is.
+static bool ends_as_pitch(const char *name) {
+    static const char *const endings[] = {"widthstep", "linesize", "rowpitch", "rowstride",
+                                          "rowstep"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (string_ends(name, endings[i]))
+            return true;
+    return false;
+}
+
 SizeName size_name_read(const Signature *signature, const Slot *slot) {
     char squeezed[MAX_NAME];
     if (slot->kind != SLOT_VALUE || !slot->named || slot->count != 1 ||
@@ -108,8 +136,9 @@ SizeName size_name_read(const Signature *signature, const Slot *slot) {
         !squeeze(slot->name, strlen(slot->name), squeezed))
         return (SizeName){0};
     SizeName name = read_vector_member(signature, slot);
+    name = name.kind ? name : read_initials(signature, squeezed);
     if (!name.kind && !read_words(signature, squeezed, 4, &name))
-        return (SizeName){0};
+        name = (SizeName){.kind = ends_as_pitch(squeezed) ? MEANS_PITCH : MEANS_NOTHING};
     // A float called w or h is as likely a weight or a step.
     if (sample_is_float(slot->format.type) && !strstr(squeezed, "width") &&
         !strstr(squeezed, "height"))
