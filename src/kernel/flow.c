@@ -180,11 +180,16 @@ static void trace_call(Tracer *t, const PtxInstruction *instruction) {
     }
 }
 
+// A flag that is one constant or another depends on nothing, whatever chose between them.
+static bool may_be_bound(const AtomSet *depends) {
+    return atoms_have_index(depends) || !memcmp(depends, &(AtomSet){0}, sizeof *depends);
+}
+
 static void trace_instruction(Tracer *t, const PtxInstruction *instruction) {
     const Value *guard =
         instruction->guarded ? t->frame->registers[instruction->guard].value : NULL;
     if (t->step && guard)
-        t->step->guard_has_index = atoms_have_index(&guard->depends);
+        t->step->guard_may_bound = may_be_bound(&guard->depends);
     if (ptx_is(instruction, "ld ldu st atom red") ||
         (ptx_is(instruction, "cp") && instruction->operand_count > 2))
         tracer_access_memory(t, instruction);

@@ -29,6 +29,10 @@ static bool read_division(const PtxInstruction *instruction, const Value in[2], 
                           int64_t *scale) {
     int64_t constant;
     *d = (Derived){.dividend = in[0].poly, .divisor = in[1].poly, .factor = 1};
+    if (ptx_is(instruction, "or")) {
+        d->kind = DERIVED_OR;
+        return true;
+    }
     if (ptx_is(instruction, "div rem")) {
         d->kind = ptx_is(instruction, "div") ? DERIVED_QUOTIENT : DERIVED_REMAINDER;
         return true;
@@ -44,6 +48,12 @@ static bool read_division(const PtxInstruction *instruction, const Value in[2], 
     if (ptx_is(instruction, "shr") && constant >= 0 && constant < 64) {
         d->divisor = poly_constant(1);
         d->factor = ldexpl(1, -(int)constant);
+        return true;
+    }
+    if (ptx_is(instruction, "and") && constant > 0 && constant < INT32_MAX &&
+        !(constant & (constant + 1))) {
+        d->kind = DERIVED_REMAINDER;
+        d->divisor = poly_constant(constant + 1);
         return true;
     }
     // n & -4 is n / 4 * 4.

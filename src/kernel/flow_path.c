@@ -77,7 +77,7 @@ static bool walk_from(Walk *w, size_t start) {
         if (w->runs[i] == NO || (w->kind == PATH_LIKELY && instruction->guarded && target <= i))
             continue;
         bool doubtful =
-            w->kind == PATH_LIKELY && w->runs[i] == MAYBE && w->signature->steps[i].guard_has_index;
+            w->kind == PATH_LIKELY && w->runs[i] == MAYBE && w->signature->steps[i].guard_may_bound;
         w->reached[i] = !doubtful;
         if (ptx_is(instruction, "brx"))
             return false;

@@ -7,7 +7,7 @@ typedef enum { MAYBE, NO, YES } Truth;
 
 typedef enum {
     PATH_POSSIBLE, // an undecided branch goes both ways
-    PATH_LIKELY,   // unless the thread's index goes into it: it may be a bounds check
+    PATH_LIKELY,   // unless it may be a bounds check
 } PathKind;
 
 // The result of a `setp` whose first side less its second has that sign.

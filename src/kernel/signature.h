@@ -64,12 +64,17 @@ typedef struct {
     uint32_t tile; // threads that a static shared array has room for along this axis, or 0
 } Axis;
 
-typedef enum { DERIVED_QUOTIENT, DERIVED_REMAINDER, DERIVED_MIN, DERIVED_MAX } DerivedKind;
+typedef enum {
+    DERIVED_QUOTIENT, // rounded down
+    DERIVED_REMAINDER,
+    DERIVED_MIN, // of the quotient and zero
+    DERIVED_MAX,
+    DERIVED_OR, // of the two sides' bits, as in (x | y) & 1
+} DerivedKind;
 
 enum { MAX_DERIVED = 256 };
 
-// An atom that is no polynomial, but follows from factor * dividend / divisor: it is that rounded
-// down, its remainder, or the lesser or greater of it and zero.
+// An atom that is no polynomial, but follows from factor * dividend and the divisor.
 typedef struct {
     Atom atom;
     DerivedKind kind;
@@ -81,7 +86,7 @@ typedef struct {
 typedef struct {
     const Poly *left, *difference; // a comparison's first side, and that less the second
     const Poly *address;           // of an access through a pointer
-    bool guard_has_index;          // its predicate is computed from where the thread is
+    bool guard_may_bound; // its predicate is not known to come from data or parameters alone
 } Step;
 
 typedef struct {

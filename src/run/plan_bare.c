@@ -6,7 +6,7 @@ typedef struct {
     Binding *binding;
     bool bounds[2];   // it alone limits x, or y
     bool steps_index; // it multiplies a thread's index in an address
-    bool steps;       // it multiplies anything there
+    bool steps;       // or a loop's counter
 } Integer;
 
 static Integer read_integer(const Planner *p, Binding *binding) {
@@ -14,10 +14,19 @@ static Integer read_integer(const Planner *p, Binding *binding) {
     for (size_t axis = 0; axis < 2; axis++)
         VEC_EACH (bound, &p->signature->axes[axis].bounds)
             n.bounds[axis] |= planner_share(p, bound, binding->atom, 0) < 0;
+    VEC_EACH (bound, &p->signature->flat_bounds)
+        if (planner_share(p, bound, binding->atom, 0) < 0)
+            n.bounds[0] = n.bounds[1] = true;
+    // An output's rows may be a transpose's, so they count only where there is no input.
+    bool reads = false;
+    VEC_EACH (slot, &p->signature->slots)
+        reads |= slot->kind != SLOT_VALUE && slot->use.read;
     VEC_EACH (slot, &p->signature->slots) {
-        for (size_t i = 0; slot->kind == SLOT_POINTER && i < address_count(slot); i++) {
+        bool counts =
+            slot->kind == SLOT_POINTER && (slot->use.read || !reads || planner_dimensions(p) == 1);
+        for (size_t i = 0; counts && i < address_count(slot); i++) {
             Poly slope = poly_slope(address_at(slot, i), binding->atom);
-            n.steps |= slope.count > 0;
+            n.steps |= poly_varies(&slope) || poly_has_opaque(&slope);
             n.steps_index |= poly_has(&slope, ATOM_BLOCK) || poly_has(&slope, ATOM_BLOCK + 1);
         }
     }
@@ -62,6 +71,10 @@ static void guess_pair_2d(const Integer *a, const Integer *b) {
     assume(swapped ? b : a, MEANS_WIDTH, swapped ? a : b, MEANS_HEIGHT);
 }
 
+static bool is_channel_count(const Binding *binding) {
+    return binding->given[PROPERTY_VALUE] && string_in(binding->given[PROPERTY_VALUE], "1 2 3 4");
+}
+
 void plan_bare_sizes(Planner *p) {
     Integer integers[3];
     size_t count = 0;
@@ -72,7 +85,7 @@ void plan_bare_sizes(Planner *p) {
             slot->size < 2 || sample_is_float(slot->format.type))
             continue;
         if (binding->given[PROPERTY_VALUE] || binding->given[PROPERTY_TYPE])
-            rows_given |= read_integer(p, binding).steps_index;
+            rows_given |= read_integer(p, binding).steps_index && !is_channel_count(binding);
         else if (count < 3)
             integers[count++] = read_integer(p, binding);
     }

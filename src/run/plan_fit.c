@@ -31,7 +31,7 @@ static bool resize(Planner *p, Binding *binding, Number width, Number height, co
 }
 
 // A summary is as long as its last thread's stores make it.
-static bool size_summary(Planner *p, Binding *binding) {
+static bool size_summary(Planner *p, Binding *binding, Reach reach) {
     static const char *const reasons[] = {[SUMMARY_BLOCK] = "is written once for each block",
                                           [SUMMARY_ROW] = "is written once for each row",
                                           [SUMMARY_COLUMN] = "is written once for each column"};
@@ -44,7 +44,7 @@ static bool size_summary(Planner *p, Binding *binding) {
                   : binding->summary == SUMMARY_ROW ? domain.height - 1
                                                     : domain.width - 1;
     Poly base = poly_atom(binding->atom);
-    Number count = 0;
+    Number count = ceill(reach.end / format_size(r->format));
     VEC_EACH (address, &r->slot->use.stores) {
         Number offset = planner_evaluate(p, address, last) - planner_evaluate(p, &base, NULL);
         count = fmaxl(count, floorl(offset / format_size(r->format)) + 1);
@@ -101,6 +101,25 @@ static bool fit_surface(Planner *p, Binding *binding) {
            resize(p, binding, width, height, "is written up to a fraction of the sides");
 }
 
+// i < (width / 2) * (height / 2) gives both sides of a flat output.
+static bool divided_area(const Planner *p, const Resource *r, Number sides[2]) {
+    const Axis *axis = &p->signature->axes[0];
+    if (planner_dimensions(p) != 1 || !axis->guarded || axis->bounds.count != 1 ||
+        !addresses_are_flat(p, &r->slot->use.stores))
+        return false;
+    EACH_TERM (term, axis->bounds.items) {
+        for (size_t i = 0; term_degree(term) == 2 && i < 2; i++) {
+            Poly width = poly_atom(term->atoms[i]), height = poly_atom(term->atoms[!i]);
+            sides[0] = planner_evaluate(p, &width, NULL);
+            sides[1] = planner_evaluate(p, &height, NULL);
+            if (term_divides_size(p, width.terms, MEANS_WIDTH) &&
+                term_divides_size(p, height.terms, MEANS_HEIGHT))
+                return true;
+        }
+    }
+    return false;
+}
+
 // y * width / 2, where the rows' length cannot be read off.
 static bool divides_rows(const Planner *p, const Resource *r) {
     int64_t constant;
@@ -120,6 +139,9 @@ static bool fit_divided(Planner *p, Binding *binding, Reach reach) {
     Number row = divided_row(p, r), texel = format_size(r->format);
     if (r->planar || r->extent.depth > 1 || r->layout.kind != MEMORY_LINEAR)
         return true;
+    Number sides[2];
+    if (divided_area(p, r, sides) && sides[0] * sides[1] * texel == reach.end)
+        return resize(p, binding, sides[0], sides[1], why);
     if (row > 0 && row < r->layout.pitch && fmodl(row, texel) == 0)
         return resize(p, binding, row / texel, ceill(reach.end / row), why);
     return !(reach.end > 0 && reach.end <= 0.75L * memory_size(&r->layout) && divides_rows(p, r)) ||
@@ -131,7 +153,7 @@ static bool fit_output(Planner *p, Binding *binding, Reach reach) {
     if (!size_is_open(binding) || p->request->options->size)
         return true;
     if (binding->summary)
-        return size_summary(p, binding);
+        return size_summary(p, binding, reach);
     if (!r->is_image || !r->slot->use.written)
         return true;
     return r->kind == SLOT_SURFACE ? fit_surface(p, binding) : fit_divided(p, binding, reach);

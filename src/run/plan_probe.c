@@ -56,6 +56,10 @@ static Number poly_at(const Probe *probe, const Poly *poly) {
 static Number derive(const Probe *probe, const Derived *d) {
     Number dividend = d->factor * poly_at(probe, &d->dividend),
            divisor = poly_at(probe, &d->divisor);
+    if (d->kind == DERIVED_OR)
+        return dividend >= 0 && divisor >= 0 && dividend + divisor < 0x1p63L
+                   ? (Number)((uint64_t)dividend | (uint64_t)divisor)
+                   : NAN;
     if (!isfinite(dividend) || !(divisor > 0))
         return NAN;
     if (d->kind == DERIVED_MIN || d->kind == DERIVED_MAX)
@@ -162,6 +166,8 @@ static Places places_along(const Planner *p, size_t axis, bool on_bounds) {
     VEC_EACH (bound, &own->bounds) {
         int64_t inside = last_inside(p, bound, axis, last);
         add_place(&places, inside);
+        // Some stores are made by the even threads alone.
+        add_place(&places, inside - inside % 2);
         if (on_bounds && inside < last)
             add_place(&places, inside + 1);
     }

@@ -168,12 +168,18 @@ static const Resource *described_by(const Planner *p, const Binding *binding) {
     return NULL;
 }
 
-// Also one where the atom is divided by a number that is not known yet.
+// The loosest bound that the atom sets; or one where it is divided by a number not yet known.
 static const Poly *bound_with(const Planner *p, const Polys *bounds, Atom atom) {
-    VEC_EACH (bound, bounds)
-        if (!(planner_share(p, bound, atom, 0) >= 0))
-            return bound;
-    return NULL;
+    const Poly *found = NULL;
+    Number most = 0;
+    VEC_EACH (bound, bounds) {
+        Number share = -planner_share(p, bound, atom, 0);
+        if (isnan(share) ? !found : share > most && most < 1) {
+            found = bound;
+            most = isnan(share) ? 0 : share;
+        }
+    }
+    return found;
 }
 
 static int64_t thread_slope(const Poly *poly) {
@@ -184,6 +190,32 @@ static int64_t thread_slope(const Poly *poly) {
 // A third is not exact, and must not round a whole number up.
 static Number round_up(Number value) {
     return ceill(value - 1e-6L);
+}
+
+// The count that takes the threads inside `bound`, of which it is that share, over the whole image.
+static bool count_image(Planner *p, Binding *binding, const Resource *image, const Poly *bound,
+                        Number share, Number *value) {
+    size_t pixels = extent_count(image ? image->extent : p->plan->domain);
+    size_t bytes = size_mul(pixels, image ? format_size(image->format) : 1);
+    const Poly *address = image && image->kind == SLOT_POINTER && address_count(image->slot)
+                              ? address_at(image->slot, 0)
+                              : NULL;
+    int64_t step = address ? thread_slope(address) : 0;
+    if (address && !step && (share < 1 || p->is_elementwise))
+        step = llabs(planner_slope(p, address, ATOM_THREAD));
+    if (bound && step && thread_slope(bound) && !image->planar)
+        *value = round_up((Number)bytes * thread_slope(bound) / step / share);
+    else if (share < 1)
+        return false; // with no address to go by, n / 4 threads may have a pixel each, or four
+    else if (binding->size.kind == MEANS_BYTES)
+        *value = bytes;
+    else
+        *value = image && p->is_elementwise ? size_mul(pixels, image->format.channels) : pixels;
+    binding_explain(binding, "a count of %s",
+                    *value == pixels  ? "pixels"
+                    : *value == bytes ? "bytes"
+                                      : "the threads' elements");
+    return true;
 }
 
 // A count is of whatever the kernel compares with it: pixels, samples or bytes.
@@ -212,25 +244,8 @@ static bool infer_count(Planner *p, Binding *binding, Number *value) {
         binding->size.kind == MEANS_COUNT &&
         !(binding->slot->use.compared && planner_dimensions(p) == 1))
         return false;
-    size_t pixels = extent_count(image ? image->extent : domain);
-    size_t bytes = size_mul(pixels, image ? format_size(image->format) : 1);
-    int64_t step = image && image->kind == SLOT_POINTER && address_count(image->slot)
-                       ? thread_slope(address_at(image->slot, 0))
-                       : 0;
-    if (bound && step && thread_slope(bound) && !image->planar)
-        *value = round_up((Number)bytes * thread_slope(bound) / step / share);
-    else if (binding->size.kind == MEANS_BYTES)
-        *value = bytes;
-    else
-        *value = image && p->is_elementwise ? size_mul(pixels, image->format.channels) : pixels;
-    // With no address to go by, n / 4 threads may have a pixel each, or four.
-    if (share < 1 && !step)
-        return false;
-    binding_explain(binding, "a count of %s",
-                    *value == pixels  ? "pixels"
-                    : *value == bytes ? "bytes"
-                                      : "the threads' elements");
-    return true;
+    // Half the threads do for p[i] and p[n - 1 - i], and n is still the whole.
+    return count_image(p, binding, image, bound, share < 1 && indexes ? 1 : share, value);
 }
 
 // The address arithmetic tells bytes from elements.
@@ -350,27 +365,19 @@ static bool bind_scalar(Planner *p, Binding *binding) {
     return (!slot->use.reached && !p->signature->is_binary) || ask_value(p, binding);
 }
 
-static bool divides_something(const Planner *p, const Binding *binding) {
-    VEC_EACH (d, &p->signature->derived)
-        if (d->atom < ATOM_OPAQUE && poly_has(&d->divisor, binding->atom))
-            return true;
-    return false;
-}
-
-// Those that are told come first, so that the arithmetic of given ones can use them. A count waits
-// for whatever may divide it.
+// Plain numbers come first and arithmetic last, so that each can use those before. A count waits
+// for any size that may divide it.
 static int turn_of(const Planner *p, const Binding *binding) {
     SizeKind kind = binding->size.kind;
     const char *given = binding->given[PROPERTY_VALUE];
-    bool is_literal = given && !given[strspn(given, "0123456789")];
     if (given)
-        return divides_something(p, binding) && is_literal ? 0 : 2;
-    return (kind == MEANS_COUNT || kind == MEANS_PIXELS || kind == MEANS_BYTES) &&
-           p->signature->derived.count;
+        return given[strspn(given, "0123456789")] ? 3 : 0;
+    bool is_count = kind == MEANS_COUNT || kind == MEANS_PIXELS || kind == MEANS_BYTES;
+    return is_count && p->signature->derived.count ? 2 : 1;
 }
 
 bool plan_scalars(Planner *p) {
-    for (int turn = 0; turn < 3; turn++)
+    for (int turn = 0; turn < 4; turn++)
         VEC_EACH (binding, &p->bindings)
             if (turn_of(p, binding) == turn && !bind_scalar(p, binding))
                 return false;

@@ -26,8 +26,8 @@ bool addresses_walk_columns(const Planner *p, const Polys *addresses) {
     bool steps_rows = false;
     VEC_EACH (address, addresses) {
         EACH_TERM (term, address) {
-            bool is_index = term_has(term, ATOM_BLOCK) || term_has(term, ATOM_GRID_DIM);
-            if ((is_index && term_steps_rows(p, term)) || term_has(term, ATOM_GRID_DIM))
+            if ((term_has(term, ATOM_BLOCK) && term_steps_rows(p, term)) ||
+                term_has(term, ATOM_GRID_DIM))
                 return false;
             steps_rows |= !term_varies(term) && term_steps_rows(p, term) && term->coefficient > 0 &&
                           poly_has(address, ATOM_BLOCK);
@@ -88,7 +88,10 @@ static bool index_splits_by_height(const Planner *p) {
         by_height |= size && size->size.kind == MEANS_HEIGHT && size->size.side != SIDE_OUTPUT &&
                      poly_coefficient(&d->dividend, ATOM_THREAD, 0) == 1;
     }
-    return by_height && planner_dimensions(p) == 1;
+    VEC_EACH (input, &p->plan->resources)
+        if (input->input && !addresses_are_flat(p, &input->slot->use.loads))
+            return by_height && planner_dimensions(p) == 1;
+    return false;
 }
 
 bool resource_is_transposed(const Planner *p, const Resource *r) {
@@ -130,7 +133,9 @@ static bool takes_rows(const Planner *p, const Resource *input, Atom axis) {
     VEC_EACH (address, &input->slot->use.loads)
         EACH_TERM (term, address)
             if (term_has(term, ATOM_BLOCK + axis) && term_steps_rows(p, term))
-                return !poly_has_opaque(address) || is_bounded_by(p, axis, MEANS_HEIGHT);
+                return p->signature->axes[axis].bounds.count
+                           ? is_bounded_by(p, axis, MEANS_HEIGHT)
+                           : !poly_has_opaque(address) && term_has_size(p, term, MEANS_WIDTH);
     return false;
 }
 

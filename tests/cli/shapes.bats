@@ -34,6 +34,12 @@ INSIDE='if (X >= w || Y >= h) return;'
     done
     plans 0 'uchar4 *p, int n, int k) { if (I < n / k) p[I].x ^= 1; }' --arg k=4
     chose n " 244412 "
+    plans 0 'u8 *p, int n, int channels) { if (I < n / channels) p[I * channels] ^= 1; }'
+    chose n " 183309 "
+    plans 0 'float *p, int n) { if (I < n / 2) p[I] = p[n - 1 - I]; }'
+    chose n " 61103 "
+    plans 0 'float *p, int n) { if (I < n / 2) p[I] *= 2; else if (I < n) p[I] = sqrtf(p[I]); }'
+    chose n " 61103 "
 }
 
 @test "a side may be divided in its bound" {
@@ -109,6 +115,8 @@ INSIDE='if (X >= w || Y >= h) return;'
         plans 2 "$IMAGES { $INSIDE $stores = in[Y * w + X]; }"
         says "past the end" "--arg out.size="
     done
+    plans 2 "$IMAGES { $INSIDE out[Y * w + X] = in[Y * w + X]; if (X % 2 == 0 && Y % 2 == 0) out[w * h + Y / 2 * w + X] = in[0]; }"
+    says "past the end"
     plans 2 'uchar4 *in, uchar4 *out, int n) { if (I < n) out[I] = in[I]; }' --size 100x100
     says "past the end"
 }
@@ -171,6 +179,8 @@ INSIDE='if (X >= w || Y >= h) return;'
     plans 0 'uchar4 *in, cudaSurfaceObject_t out, int w, int h) {
         if (X < w / 2 && Y < h / 2) surf2Dwrite(in[2 * Y * w + 2 * X], out, X * 4, Y); }'
     chose out 150x101
+    plans 0 "$IMAGES { int half = w / 2; if (I < half * (h / 2)) out[I] = in[I / half * 2 * w + I % half * 2]; }"
+    chose out 150x101
     plans 2 "$IMAGES { if (X < w / 2 && Y < h / 2) out[Y * w / 2 + X] = in[2 * Y * w + 2 * X]; }"
     says "--arg out.size="
 }
@@ -208,6 +218,11 @@ INSIDE='if (X >= w || Y >= h) return;'
     plans_bare 0 'float *p, int rows, int cols) { if (X < cols && Y < rows) p[Y * cols + X] += 1; }'
     chose 1 " 203 "
     chose 2 " 301 "
+    plans_bare 0 'u8 *p, int n, int channels) { if (I < n) p[I * channels] ^= 1; }' --arg 2=3 --arg 0.format=rgb8
+    chose 1 " 61103 "
+    plans_bare 0 'cudaTextureObject_t t, float *p, int w, int h) { if (X < w && Y < h) p[X * h + Y] = tex2D<float>(t, X, Y); }'
+    chose 2 " 301 "
+    chose 1 203x301
 }
 
 @test "a flat pointer cannot be pitched" {
