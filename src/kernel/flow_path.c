@@ -5,6 +5,7 @@
 typedef struct {
     Truth truth;
     bool is_set;
+    uint32_t writers;
 } Predicate;
 
 Truth comparison_truth(const PtxInstruction *instruction, int sign) {
@@ -25,31 +26,45 @@ static Truth truth_of(const PtxOperand *operand, const Predicate *predicates) {
 static Truth combine(const PtxInstruction *instruction, const Predicate *predicates) {
     if (instruction->types[0] != PTX_PRED || instruction->operand_count < 2)
         return MAYBE;
+    // A flag that starts as a constant may be changed by a later round of a loop.
+    if (instruction->operands[1].kind == OPERAND_INTEGER && ptx_is(instruction, "mov") &&
+        predicates[instruction->operands[0].index].writers == 1)
+        return instruction->operands[1].bits ? YES : NO;
     Truth a = truth_of(&instruction->operands[1], predicates);
     if (instruction->operand_count == 2)
         return ptx_is(instruction, "mov not") ? truth_not(a, ptx_is(instruction, "not")) : MAYBE;
     Truth b = truth_of(&instruction->operands[2], predicates),
           wins = ptx_is(instruction, "or") ? YES : NO;
+    if (ptx_is(instruction, "xor") && b != MAYBE)
+        return truth_not(a, b == YES);
     if (!ptx_is(instruction, "and or"))
         return MAYBE;
     return a == wins || b == wins ? wins : a == b ? a : MAYBE;
 }
 
+static bool sets_register(const PtxInstruction *instruction) {
+    return instruction->operand_count && instruction->operands[0].kind == OPERAND_REGISTER;
+}
+
 // For each instruction, whether its guard lets it run.
 static void decide_guards(const PtxFunction *kernel, const Truth *compared, Predicate *predicates,
                           Truth *runs) {
+    VEC_EACH (instruction, &kernel->instructions)
+        if (sets_register(instruction))
+            predicates[instruction->operands[0].index].writers++;
     for (size_t i = 0; i < kernel->instructions.count; i++) {
         const PtxInstruction *instruction = &kernel->instructions.items[i];
         runs[i] = instruction->guarded
                       ? truth_not(predicates[instruction->guard].truth, instruction->guard_negated)
                       : YES;
-        if (!instruction->operand_count || instruction->operands[0].kind != OPERAND_REGISTER)
+        if (!sets_register(instruction))
             continue;
         Predicate *target = &predicates[instruction->operands[0].index];
         Truth truth = instruction->guarded   ? MAYBE
                       : compared[i] != MAYBE ? compared[i]
                                              : combine(instruction, predicates);
-        *target = (Predicate){target->is_set && target->truth != truth ? MAYBE : truth, true};
+        target->truth = target->is_set && target->truth != truth ? MAYBE : truth;
+        target->is_set = true;
     }
 }
 

@@ -97,7 +97,7 @@ static Number share_within(const Planner *p, const Poly *poly, Atom a, Atom b, i
     EACH_TERM (term, poly) {
         const Derived *d = term_degree(term) == 1 ? planner_quotient(p, term->atoms[0]) : NULL;
         Number inner = d && nesting ? share_within(p, &d->dividend, a, b, nesting - 1) : 0;
-        if (inner != 0)
+        if (d && inner != 0)
             share += term->coefficient * inner * d->factor / planner_evaluate(p, &d->divisor, NULL);
     }
     return share;

@@ -107,6 +107,14 @@ INSIDE='if (X >= w || Y >= h) return;'
     plans 0 "$body"
     chose grid " 6,4 "
     chose out 64x96
+    plans 0 'float *out, float *in, int w, int h) { __shared__ float t[32][33];
+        int from = (blockIdx.y * 32 + threadIdx.y) * w + blockIdx.x * 32 + threadIdx.x;
+        int to = (blockIdx.x * 32 + threadIdx.y) * h + blockIdx.y * 32 + threadIdx.x;
+        for (int j = 0; j < 32; j += 8) t[threadIdx.y + j][threadIdx.x] = in[from + j * w];
+        __syncthreads();
+        for (int j = 0; j < 32; j += 8) out[to + j * h] = t[threadIdx.x][threadIdx.y + j]; }'
+    chose block " 32,8 "
+    chose grid " 3,2 "
 }
 
 @test "stores past the output's end ask for its size" {
@@ -115,8 +123,10 @@ INSIDE='if (X >= w || Y >= h) return;'
         plans 2 "$IMAGES { $INSIDE $stores = in[Y * w + X]; }"
         says "past the end" "--arg out.size="
     done
-    plans 2 "$IMAGES { $INSIDE out[Y * w + X] = in[Y * w + X]; if (X % 2 == 0 && Y % 2 == 0) out[w * h + Y / 2 * w + X] = in[0]; }"
-    says "past the end"
+    for even in 'X % 2 == 0 && Y % 2 == 0' '!((X | Y) & 1)'; do
+        plans 2 "$IMAGES { $INSIDE out[Y * w + X] = in[Y * w + X]; if ($even) out[w * h + Y / 2 * w + X] = in[0]; }"
+        says "past the end"
+    done
     plans 2 'uchar4 *in, uchar4 *out, int n) { if (I < n) out[I] = in[I]; }' --size 100x100
     says "past the end"
 }
