@@ -137,14 +137,16 @@ static const Resource *described_by(const Planner *p, const Binding *binding) {
     if (binding->size.owner && binding_of(p, binding->size.owner)->resource)
         return binding_of(p, binding->size.owner)->resource;
     const Resource *first = NULL, *indexed = NULL;
-    bool indexes_output = false;
+    bool indexes_output = false, scales_output = false;
     VEC_EACH (r, &p->plan->resources) {
         if (!is_on_side(r, binding->size.side))
             continue;
         first = first ? first : r;
         if (factor_in_address(r, binding->atom)) {
             indexed = indexed ? indexed : r;
-            indexes_output |= resource_is_output(r);
+            bool is_own = factor_in_address(r, binding->atom) <= (int64_t)format_size(r->format);
+            indexes_output |= resource_is_output(r) && (is_own || r->input);
+            scales_output |= resource_is_output(r) && !is_own && !r->input;
         }
     }
     if (binding->size.side != SIDE_EITHER || binding->size.kind > MEANS_DEPTH)
@@ -156,14 +158,28 @@ static const Resource *described_by(const Planner *p, const Binding *binding) {
             if (other->size.kind == MEANS_WIDTH && other->size.side == SIDE_EITHER &&
                 !other->size.owner)
                 return described_by(p, other);
-    return indexes_output ? NULL : indexed;
+    if (indexes_output || !scales_output)
+        return indexes_output ? NULL : indexed;
+    // An output whose rows are several widths apart is an enlargement of the input.
+    VEC_EACH (r, &p->plan->resources)
+        if (r->input && r->is_image &&
+            factor_in_address(r, binding->atom) <= (int64_t)format_size(r->format))
+            return r;
+    return NULL;
 }
 
-static const Poly *bound_with(const Planner *p, size_t axis, Atom atom) {
-    VEC_EACH (bound, &p->signature->axes[axis].bounds)
-        if (poly_coefficient(bound, atom, 0) < 0)
-            return bound;
-    return NULL;
+// The loosest bound that the atom sets; or one where it is divided by a number not yet known.
+static const Poly *bound_with(const Planner *p, const Polys *bounds, Atom atom) {
+    const Poly *found = NULL;
+    Number most = 0;
+    VEC_EACH (bound, bounds) {
+        Number share = -planner_share(p, bound, atom, 0);
+        if (isnan(share) ? !found : share > most && most < 1) {
+            found = bound;
+            most = isnan(share) ? 0 : share;
+        }
+    }
+    return found;
 }
 
 static int64_t thread_slope(const Poly *poly) {
@@ -171,15 +187,50 @@ static int64_t thread_slope(const Poly *poly) {
     return llabs(slope ? slope : poly_coefficient(poly, ATOM_BLOCK, 0));
 }
 
+// A third is not exact, and must not round a whole number up.
+static Number round_up(Number value) {
+    return ceill(value - 1e-6L);
+}
+
+// The count that takes the threads inside `bound`, of which it is that share, over the whole image.
+static bool count_image(Planner *p, Binding *binding, const Resource *image, const Poly *bound,
+                        Number share, Number *value) {
+    size_t pixels = extent_count(image ? image->extent : p->plan->domain);
+    size_t bytes = size_mul(pixels, image ? format_size(image->format) : 1);
+    const Poly *address = image && image->kind == SLOT_POINTER && address_count(image->slot)
+                              ? address_at(image->slot, 0)
+                              : NULL;
+    int64_t step = address ? thread_slope(address) : 0;
+    if (address && !step && (share < 1 || p->is_elementwise))
+        step = llabs(planner_slope(p, address, ATOM_THREAD));
+    if (bound && step && thread_slope(bound) && !image->planar)
+        *value = round_up((Number)bytes * thread_slope(bound) / step / share);
+    else if (share < 1)
+        return false; // with no address to go by, n / 4 threads may have a pixel each, or four
+    else if (binding->size.kind == MEANS_BYTES)
+        *value = bytes;
+    else
+        *value = image && p->is_elementwise ? size_mul(pixels, image->format.channels) : pixels;
+    binding_explain(binding, "a count of %s",
+                    *value == pixels  ? "pixels"
+                    : *value == bytes ? "bytes"
+                                      : "the threads' elements");
+    return true;
+}
+
 // A count is of whatever the kernel compares with it: pixels, samples or bytes.
 static bool infer_count(Planner *p, Binding *binding, Number *value) {
     Extent domain = p->plan->domain;
-    const Poly *bound = bound_with(p, 0, binding->atom);
-    if (bound && bound_with(p, 1, binding->atom)) {
+    const Poly *bound = bound_with(p, &p->signature->axes[0].bounds, binding->atom);
+    if (bound && bound_with(p, &p->signature->axes[1].bounds, binding->atom)) {
         *value = domain.width;
         binding_explain(binding, "it bounds both x and y");
         return domain.width == domain.height;
     }
+    bound = bound ? bound : bound_with(p, &p->signature->flat_bounds, binding->atom);
+    Number share = bound ? -planner_share(p, bound, binding->atom, 0) : 1;
+    if (isnan(share))
+        return false;
     const Resource *image = NULL;
     bool indexes = false;
     VEC_EACH (r, &p->plan->resources) {
@@ -193,23 +244,8 @@ static bool infer_count(Planner *p, Binding *binding, Number *value) {
         binding->size.kind == MEANS_COUNT &&
         !(binding->slot->use.compared && planner_dimensions(p) == 1))
         return false;
-    size_t pixels = extent_count(image ? image->extent : domain);
-    size_t bytes = size_mul(pixels, image ? format_size(image->format) : 1);
-    int64_t step = image && image->kind == SLOT_POINTER && address_count(image->slot)
-                       ? thread_slope(address_at(image->slot, 0))
-                       : 0;
-    if (bound && step && thread_slope(bound) && !image->planar)
-        *value = ceill((Number)bytes * thread_slope(bound) / step /
-                       -poly_coefficient(bound, binding->atom, 0));
-    else if (binding->size.kind == MEANS_BYTES)
-        *value = bytes;
-    else
-        *value = image && p->is_elementwise ? size_mul(pixels, image->format.channels) : pixels;
-    binding_explain(binding, "a count of %s",
-                    *value == pixels  ? "pixels"
-                    : *value == bytes ? "bytes"
-                                      : "the threads' elements");
-    return true;
+    // Half the threads do for p[i] and p[n - 1 - i], and n is still the whole.
+    return count_image(p, binding, image, bound, share < 1 && indexes ? 1 : share, value);
 }
 
 // The address arithmetic tells bytes from elements.
@@ -329,11 +365,21 @@ static bool bind_scalar(Planner *p, Binding *binding) {
     return (!slot->use.reached && !p->signature->is_binary) || ask_value(p, binding);
 }
 
+// Plain numbers come first and arithmetic last, so that each can use those before. A count waits
+// for any size that may divide it.
+static int turn_of(const Planner *p, const Binding *binding) {
+    SizeKind kind = binding->size.kind;
+    const char *given = binding->given[PROPERTY_VALUE];
+    if (given)
+        return given[strspn(given, "0123456789")] ? 3 : 0;
+    bool is_count = kind == MEANS_COUNT || kind == MEANS_PIXELS || kind == MEANS_BYTES;
+    return is_count && p->signature->derived.count ? 2 : 1;
+}
+
 bool plan_scalars(Planner *p) {
-    // Those that are told come first, so that the arithmetic of given ones can use them.
-    for (int given = 0; given < 2; given++)
+    for (int turn = 0; turn < 4; turn++)
         VEC_EACH (binding, &p->bindings)
-            if ((binding->given[PROPERTY_VALUE] != NULL) == given && !bind_scalar(p, binding))
+            if (turn_of(p, binding) == turn && !bind_scalar(p, binding))
                 return false;
     return true;
 }
