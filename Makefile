@@ -94,7 +94,7 @@ demo: deps
 test: deps
 	@$(DEPS) fetch cmocka bats
 	@$(SUBMAKE) test-programs
-	@tests/run.sh $(BUILD)
+	@tests/run.sh $(BUILD) '$(SUITES)'
 
 bench: deps
 	@$(SUBMAKE) $(BENCHMARKS)

@@ -1,23 +1,15 @@
 // Times the copy kernels beside cuMemcpyDtoD, in turns within one run, on 8192x8192 random pixels.
 // Usage: copy_bandwidth [KERNEL...]
+#include "bench.h"
+
 #include "device/gpu/context.h"
 #include "device/gpu/gpu.h"
 #include "run/copy.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { SIDE = 8192, ROUNDS = 21, LAUNCHES = 50, TIMEOUT = 10 };
-
-static int ascending(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median(double *values) {
-    qsort(values, ROUNDS, sizeof *values, ascending);
-    return values[ROUNDS / 2];
-}
 
 static bool time_driver_copy(Gpu *gpu, Memory *to, const Memory *from, double *seconds,
                              Error *err) {
@@ -49,8 +41,8 @@ static bool race(Execution *e, const Image *image, Error *err) {
             return false;
     double gigabytes = 2.0 * (double)image_size(image) / 1e9;
     printf("%-24s %6.0f GB/s   cuMemcpyDtoD %6.0f GB/s   ratio %.3f\n",
-           e->plan->signature->program->name, gigabytes / median(kernel),
-           gigabytes / median(driver), median(driver) / median(kernel));
+           e->plan->signature->program->name, gigabytes / median(kernel, ROUNDS),
+           gigabytes / median(driver, ROUNDS), median(driver, ROUNDS) / median(kernel, ROUNDS));
     return true;
 }
 
@@ -70,14 +62,6 @@ static bool measure(Device *device, const char *kernel, const Image *image, Erro
     chain_unload(&chain);
     arena_free(&arena);
     return ok;
-}
-
-static void fill_random(Image *image) {
-    uint64_t state = 1;
-    for (size_t i = 0; i < image_size(image); i++) {
-        state = state * 6364136223846793005U + 1442695040888963407U;
-        image->pixels[i] = (uint8_t)(state >> 56);
-    }
 }
 
 int main(int argc, char **argv) {

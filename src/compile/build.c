@@ -65,7 +65,8 @@ static Strings options_for(Arena *arena, const Build *build, Target target, bool
     if (!chose_standard)
         VEC_ADD(arena, &options, "-std=c++17");
     VEC_EACH (define, &build->flags->defines)
-        VEC_ADD(arena, &options, arena_printf(arena, "-D%s", *define));
+        if (define_is_for_compiler(*define))
+            VEC_ADD(arena, &options, arena_printf(arena, "-D%s", *define));
     if (build->sources.incomplete)
         VEC_ADD(
             arena, &options,
@@ -191,7 +192,7 @@ bool build_run(Arena *arena, const Build *build, Compiled *compiled, Error *err)
         !choose_architecture(arena, &nvrtc, &target, err))
         return false;
     Pass code = {.nvrtc = &nvrtc, .job = {.instances = build->instances}};
-    unit_assemble(arena, &build->sources, &code.job);
+    unit_assemble(arena, &build->sources, &build->flags->defines, &code.job);
     Pass debug = code;
     code.job.want_cubin = target.want_cubin;
     code.job.options = options_for(arena, build, target, false);

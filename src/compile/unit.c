@@ -41,10 +41,27 @@ static void put_prelude(Text *out, const char *name) {
     text_puts(out, asset_text(arena_printf(out->arena, "prelude/%s", name)));
 }
 
-void unit_assemble(Arena *arena, const Sources *sources, NvrtcJob *job) {
+bool define_is_for_compiler(const char *define) {
+    return string_starts(define, "_") || string_starts(define, "CUDA_") ||
+           string_starts(define, "NDEBUG");
+}
+
+static void put_defines(Text *out, const Strings *defines) {
+    VEC_EACH (define, defines) {
+        if (define_is_for_compiler(*define))
+            continue;
+        int length = (int)strcspn(*define, "=");
+        put_line_mark(out, "-D");
+        text_printf(out, "#define %.*s %s\n\n", length, *define,
+                    (*define)[length] ? *define + length + 1 : "1");
+    }
+}
+
+void unit_assemble(Arena *arena, const Sources *sources, const Strings *defines, NvrtcJob *job) {
     Text main = {.arena = arena};
     if (sources->uses_references)
         put_prelude(&main, "references.cuh");
+    put_defines(&main, defines);
     put_file(&main, sources, sources->files.items);
     // The name goes into the symbols of static functions: a constant one keeps the PTX the same
     // wherever it is compiled.

@@ -5,4 +5,7 @@
 #include "compile/sources.h"
 
 // Fills in the job's name, source and headers.
-void unit_assemble(Arena *arena, const Sources *sources, NvrtcJob *job);
+void unit_assemble(Arena *arena, const Sources *sources, const Strings *defines, NvrtcJob *job);
+// Such a -D goes to NVRTC, for its built-in header to see. The others are defined after that
+// header, which -DT=float would break.
+bool define_is_for_compiler(const char *define);

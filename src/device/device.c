@@ -143,45 +143,43 @@ void view_free(Device *device, View *view) {
     view->exists = false;
 }
 
-static bool check_launch(const Device *device, const Launch *launch, Error *err) {
-    const DeviceLimits *limits = &device->limits;
-    const PtxFunction *function = launch->signature->kernel.function;
-    size_t threads = size_mul((size_t)launch->block[0] * launch->block[1], launch->block[2]);
-    uint32_t most = function->max_threads ? MIN(function->max_threads, limits->threads_per_block)
-                                          : limits->threads_per_block;
+bool launch_check_shape(const PtxFunction *kernel, const uint32_t *grid, const uint32_t *block,
+                        Error *err) {
+    static const uint32_t longest_block[] = {MAX_BLOCK_THREADS, MAX_BLOCK_THREADS, 64},
+                          longest_grid[] = {INT32_MAX, 65535, 65535};
+    size_t threads = size_mul((size_t)block[0] * block[1], block[2]);
+    uint32_t most =
+        kernel->max_threads ? MIN(kernel->max_threads, MAX_BLOCK_THREADS) : MAX_BLOCK_THREADS;
     if (threads > most)
-        return FAIL(err, STATUS_USAGE,
-                    "a block of %zu threads is over the limit of %u%s" REMEDY
-                    "give a smaller --block",
-                    threads, most,
-                    most < limits->threads_per_block ? " that the kernel's launch bounds set" : "");
+        return FAIL(
+            err, STATUS_USAGE,
+            "a block of %zu threads is over the limit of %u%s" REMEDY "give a smaller --block",
+            threads, most, most < MAX_BLOCK_THREADS ? " that the kernel's launch bounds set" : "");
     for (int i = 0; i < 3; i++) {
-        if (launch->block[i] > limits->block[i])
+        char axis = "xyz"[i];
+        if (block[i] > longest_block[i])
             return FAIL(err, STATUS_USAGE,
                         "a block of %u threads along %c is over the limit of %u" REMEDY
                         "give a smaller --block",
-                        launch->block[i], "xyz"[i], limits -> block[i]);
-        if (launch->grid[i] > limits->grid[i])
+                        block[i], axis, longest_block[i]);
+        if (grid[i] > longest_grid[i])
             return FAIL(err, STATUS_USAGE,
                         "a grid of %u blocks along %c is over the limit of %u" REMEDY
                         "give a larger --block along %c, or a smaller size",
-                        launch->grid[i], "xyz"[i], limits -> grid[i], "xyz"[i]);
-        if (function->required_block[i] && function->required_block[i] != launch->block[i])
+                        grid[i], axis, longest_grid[i], axis);
+        if (kernel->required_block[i] && kernel->required_block[i] != block[i])
             return FAIL(err, STATUS_USAGE,
                         "the kernel requires its own block shape" REMEDY "give --block %u,%u,%u",
-                        function->required_block[0], function->required_block[1],
-                        function->required_block[2]);
+                        kernel->required_block[0], kernel->required_block[1],
+                        kernel->required_block[2]);
     }
-    return launch->shared <= limits->shared_per_block ||
-           FAIL(err, STATUS_USAGE,
-                "%u bytes of shared memory are over the limit of %u" REMEDY
-                "give a smaller --shared",
-                launch->shared, limits->shared_per_block);
+    return true;
 }
 
 bool device_launch(Device *device, Module *module, const Launch *launch, double *seconds,
                    Error *err) {
-    return check_launch(device, launch, err) &&
+    return launch_check_shape(launch->signature->kernel.function, launch->grid, launch->block,
+                              err) &&
            device->calls->launch(device, module, launch, seconds, err);
 }
 
@@ -189,7 +187,7 @@ bool launch_check_shared(const Device *device, const Launch *launch, size_t fixe
     size_t shared = size_add(fixed, launch->shared);
     return shared <= device->limits.shared_per_block ||
            FAIL(err, STATUS_USAGE,
-                "with its static arrays the kernel needs %zu bytes of shared memory, over the "
+                "the kernel needs %zu bytes of shared memory in all, over the "
                 "limit of %u" REMEDY "give a smaller --shared",
                 shared, device->limits.shared_per_block);
 }

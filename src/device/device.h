@@ -17,7 +17,7 @@ typedef struct {
     size_t linear_texels;
     Extent texture[GEOMETRY_CUBE], surface[GEOMETRY_CUBE]; // the largest arrays, by geometry
     Extent pitched, gather;
-    uint32_t block[3], grid[3], threads_per_block;
+
     uint32_t shared_per_block; // with the opt-in
 } DeviceLimits;
 
@@ -117,6 +117,11 @@ MUST_USE bool view_create(Device *device, Module *module, const Memory *memory, 
                           Error *err);
 void view_free(Device *device, View *view);
 
+enum { MAX_BLOCK_THREADS = 1024 };
+
+// These limits are the same on every device, so a plan can be held to them with none.
+MUST_USE bool launch_check_shape(const PtxFunction *kernel, const uint32_t *grid,
+                                 const uint32_t *block, Error *err);
 // Waits for the kernel, and gives the device's time for one launch. After STATUS_FAULT a GPU can
 // only be closed.
 MUST_USE bool device_launch(Device *device, Module *module, const Launch *launch, double *seconds,

@@ -105,11 +105,6 @@ void tracer_write(Tracer *t, const PtxInstruction *instruction, const PtxOperand
     target->block = t->block;
 }
 
-static bool has_result(const PtxInstruction *instruction) {
-    return instruction->operand_count && instruction->operands[0].kind != OPERAND_ADDRESS &&
-           (!ptx_is(instruction, "bar barrier brx nanosleep call") || ptx_has(instruction, "red"));
-}
-
 static void count_operand(Register *registers, const PtxOperand *operand, bool written,
                           bool narrow) {
     for (size_t i = 0; operand->kind >= OPERAND_ADDRESS && i < operand->count; i++)
@@ -131,7 +126,7 @@ static void survey(const PtxFunction *function, Register *registers, bool *start
             (ptx_is(instruction, "and") && count == 3 && operands[2].kind == OPERAND_INTEGER &&
              (operands[2].bits == 0xff || operands[2].bits == 0xffff));
         for (size_t i = 0; i < count; i++) {
-            count_operand(registers, &operands[i], i == 0 && has_result(instruction), narrow);
+            count_operand(registers, &operands[i], i == 0 && ptx_has_result(instruction), narrow);
             if (operands[i].kind == OPERAND_LABEL)
                 starts_block[operands[i].label->instruction] = true;
         }
@@ -197,7 +192,7 @@ static void trace_instruction(Tracer *t, const PtxInstruction *instruction) {
         tracer_access_image(t, instruction);
     else if (ptx_is(instruction, "call"))
         trace_call(t, instruction);
-    else if (has_result(instruction))
+    else if (ptx_has_result(instruction))
         tracer_write(t, instruction, instruction->operands, tracer_compute(t, instruction));
 }
 

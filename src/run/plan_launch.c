@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { USUAL_THREADS = 256, MAX_THREADS = 1024, MAX_BLOCK_Z = 64, MAX_GRID_YZ = 65535 };
+enum { USUAL_THREADS = 256 };
 
 typedef struct {
     uint32_t threads[3]; // from --threads, or zeroes
@@ -49,7 +49,7 @@ static bool block_from_tiles(Planner *p, Shape *shape) {
         threads = size_mul(threads, p->plan->block[i]);
     }
     shape->block_reason = "the size of the kernel's shared array";
-    return (clear && threads <= MAX_THREADS) ||
+    return (clear && threads <= MAX_BLOCK_THREADS) ||
            PLAN_FAIL(p,
                      "kernel '%s' sizes its shared memory for one block shape, which cannot be "
                      "told" REMEDY "add the --block that its host code used, such as --block %s",
@@ -68,12 +68,12 @@ static bool side_of_lone_block(Planner *p, size_t axis, uint32_t *side) {
             wanted = MAX(wanted, r->format.channels);
     // One that reads blockDim is taken to stride by it.
     *side = own->block_dim && wanted > USUAL_THREADS ? *side : (uint32_t)MIN(wanted, UINT32_MAX);
-    return *side <= MAX_THREADS ||
+    return *side <= MAX_BLOCK_THREADS ||
            PLAN_FAIL(p,
                      "kernel '%s' never reads blockIdx.%c, so one block must cover %zu threads, "
                      "and a block holds %d" REMEDY
                      "give a smaller --size, or the --block that its host code used",
-                     p->signature->kernel.name.name, "xyz"[axis], wanted, MAX_THREADS);
+                     p->signature->kernel.name.name, "xyz"[axis], wanted, MAX_BLOCK_THREADS);
 }
 
 static uint32_t usual_side(const Planner *p, const Shape *shape, size_t axis) {
@@ -111,7 +111,7 @@ static bool choose_block(Planner *p, Shape *shape) {
         else if (axis->thread && !axis->block && !side_of_lone_block(p, i, &block[i]))
             return false;
     }
-    uint32_t most = function->max_threads ? function->max_threads : MAX_THREADS;
+    uint32_t most = function->max_threads ? function->max_threads : MAX_BLOCK_THREADS;
     for (size_t round = 0, i = 2; round < 30 && (size_t)block[0] * block[1] * block[2] > most;
          round++, i = (i + 2) % 3)
         block[i] = shape->fixed[i] ? block[i] : MAX(block[i] / 2, 1);
@@ -177,7 +177,7 @@ static bool side_divides(Planner *p, const Shape *shape, size_t axis, uint32_t s
 static bool find_dividing_side(Planner *p, Shape *shape, size_t axis) {
     uint32_t *block = p->plan->block, usual = block[axis],
              most = p->signature->kernel.function->max_threads;
-    uint32_t room = MIN(most ? most : MAX_THREADS, 2 * USUAL_THREADS) /
+    uint32_t room = MIN(most ? most : MAX_BLOCK_THREADS, 2 * USUAL_THREADS) /
                     (block[0] * block[1] * block[2] / usual);
     uint32_t side = usual;
     while (side > 1 && !side_divides(p, shape, axis, side))
@@ -262,33 +262,11 @@ static bool threads_of_binary(Planner *p, Shape *shape) {
     return true;
 }
 
-// These limits are the same on every device, so --explain can hold to them.
-static bool check_block(Planner *p) {
-    const uint32_t *block = p->plan->block;
-    uint32_t own = p->signature->kernel.function->max_threads,
-             most = own ? MIN(own, MAX_THREADS) : MAX_THREADS;
-    size_t threads = size_mul((size_t)block[0] * block[1], block[2]);
-    if (threads > most)
-        return PLAN_FAIL(
-            p, "a block of %zu threads is over the limit of %u%s" REMEDY "give a smaller --block",
-            threads, most, most < MAX_THREADS ? " that the kernel's launch bounds set" : "");
-    return block[2] <= MAX_BLOCK_Z ||
-           PLAN_FAIL(p,
-                     "a block of %u threads along z is over the limit of %d" REMEDY
-                     "give a smaller --block",
-                     block[2], MAX_BLOCK_Z);
-}
-
-static bool check_grid(Planner *p) {
-    for (size_t i = 0; i < 3; i++) {
-        uint32_t most = i ? MAX_GRID_YZ : INT32_MAX;
-        if (p->plan->grid[i] > most)
-            return PLAN_FAIL(p,
-                             "a grid of %u blocks along %c is over the limit of %u" REMEDY
-                             "give a larger --block along %c, or a smaller size",
-                             p->plan->grid[i], "xyz"[i], most, "xyz"[i]);
-    }
-    return true;
+static bool check_shape(Planner *p, const uint32_t *grid) {
+    if (launch_check_shape(p->signature->kernel.function, grid, p->plan->block, p->err))
+        return true;
+    error_prefix(p->err, p->signature->program->name);
+    return false;
 }
 
 bool plan_launch(Planner *p) {
@@ -300,17 +278,17 @@ bool plan_launch(Planner *p) {
     if (!read_triple(p, options->threads, "--threads", shape.threads, NULL) ||
         (p->signature->is_binary && !options->threads && !(options->grid && options->block) &&
          !threads_of_binary(p, &shape)) ||
-        !choose_block(p, &shape) || !check_block(p) ||
+        !choose_block(p, &shape) || !check_shape(p, (uint32_t[]){1, 1, 1}) ||
         !(options->grid ? read_triple(p, options->grid, "--grid", p->plan->grid, NULL)
                         : choose_grid(p, &shape)) ||
-        !check_grid(p))
+        !check_shape(p, p->plan->grid))
         return false;
     if (options->grid && !p->signature->axes[0].guarded && can_pad(p))
         pad_images(p);
     // Nothing shows whether a binary checks its bounds, so a block's worth of room costs little.
     VEC_EACH (r, &p->plan->resources)
         if (p->signature->is_binary && r->kind == SLOT_POINTER)
-            r->layout.padding = MAX_THREADS * format_size(r->format);
+            r->layout.padding = MAX_BLOCK_THREADS * format_size(r->format);
     planner_explain(p, "block", triple_name(p, p->plan->block), shape.block_reason);
     planner_explain(p, "grid", triple_name(p, p->plan->grid), shape.grid_reason);
     return choose_shared(p);

@@ -77,3 +77,23 @@ load ../helpers
     prints_exactly
     says_nothing
 }
+
+@test "64-bit integers are compared whole, and signed bytes by their bits" {
+    echo '__global__ void k(T *out, T v) { *out = v; }' >k.cu
+    save() { ptxrun run k.cu --device cpu --size 1x1 -DT="$2" --arg v="$3" --arg out.format="$4" -o "$1"; }
+    save a.npy 'long long' 9007199254740992 r64i
+    save b.npy 'long long' 9007199254740993 r64i
+    exits 1 compare a.npy b.npy --json
+    prints '"max_error":1,'
+    save c.npy 'signed char' -1 r8i
+    pngtool make c.png 1x1 r8 255
+    exits 0 compare c.npy c.png
+}
+
+@test "--diff never overwrites what is being compared" {
+    pngtool make a.png 1x1 r8 1
+    pngtool make b.png 1x1 r8 2
+    exits 2 compare a.png b.png --diff ./b.png
+    says "would overwrite b.png"
+    holds b.png 2
+}

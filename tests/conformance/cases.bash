@@ -89,10 +89,14 @@ weights() {
 long_ramps() {
     args+=("$CONFORMANCE/textures.cu:ramps" --size 131000x1 --block 256 --grid 512)
     for each in a=5000 b=10000 c=20000 d=50000 e=131000 f=131000; do given "${each%=*}" "size=${each#*=}x1"; done
+    given g size=7x18000
+    given h size=1x18000
+    given j size=10000x1x2
+    given k size=8192x1
     args+=(--then)
-    launch textures.cu:long_ramps 24
+    launch textures.cu:long_ramps 32
     args+=(--normalized)
-    given smooth filter=linear
+    for each in smooth tall volume even; do given $each filter=linear; done
 }
 
 surface_reads() {

@@ -38,7 +38,8 @@ KERNEL singles(u64 *out) {
     OP2("max.NaN.xorsign.abs.f32", R);
     COMPARISONS(OP2, "set", ".u32.f32", R);
     // Its result is used as a float: taken as an integer, ptxas 13.0 makes it 1.
-    PTX("set.lt.f32.f32", R, R, R, R, ".reg .f32 t; set.lt.f32.f32 t, %1, %2; add.rn.f32 %0, t, %3;");
+    PTX("set.lt.f32.f32", R, R, R, R,
+        ".reg .f32 t; set.lt.f32.f32 t, %1, %2; add.rn.f32 %0, t, %3;");
     OP2("set.eq.ftz.s32.f32", R);
     OP3("slct.b32.f32", R);
     OP3("slct.ftz.b32.f32", R);

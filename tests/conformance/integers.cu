@@ -236,12 +236,12 @@ KERNEL video(u64 *out) {
     VIDEO("vadd.s32.u32.s32", "%0, %1.b2, %2.h1");
     VIDEO("vsub.s32.s32.s32", "%0.h1, %1.h0, %2.b3, %3");
     VIDEO("vadd.u32.u32.u32.sat", "%0.h1, %1.h0, %2.h1, %3");
-VIDEO("vadd.u32.u32.u32.sat", "%0.b0, %1.b1, %2.b3, %3");
-VIDEO("vadd.u32.u32.u32.sat", "%0.b1, %1.b1, %2.b3, %3");
-VIDEO("vsub.s32.s32.s32", "%0.b2, %1, %2, %3");
-VIDEO("vmax.s32.s32.s32", "%0.h0, %1, %2, %3");
-VIDEO("vmad.u32.u32.u32.sat", "%0, %1.h0, %2.h1, %3");
-OP2("vshl.u32.u32.u32.clamp", R);
+    VIDEO("vadd.u32.u32.u32.sat", "%0.b0, %1.b1, %2.b3, %3");
+    VIDEO("vadd.u32.u32.u32.sat", "%0.b1, %1.b1, %2.b3, %3");
+    VIDEO("vsub.s32.s32.s32", "%0.b2, %1, %2, %3");
+    VIDEO("vmax.s32.s32.s32", "%0.h0, %1, %2, %3");
+    VIDEO("vmad.u32.u32.u32.sat", "%0, %1.h0, %2.h1, %3");
+    OP2("vshl.u32.u32.u32.clamp", R);
     OP2("vshl.u32.u32.u32.wrap", R);
     OP3("vshr.s32.s32.u32.clamp.add", R);
     OP2("vshr.u32.u32.u32.wrap", R);

@@ -168,21 +168,39 @@ KERNEL weights(u64 *out, Texture line, Texture line8, Texture line16, Texture sq
 }
 
 // A texel holds its own x. Long textures show how finely a coordinate is resolved.
-KERNEL ramps(float *a, float *b, float *c, float *d, float *e, float *f) {
+KERNEL ramps(float *a, float *b, float *c, float *d, float *e, float *f, float *g, float *h,
+             float *j, float *k) {
     int x = blockIdx.x * blockDim.x + threadIdx.x;
-    if (x < 5000) a[x] = x;
-    if (x < 10000) b[x] = x;
-    if (x < 20000) c[x] = x;
-    if (x < 50000) d[x] = x;
-    if (x < 131000) e[x] = f[x] = x;
+    if (x < 5000)
+        a[x] = x;
+    if (x < 10000)
+        b[x] = x;
+    if (x < 20000)
+        c[x] = x;
+    if (x < 50000)
+        d[x] = x;
+    if (x < 131000)
+        e[x] = f[x] = x;
+    if (x < 7 * 18000)
+        g[x] = x % 7;
+    if (x < 18000)
+        h[x] = x;
+    if (x < 20000)
+        j[x] = x % 10000;
+    if (x < 8192)
+        k[x] = x;
 }
 
 #define LONG_RAMP(t, side) \
-    OPERANDS(f32(bits(__fdiv_rn(noise(i / 8, 0) % side, side)) + (int)(i % 8) * (1 + i / 160 * 4) + 1), 0.5f, 0); \
+    OPERANDS( \
+        f32(bits(__fdiv_rn(noise(i / 8, 0) % side, side)) + (int)(i % 8) * (1 + i / 160 * 4) + 1), \
+        0.5f, 0); \
     AT_2D("f32", t); \
     ROW("long " #t, v.x)
 
-KERNEL long_ramps(u64 *out, Texture small, Texture medium, Texture large, Texture larger, Texture largest, Texture smooth) {
+KERNEL long_ramps(u64 *out, Texture small, Texture medium, Texture large, Texture larger,
+                  Texture largest, Texture smooth, Texture narrow, Texture tall, Texture volume,
+                  Texture even) {
     BEGIN;
     uint4 v;
     LONG_RAMP(small, 5000);
@@ -191,6 +209,15 @@ KERNEL long_ramps(u64 *out, Texture small, Texture medium, Texture large, Textur
     LONG_RAMP(larger, 50000);
     LONG_RAMP(largest, 131000);
     LONG_RAMP(smooth, 131000);
+    LONG_RAMP(narrow, 7);
+    b = a = bits((u32)noise(i, 0) * 0x1p-32f);
+    ROW("= a", a);
+    AT_2D("f32", tall);
+    ROW("long tall", v.x);
+    AT_3D("f32", volume);
+    ROW("long volume", v.x);
+    AT_2D("f32", even);
+    ROW("long even", v.x);
 }
 
 #define BOUNDARIES(name, call, ...) \

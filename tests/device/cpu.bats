@@ -108,7 +108,7 @@ EOF
 
 @test "an endless recursion, a wild call and an endless loop all end" {
     cat >k.cu <<'EOF'
-__device__ __noinline__ int down(int n) { return n ? down(n + 1) * n + down(n + 2) : 0; }
+__device__ __noinline__ int down(int n) { return n ? down(n + 1) * n + down(n + 2) : 1; }
 __global__ void recurses(int n) { printf("%d", down(n)); }
 __global__ void calls(long f) { ((void (*)())f)(); }
 __global__ void spins() { __shared__ volatile int flag; flag = 0; while (!flag) {} }
@@ -242,4 +242,13 @@ EOF
     printf '%s\n' '.version 7.0' '.target sm_52' '.address_size 64' '.entry k() {' 'trap;' '}' >k.ptx
     exits 4 run k.ptx --block 1 --grid 1
     says "k.ptx:5: the kernel reached a trap"
+}
+
+@test "the PTX of older and newer compilers conforms too" {
+    load ../conformance/cases
+    compilers=("$ROOT"/.deps/nvrtc-*)
+    [[ -d ${compilers[0]} ]] || skip "no other NVRTC is in .deps; .ci/run fetches them"
+    for compiler in "${compilers[@]}"; do
+        for name in spaces control warps references surface_writes; do PTXRUN_NVRTC=$compiler check_case $name; done
+    done
 }

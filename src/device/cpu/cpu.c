@@ -213,9 +213,6 @@ static const DeviceLimits limits = {
                 [GEOMETRY_2D_LAYERED] = {32768, 32768, 2048}},
     .pitched = {131072, 65000, 1},
     .gather = {32768, 32768, 1},
-    .block = {1024, 1024, 64},
-    .grid = {INT32_MAX, 65535, 65535},
-    .threads_per_block = 1024,
     .shared_per_block = 227 << 10,
 };
 

@@ -67,11 +67,12 @@ static uint64_t real_to_integer(const Mode *m, double value) {
 static uint64_t convert_nan(const Mode *m, uint64_t bits) {
     PtxType to = m->types[0], from = m->types[1];
     if (HAS(m, ftz) && from == PTX_F32)
- bits = real_sign(from) - 1;
- if (to != PTX_F64 && from != PTX_F64)
+        bits = real_sign(from) - 1;
+    if (to != PTX_F64 && from != PTX_F64)
         return from == PTX_BF16 && to == PTX_F32 ? bits << 16 : real_sign(to) - 1;
-    uint64_t wide = from == PTX_F16 ? (bits & 0x8000) << 48 | ((bits & 0x3ff) | 0x1ffc00) << 42 : double_bits(real_value(from, bits, false));
- wide |= DOUBLE_QUIET;
+    uint64_t wide = from == PTX_F16 ? (bits & 0x8000) << 48 | ((bits & 0x3ff) | 0x1ffc00) << 42
+                                    : double_bits(real_value(from, bits, false));
+    wide |= DOUBLE_QUIET;
     if (to == PTX_F64)
         return wide;
     uint64_t narrow = float_bits((float)double_from(wide));
@@ -82,7 +83,8 @@ static uint64_t convert_nan(const Mode *m, uint64_t bits) {
 
 static uint64_t convert_real(const Mode *m, uint64_t bits) {
     PtxType to = m->types[0], from = m->types[1];
-    double value = real_value(from, bits, HAS(m, ftz) && from == PTX_F32 && to != PTX_F16); if (!ptx_type_is_float(to))
+    double value = real_value(from, bits, HAS(m, ftz) && from == PTX_F32 && to != PTX_F16);
+    if (!ptx_type_is_float(to))
         return real_to_integer(m, value);
     if (to == from && !m->flags)
         return bits;

@@ -9,8 +9,8 @@ typedef enum { INVERSE_ROOT, SINE, COSINE, LOGARITHM, EXPONENTIAL, HYPERBOLIC } 
 
 static double operand(const Mode *m, const uint64_t *in, size_t index) {
     // The quick approximations for doubles see only the upper word.
- bool is_coarse = m->types[0] == PTX_F64 && HAS(m, approx) && HAS(m, ftz);
- return real_value(m->types[0], is_coarse ? in[index] & ~low_bits(32) : in[index], HAS(m, ftz));
+    bool is_coarse = m->types[0] == PTX_F64 && HAS(m, approx) && HAS(m, ftz);
+    return real_value(m->types[0], is_coarse ? in[index] & ~low_bits(32) : in[index], HAS(m, ftz));
 }
 
 static double evaluate(Arithmetic kind, double a, double b, double c) {

@@ -56,8 +56,8 @@ static uint64_t whole(const Mode *m, const uint64_t *in) {
              : HAS(m, max) ? MAX(result, c)
                            : result;
     uint64_t field = low_bits(s[0] / 256U) << s[0] % 256;
-    // Unlike the manual, the card does not move the result up to the piece that it is merged into.
- return (in[2] & ~field) | ((uint64_t)result & field);
+    // Unlike the manual, the card merges the result's own upper half into .h1.
+    return (in[2] & ~field) | ((uint64_t)result << (s[0] / 256 == 16 ? 0 : s[0] % 256) & field);
 }
 
 static uint64_t in_pieces(const Mode *m, const uint64_t *in) {

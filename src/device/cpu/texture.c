@@ -18,6 +18,7 @@ typedef struct {
     size_t channels, sample_size, axes; // a layer is no axis
     int64_t sides[3];
     size_t strides[3];
+    double steps; // a normalized coordinate is cut down to a whole number of these
     bool is_linear, is_layered;
 } Texture;
 
@@ -34,8 +35,12 @@ static Texture texture_of(const CpuView *view, const Region *region) {
     const MemoryLayout *layout = &region->layout;
     Extent extent = layout->extent;
     bool is_linear = layout->kind == MEMORY_LINEAR;
+    uint32_t longest = MAX(extent.width, MAX(extent.height, extent.depth));
     return (Texture){
         .bytes = region->bytes,
+        .steps = longest <= 8192    ? 0x1p21
+                 : longest <= 65536 ? 0x1p22
+                                    : 0x1p23,
         .sampler = view->sampler,
         .type = layout->format.type,
         .channels = layout->format.channels,
@@ -74,15 +79,17 @@ static inline double position(const Texture *t, size_t axis, uint32_t bits, bool
         x = t->sampler.address == ADDRESS_WRAP || t->sampler.address == ADDRESS_MIRROR
                 ? 0
                 : copysign(0x1p24, x);
-    // A normalized coordinate is first cut down to 21 bits of fraction.
- return t->sampler.normalized ? (double)floor_of(x * 0x1p21) * 0x1p-21 * (double)t->sides[axis] : x;
+    return t->sampler.normalized
+               ? (double)floor_of(x * t->steps) / t->steps * (double)t->sides[axis]
+               : x;
 }
 
 static Pair pair_around(const Texture *t, double at, int64_t side) {
     int64_t fixed = floor_of((at - 0.5) * WHOLE + 0.5), low = fixed >> 8;
-    return (Pair){
-        {addressed(low, side, t->sampler.address), addressed(low + 1, side, t->sampler.address)},
-        (uint32_t)(fixed & (WHOLE - 1))};
+    AddressMode mode = t->sampler.address;
+    bool is_clamped = mode == ADDRESS_CLAMP && (low < 0 || low >= side - 1);
+    return (Pair){{addressed(low, side, mode), addressed(low + 1, side, mode)},
+                  is_clamped ? 0 : (uint32_t)(fixed & (WHOLE - 1))};
 }
 
 static const uint8_t *layer_of(const Texture *t, const Warp *warp, const Op *op, unsigned lane) {
@@ -215,7 +222,7 @@ static uint32_t blend(const Texture *t, const Footprint *f, size_t channel) {
     }
     sum /= WHOLE;
     if (t->type == SAMPLE_F32)
-        return (uint32_t)real_bits(PTX_F32, sum, ROUND_NEAREST);
+        return (uint32_t)real_bits(PTX_F32, sum, ROUND_AWAY);
     if (t->type == SAMPLE_F16)
         return float_bits(half_to_float((uint16_t)real_bits(PTX_F16, sum, ROUND_AWAY)));
     float steps = t->type == SAMPLE_I8 || t->type == SAMPLE_I16 ? 32767 : 65535;
