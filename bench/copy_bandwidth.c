@@ -2,7 +2,6 @@
 // Usage: copy_bandwidth [KERNEL...]
 #include "bench.h"
 
-#include "device/gpu/context.h"
 #include "device/gpu/gpu.h"
 #include "run/copy.h"
 
@@ -10,19 +9,6 @@
 #include <string.h>
 
 enum { SIDE = 8192, ROUNDS = 21, LAUNCHES = 50, TIMEOUT = 10 };
-
-static bool time_driver_copy(Gpu *gpu, Memory *to, const Memory *from, double *seconds,
-                             Error *err) {
-    bool ok = GPU(gpu, err, EventRecord, gpu->start, NULL);
-    for (int i = 0; ok && i < LAUNCHES; i++)
-        ok = GPU(gpu, err, MemcpyDtoD, to->address, from->address, memory_size(&to->layout));
-    float milliseconds = 0;
-    ok = ok && GPU(gpu, err, EventRecord, gpu->stop, NULL) &&
-         driver_check(&gpu->driver, gpu_wait(gpu, TIMEOUT), "cuEventQuery", err) &&
-         GPU(gpu, err, EventElapsedTime, &milliseconds, gpu->start, gpu->stop);
-    *seconds = milliseconds / 1e3 / LAUNCHES;
-    return ok;
-}
 
 // Both move the same bytes between the same two buffers.
 static bool race(Execution *e, const Image *image, Error *err) {
@@ -35,8 +21,8 @@ static bool race(Execution *e, const Image *image, Error *err) {
     double kernel[ROUNDS], driver[ROUNDS];
     e->launch.repeats = LAUNCHES - 1;
     for (int i = 0; i < ROUNDS; i++)
-        if (!time_driver_copy(gpu_of(e->device), &e->memories[out], &e->memories[!out], &driver[i],
-                              err) ||
+        if (!gpu_time_copy(e->device, &e->memories[out], &e->memories[!out], LAUNCHES, &driver[i],
+                           err) ||
             !device_launch(e->device, e->module, &e->launch, &kernel[i], err))
             return false;
     double gigabytes = 2.0 * (double)image_size(image) / 1e9;
@@ -74,7 +60,8 @@ int main(int argc, char **argv) {
         puts("copy_bandwidth: skipped, since there is no GPU");
         return 0;
     }
-    bool ok = device && image_create(&arena, (Extent){SIDE, SIDE, 1}, FORMAT_RGBA8, &image, &err);
+    bool ok = device && device_adopt(device, &err) &&
+              image_create(&arena, (Extent){SIDE, SIDE, 1}, FORMAT_RGBA8, &image, &err);
     if (ok) {
         fill_random(&image);
         printf("%s, %dx%d RGBA, bytes read and written; median of %d rounds of %d launches\n",

@@ -22,8 +22,9 @@ void task_start(Task *task, void (*work)(void *context), void *context) {
 }
 
 void task_wait(Task *task) {
-    if (task->running)
-        pthread_join(task->thread, NULL);
+    if (!task->running)
+        return;
+    pthread_join(task->thread, NULL);
     task->running = false;
 }
 

@@ -15,6 +15,7 @@ typedef enum {
     COMMAND_COMPILE = 8,
     COMMAND_INSPECT = 16,
     COMMAND_DOCTOR = 32,
+    COMMAND_BENCH = 64,
 } CommandBit;
 
 typedef struct Cli Cli;
@@ -33,7 +34,8 @@ struct Cli {
     bool help, version, as_json, quiet, verbose;
 
     Chain chain; // always has a first stage
-    const char *device, *kernel, *architecture, *expect, *diff;
+    const char *device, *kernel, *architecture, *expect, *diff, *array;
+    Strings sweeps;
     Via via;
     size_t texel_limit;
     bool explain, opaque;
@@ -47,8 +49,8 @@ struct Cli {
     Status status; // of a command that has its result, and yet does not exit with 0
 };
 
-extern const Command copy_command, run_command, compare_command, compile_command, inspect_command,
-    doctor_command;
+extern const Command copy_command, run_command, bench_command, compare_command, compile_command,
+    inspect_command, doctor_command;
 extern const Command *const commands[];
 extern const size_t command_count;
 

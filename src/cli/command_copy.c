@@ -1,6 +1,5 @@
 #include "base/file.h"
-#include "cli/files.h"
-#include "cli/startup.h"
+#include "cli/job.h"
 
 static void describe(Cli *cli, const Copy *copy, const char *path, const Image *image) {
     Json *json = &cli->json;
@@ -16,10 +15,46 @@ static void describe(Cli *cli, const Copy *copy, const char *path, const Image *
               plural(copy->pieces));
 }
 
+static bool gather(Job *job, Error *err) {
+    Cli *cli = job->cli;
+    const char *from = cli->operands.items[0];
+    VEC_ADD(&cli->arena, &job->inputs, (Input){.label = from, .is_positional = true});
+    VEC_ADD(&cli->arena, &job->files, cli->operands.items[1]);
+    return arena_check(&cli->arena, err) &&
+           files_check(cli,
+                       &(Strings){(const char *[]){from, cli->chain.stages.items->spec.file}, 2, 0},
+                       &job->files, false, err);
+}
+
+static bool launch(Job *job, Error *err) {
+    Cli *cli = job->cli;
+    job->copy = (Copy){.chain = &cli->chain,
+                       .via = cli->via,
+                       .is_builtin = !cli->kernel,
+                       .opaque = cli->opaque,
+                       .texel_limit = cli->texel_limit,
+                       .label = path_shown(job->inputs.items->label),
+                       .notes = &cli->notes,
+                       .printed = &job->run.printed};
+    return copy_image(&cli->arena, &job->copy, &job->inputs.items->image, err);
+}
+
+static bool finish(Job *job, Error *err) {
+    const Image *image = &job->inputs.items->image;
+    const char *path = job->files.items[0];
+    if (!files_finish(&job->outputs,
+                      files_stage_image(job->cli, &job->outputs, path, image, PNG_KEEP_ALL, err),
+                      err))
+        return false;
+    describe(job->cli, &job->copy, path, image);
+    return true;
+}
+
+static const JobSteps steps = {gather, launch, finish};
+
 static bool run(Cli *cli, Error *err) {
     if (!cli_expect_operands(cli, 2, 2, err))
         return false;
-    const char *from = cli->operands.items[0], *to = cli->operands.items[1];
     Stage *stage = cli->chain.stages.items;
     stage->spec = cli->kernel ? kernel_spec_parse(&cli->arena, cli->kernel)
                               : (KernelSpec){copy_builtin(cli->via), NULL};
@@ -29,30 +64,7 @@ static bool run(Cli *cli, Error *err) {
                         "copy reads one image, so --arg cannot name %s" REMEDY
                         "use 'ptxrun run' for a kernel with several inputs",
                         argument->value);
-    if (!files_check(cli, &(Strings){(const char *[]){from, stage->spec.file}, 2, 0},
-                     &(Strings){&to, 1, 0}, false, err))
-        return false;
-
-    Input input = {.label = from, .is_positional = true};
-    Text printed = {.arena = &cli->arena};
-    Copy copy = {.chain = &cli->chain,
-                 .via = cli->via,
-                 .is_builtin = !cli->kernel,
-                 .opaque = cli->opaque,
-                 .texel_limit = cli->texel_limit,
-                 .label = path_shown(from),
-                 .notes = &cli->notes,
-                 .printed = &printed};
-    bool ok = startup(cli, &(Inputs){&input, 1, 1}, err) &&
-              copy_image(&cli->arena, &copy, &input.image, err);
-    shutdown_device(cli, &printed, path_is_stream(to));
-    Outputs outputs = {0};
-    if (!files_finish(&outputs,
-                      ok && files_stage_image(cli, &outputs, to, &input.image, PNG_KEEP_ALL, err),
-                      err))
-        return false;
-    describe(cli, &copy, to, &input.image);
-    return true;
+    return job_run_once(cli, &steps, err);
 }
 
 const Command copy_command = {

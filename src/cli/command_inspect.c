@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "cli/files.h"
 #include "cli/report.h"
+#include "cli/tiling.h"
 #include "compile/assets.h"
 #include "image/image_file.h"
 #include "image/statistics.h"
@@ -155,6 +156,11 @@ static bool inspect_kernels(Cli *cli, KernelSpec spec, Error *err) {
 }
 
 static bool run(Cli *cli, Error *err) {
+    if (cli->array)
+        return inspect_array(cli, err);
+    if (cli->results.count)
+        return FAIL(err, STATUS_USAGE,
+                    "inspect writes a picture only for --array" REMEDY "leave out -o");
     if (!cli_expect_operands(cli, 0, 1, err))
         return false;
     if (!cli->operands.count) {
@@ -178,6 +184,7 @@ const Command inspect_command = {
                    "Alone, it lists the built-in kernels.",
     .examples = "  ptxrun inspect\n"
                 "  ptxrun inspect blur.cu\n"
-                "  ptxrun inspect out.png --json\n",
+                "  ptxrun inspect out.png --json\n"
+                "  ptxrun inspect --array 256x256 -o tiles.png\n",
     .run = run,
 };

@@ -4,11 +4,13 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 
 enum { DEFAULT_TIMEOUT_SECONDS = 60 };
 
-const Command *const commands[] = {&copy_command,    &run_command,     &compare_command,
-                                   &compile_command, &inspect_command, &doctor_command};
+const Command *const commands[] = {&copy_command,    &run_command,     &bench_command,
+                                   &compare_command, &compile_command, &inspect_command,
+                                   &doctor_command};
 const size_t command_count = COUNT_OF(commands);
 
 // If a standard stream is closed, the next file opened would take its place and get its writes.
@@ -41,6 +43,8 @@ int main(int argc, char **argv) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     occupy_closed_streams();
+    // One stream needs one connection, and the default eight double the time to make a context.
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
 
     Cli cli = {.chain = {.pixel_limit = DEFAULT_PIXEL_LIMIT, .timeout = DEFAULT_TIMEOUT_SECONDS},
                .texel_limit = SIZE_MAX};

@@ -103,6 +103,24 @@ static bool add_stage(const Option *option, OptionTarget target, const char *val
            FAIL_MEMORY(err);
 }
 
+static bool add_rival(const Option *option, OptionTarget target, const char *value, Error *err) {
+    (void)option;
+    Cli *cli = target.cli;
+    Stage rival = stage_copy(&cli->arena, cli->chain.stages.items);
+    rival.spec = kernel_spec_parse(&cli->arena, value);
+    rival.is_rival = true;
+    return VEC_PUSH(&cli->arena, &cli->chain.stages, rival) || FAIL_MEMORY(err);
+}
+
+static bool add_sweep(const Option *option, OptionTarget target, const char *value, Error *err) {
+    const char *equals = strchr(value, '=');
+    if (!equals || equals == value || !equals[1])
+        return FAIL(err, STATUS_USAGE,
+                    "%s '%s' is not NAME=A/B/C" REMEDY "write it as in --sweep block=16,16/32,8",
+                    option->name, value);
+    return VEC_PUSH(&target.cli->arena, &target.cli->sweeps, value) || FAIL_MEMORY(err);
+}
+
 static bool set_via(const Option *option, OptionTarget target, const char *value, Error *err) {
     target.cli->via = string_is(value, "texref") ? VIA_REFERENCE : VIA_OBJECT;
     return string_in(value, "texobj texref") ||
@@ -171,9 +189,10 @@ static bool set_min_ssim(const Option *option, OptionTarget target, const char *
 }
 
 enum {
-    LAUNCHES = COMMAND_RUN | COMMAND_COPY,
+    PLANS = COMMAND_RUN | COMMAND_BENCH,
+    LAUNCHES = PLANS | COMMAND_COPY,
     COMPILES = LAUNCHES | COMMAND_COMPILE | COMMAND_INSPECT,
-    COMPARES = COMMAND_RUN | COMMAND_COMPARE,
+    COMPARES = PLANS | COMMAND_COMPARE,
     EVERY = COMPILES | COMPARES | COMMAND_DOCTOR,
 };
 
@@ -185,9 +204,13 @@ const Option options[] = {
      "Write an output, or any named resource, as .png or .npy. Repeatable."},
     {"-o", "--output", "FILE", COMMAND_COMPILE, GROUP_OUTPUT, add_output, 0,
      "Write a .ptx or a .cubin."},
+    {"--array", NULL, "WxH", COMMAND_INSPECT, GROUP_OUTPUT, set_string, CLI(array),
+     "Measure how the GPU tiles a CUDA array of that many 4-byte texels."},
+    {"-o", "--output", "FILE", COMMAND_INSPECT, GROUP_OUTPUT, add_output, 0,
+     "With --array, draw the tiles as a .png, or write each texel's place as a .npy."},
     {"--print", NULL, "NAME", COMMAND_RUN, GROUP_OUTPUT, add_print, 0,
      "Print a resource as numbers, a row a line. Repeatable."},
-    {"--opaque", NULL, NULL, LAUNCHES, GROUP_OUTPUT, set_flag, CLI(opaque),
+    {"--opaque", NULL, NULL, LAUNCHES & ~COMMAND_BENCH, GROUP_OUTPUT, set_flag, CLI(opaque),
      "Set the written alpha to full, for kernels that leave it 0."},
     {"--explain", NULL, NULL, COMMAND_RUN, GROUP_OUTPUT, set_flag, CLI(explain),
      "Print the plan and the reason for each choice; launch nothing."},
@@ -196,9 +219,14 @@ const Option options[] = {
      "Read through a texture object (the default) or a texture reference."},
     {"--kernel", NULL, "KERNEL", COMMAND_COPY, GROUP_COMPILER, set_string, CLI(kernel),
      "Swap in another tex1Dfetch kernel."},
-    {"--then", NULL, "KERNEL", COMMAND_RUN, GROUP_COMPILER, add_stage, 0,
+    {"--then", NULL, "KERNEL", PLANS, GROUP_COMPILER, add_stage, 0,
      "Run another kernel on the outputs. Compiler, launch, argument and sampler options belong to "
      "the kernel before them."},
+    {"--vs", NULL, "KERNEL", COMMAND_BENCH, GROUP_COMPILER, add_rival, 0,
+     "Time another kernel on the same input, starting from the first one's options. Repeatable."},
+    {"--sweep", NULL, "NAME=A/B/C", COMMAND_BENCH, GROUP_COMPILER, add_sweep, 0,
+     "Try each value. NAME is a launch or sampler option such as block, an argument or property "
+     "such as in.memory, or a macro. Repeat it to try every combination."},
     {"-D", NULL, "NAME[=VALUE]", COMPILES, GROUP_COMPILER, add_flag, STAGE(flags.defines),
      "Define a macro."},
     {"-I", NULL, "FOLDER", COMPILES, GROUP_COMPILER, add_flag, STAGE(flags.include_folders),
@@ -213,14 +241,14 @@ const Option options[] = {
     {"--arg", NULL, "NAME[.PROPERTY]=VALUE", LAUNCHES, GROUP_ARGUMENTS, add_argument, 0,
      "Give a parameter, reference or variable a number, a list or a file; or set its role, kind, "
      "type, memory, format, planar, size, fill, range, filter, address, normalized or read."},
-    {"--filter", NULL, "point|linear", COMMAND_RUN, GROUP_ARGUMENTS, add_sampler, 0,
+    {"--filter", NULL, "point|linear", PLANS, GROUP_ARGUMENTS, add_sampler, 0,
      "Filter every texture so."},
-    {"--address", NULL, "MODE", COMMAND_RUN, GROUP_ARGUMENTS, add_sampler, 0,
+    {"--address", NULL, "MODE", PLANS, GROUP_ARGUMENTS, add_sampler, 0,
      "Outside every texture: clamp, wrap, mirror or border."},
-    {"--normalized", NULL, NULL, COMMAND_RUN, GROUP_ARGUMENTS, add_sampler, 0,
+    {"--normalized", NULL, NULL, PLANS, GROUP_ARGUMENTS, add_sampler, 0,
      "Texture coordinates run from 0 to 1."},
 
-    {"--size", NULL, "WxH[xD]", COMMAND_RUN, GROUP_LAUNCH, set_launch, STAGE(options.size),
+    {"--size", NULL, "WxH[xD]", PLANS, GROUP_LAUNCH, set_launch, STAGE(options.size),
      "The launch domain and the outputs' size. Default: the first input's."},
     {"--block", NULL, "X[,Y,Z]", LAUNCHES, GROUP_LAUNCH, set_launch, STAGE(options.block),
      "Threads in a block."},
@@ -231,7 +259,7 @@ const Option options[] = {
     {"--shared", NULL, "BYTES", LAUNCHES, GROUP_LAUNCH, set_launch, STAGE(options.shared),
      "Dynamic shared memory for a block."},
 
-    {"--expect", NULL, "REF", COMMAND_RUN, GROUP_COMPARISON, set_string, CLI(expect),
+    {"--expect", NULL, "REF", PLANS, GROUP_COMPARISON, set_string, CLI(expect),
      "Compare the output with this image; exit 1 if they differ."},
     {"--tolerance", NULL, "N", COMPARES, GROUP_COMPARISON, set_tolerance, 0,
      "Let each channel be off by N, on the 0..255 scale."},
@@ -243,13 +271,13 @@ const Option options[] = {
      "Match if the SSIM is at least this."},
     {"--ignore-alpha", NULL, NULL, COMPARES, GROUP_COMPARISON, set_flag, CLI(compare.ignore_alpha),
      "Compare colour only."},
-    {"--diff", NULL, "FILE", COMPARES, GROUP_COMPARISON, set_string, CLI(diff),
+    {"--diff", NULL, "FILE", COMPARES & ~COMMAND_BENCH, GROUP_COMPARISON, set_string, CLI(diff),
      "Draw the differences as a PNG."},
 
-    {"--device", NULL, "DEVICE", LAUNCHES, GROUP_DEVICE, set_string, CLI(device),
+    {"--device", NULL, "DEVICE", LAUNCHES | COMMAND_INSPECT, GROUP_DEVICE, set_string, CLI(device),
      "auto, gpu, gpu:N or cpu. Default: PTXRUN_DEVICE, else auto, which takes the CPU if there is "
      "no GPU."},
-    {"--check", NULL, NULL, LAUNCHES, GROUP_DEVICE, set_flag, CLI(chain.check),
+    {"--check", NULL, NULL, LAUNCHES & ~COMMAND_BENCH, GROUP_DEVICE, set_flag, CLI(chain.check),
      "Run on the CPU, and look also for reads of unwritten memory, races in shared memory and "
      "skipped barriers."},
     {"--timeout", NULL, "SECONDS", LAUNCHES, GROUP_DEVICE, set_timeout, 0,

@@ -183,6 +183,13 @@ bool cli_parse(Cli *cli, const Strings *words, Error *err) {
     return false;
 }
 
+bool cli_apply_option(Cli *cli, Stage *stage, const char *name, const char *value, Error *err) {
+    for (const Option *option = options; option < options + option_count; option++)
+        if (option_is_called(option, name))
+            return option->apply(option, (OptionTarget){cli, stage, false}, value, err);
+    return fail_unknown_option(cli, name, err);
+}
+
 bool cli_apply_defaults(Cli *cli, Stage *stage, Error *err) {
     const Signature *signature = &stage->signature;
     Strings words = {0};

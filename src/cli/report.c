@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_COLUMNS = 8 };
+enum { MAX_COLUMNS = 12 };
 
 const char *report_clean(Arena *arena, const char *text, bool keep_lines) {
     Text clean = {.arena = arena};

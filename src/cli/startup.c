@@ -6,22 +6,57 @@
 #include "cli/report.h"
 #include "image/image_file.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct {
-    DeviceChoice choice;
+    Input *input;
+    size_t pixel_limit;
     Arena arena;
     Notes notes;
-    Device *device;
     Error err;
-} Opening;
+} Reading;
 
-static void open_device(void *context) {
-    Opening *opening = context;
-    opening->notes.arena = &opening->arena;
-    if (!device_open(opening->choice, &opening->notes, &opening->device, &opening->err))
-        opening->device = NULL;
+typedef VEC(Reading) Readings;
+
+static void read_one(void *context, size_t index) {
+    Reading *r = &((Readings *)context)->items[index];
+    r->notes.arena = &r->arena;
+    if (!image_read(&r->arena, r->input->label, r->pixel_limit, &r->notes, &r->input->image,
+                    &r->err))
+        r->input->image.pixels = NULL;
+}
+
+static void read_all(void *readings) {
+    threads_for(((Readings *)readings)->count, threads_available(), read_one, readings);
+}
+
+static Readings readings_of(Cli *cli, Inputs *inputs) {
+    Readings readings = {0};
+    for (size_t i = 0; inputs && i < inputs->count; i++)
+        VEC_ADD(&cli->arena, &readings,
+                (Reading){.input = &inputs->items[i], .pixel_limit = cli->chain.pixel_limit});
+    return readings;
+}
+
+// A bad input is the error that counts, whatever else failed meanwhile.
+static bool readings_collect(Cli *cli, Readings *readings, Error *err) {
+    bool ok = true;
+    VEC_EACH (r, readings) {
+        arena_adopt(&cli->arena, &r->arena);
+        VEC_EACH (note, &r->notes.list)
+            notes_add(&cli->notes, note->level, "%s", note->text);
+        if (ok && r->err.status != STATUS_OK)
+            *err = r->err;
+        ok &= r->err.status == STATUS_OK;
+    }
+    arena_release(&cli->arena, readings->items);
+    return ok && arena_check(&cli->arena, err);
+}
+
+bool inputs_read(Cli *cli, Inputs *inputs, Error *err) {
+    Readings readings = readings_of(cli, inputs);
+    read_all(&readings);
+    return readings_collect(cli, &readings, err);
 }
 
 static bool choose_device(const Cli *cli, DeviceChoice *choice, Error *err) {
@@ -39,59 +74,62 @@ static bool choose_device(const Cli *cli, DeviceChoice *choice, Error *err) {
     return true;
 }
 
-static bool read_inputs(Cli *cli, Inputs *inputs, Error *err) {
-    VEC_EACH (input, inputs)
-        if (!image_read(&cli->arena, input->label, cli->chain.pixel_limit, &cli->notes,
-                        &input->image, err))
-            return false;
-    return true;
-}
-
-static bool read_while_opening(Cli *cli, DeviceChoice choice, Inputs *inputs, Error *err) {
-    Opening opening = {.choice = choice};
-    // One stream needs one connection, and the default eight double the time to make a context.
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
-    Task task;
-    task_start(&task, open_device, &opening);
-    bool ok = read_inputs(cli, inputs, err);
-    task_wait(&task);
-    cli->chain.device = opening.device;
-    VEC_EACH (note, &opening.notes.list)
-        if (ok)
-            notes_add(&cli->notes, note->level, "%s", note->text);
-    arena_free(&opening.arena);
-    if (ok && !opening.device)
-        *err = opening.err;
-    return ok && opening.device && device_adopt(opening.device, err);
-}
-
-bool startup(Cli *cli, Inputs *inputs, Error *err) {
-    Chain *chain = &cli->chain;
+bool startup_device(Cli *cli, Error *err) {
     DeviceChoice choice;
-    if (!choose_device(cli, &choice, err) ||
-        !(cli->explain ? read_inputs(cli, inputs, err)
-                       : read_while_opening(cli, choice, inputs, err)))
+    return choose_device(cli, &choice, err) &&
+           (cli->explain || device_open(choice, &cli->notes, &cli->chain.device, err));
+}
+
+bool startup_gpu(Cli *cli, const char *why, Error *err) {
+    DeviceChoice choice;
+    if (!choose_device(cli, &choice, err))
         return false;
-    if (chain->device) {
-        json_string(&cli->json, "device", chain->device->id);
-        json_string(&cli->json, "device_name", chain->device->name);
+    if (choice.kind == DEVICE_CPU)
+        return FAIL(err, STATUS_SYSTEM,
+                    "%s, and the CPU device was chosen" REMEDY "give --device gpu", why);
+    if (!device_open((DeviceChoice){DEVICE_GPU, choice.index}, &cli->notes, &cli->chain.device,
+                     err)) {
+        error_prefix(err, why);
+        return false;
     }
+    json_device(&cli->json, cli->chain.device);
+    return device_adopt(cli->chain.device, err);
+}
+
+bool startup_compile(Cli *cli, Chain *chain, Error *err) {
     if (!chain_compile(&cli->arena, chain, &cli->notes, err))
         return false;
     VEC_EACH (stage, &chain->stages)
         if (!cli_apply_defaults(cli, stage, err))
             return false;
-    report_notes(cli);
     return true;
 }
 
-void shutdown_device(Cli *cli, const Text *printed, bool stdout_is_taken) {
-    if (cli->as_json)
-        json_bytes(&cli->json, "printf", text_bytes(printed));
-    else if (stdout_is_taken)
-        fwrite(text_string(printed), 1, printed->length, stderr);
-    else
-        text_append(&cli->out, printed->data, printed->length);
-    chain_unload(&cli->chain);
-    device_close(&cli->chain.device);
+void json_device(Json *json, const Device *device) {
+    if (!device)
+        return;
+    json_string(json, "device", device->id);
+    json_string(json, "device_name", device->name);
+}
+
+bool startup(Cli *cli, Inputs *inputs, Error *err) {
+    DeviceChoice choice;
+ if (!choose_device(cli, &choice, err))
+ return false;
+ Readings readings = readings_of(cli, inputs); Task reading;
+    task_start(&reading, read_all, &readings);
+    bool ok = startup_device(cli, err) && startup_compile(cli, &cli->chain, err);
+    task_wait(&reading);
+    ok = readings_collect(cli, &readings, err) && ok;
+    json_device(&cli->json, cli->chain.device);
+    if (ok)
+        report_notes(cli);
+    return ok && (!cli->chain.device || device_adopt(cli->chain.device, err));
+}
+
+void shutdown_device(Chain *chain) {
+    Error ignored = {0};
+    if (chain->device && device_adopt(chain->device, &ignored))
+        chain_unload(chain);
+    device_close(&chain->device);
 }

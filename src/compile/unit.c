@@ -52,6 +52,8 @@ static void put_defines(Text *out, const Strings *defines) {
             continue;
         int length = (int)strcspn(*define, "=");
         put_line_mark(out, "-D");
+        // As with a compiler's own -D, the last one counts.
+        text_printf(out, "#undef %.*s\n", (int)strcspn(*define, "=("), *define);
         text_printf(out, "#define %.*s %s\n\n", length, *define,
                     (*define)[length] ? *define + length + 1 : "1");
     }

@@ -84,6 +84,7 @@ typedef struct {
     Bytes parameters;
     double timeout;   // seconds
     unsigned repeats; // further launches, for timing
+    bool cold;        // the GPU's L2 cache is emptied first
     bool check;       // every check that the device can make
     Text *printed;    // takes the kernel's printf; may be NULL
     Notes *notes;
@@ -92,7 +93,8 @@ typedef struct {
 // "auto", "gpu", "gpu:N" or "cpu".
 MUST_USE bool device_choice_parse(const char *text, DeviceChoice *choice, Error *err);
 // DEVICE_AUTO takes the CPU only on a machine with no GPU, and says so.
-// The device belongs to the thread that opened it, until another calls device_adopt.
+// Its description can be read at once, while it goes on starting. Each thread calls device_adopt,
+// which waits for that, before any other use; one thread at a time may use it.
 MUST_USE bool device_open(DeviceChoice choice, Notes *notes, Device **device, Error *err);
 MUST_USE bool device_adopt(Device *device, Error *err);
 void device_close(Device **device);

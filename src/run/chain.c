@@ -2,6 +2,30 @@
 
 #include "run/replay.h"
 
+static Strings strings_copy(Arena *arena, const Strings *strings) {
+    Strings copy = {0};
+    VEC_EACH (string, strings)
+        VEC_ADD(arena, &copy, *string);
+    return copy;
+}
+
+Stage stage_copy(Arena *arena, const Stage *stage) {
+    const CompilerFlags *flags = &stage->flags;
+    const LaunchOptions *options = &stage->options;
+    Stage copy = {.spec = stage->spec,
+                  .flags = {strings_copy(arena, &flags->defines),
+                            strings_copy(arena, &flags->include_folders),
+                            strings_copy(arena, &flags->nvrtc_options)},
+                  .options = {.size = options->size,
+                              .block = options->block,
+                              .grid = options->grid,
+                              .threads = options->threads,
+                              .shared = options->shared}};
+    VEC_EACH (argument, &options->arguments)
+        VEC_ADD(arena, &copy.options.arguments, *argument);
+    return copy;
+}
+
 static bool strings_equal(const Strings *a, const Strings *b) {
     for (size_t i = 0; i < a->count && i < b->count; i++)
         if (!string_is(a->items[i], b->items[i]))

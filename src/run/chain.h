@@ -8,11 +8,15 @@ typedef struct Stage {
     KernelSpec spec;
     CompilerFlags flags;
     LaunchOptions options;
+    bool is_rival; // for `bench`: it starts another chain
     Program own_program;
     struct Stage *owner; // the first stage with the same file and flags, whose program it uses
     Signature signature;
     Module *module; // of an owner
 } Stage;
+
+// Its kernel and options, in lists of its own, and not compiled.
+Stage stage_copy(Arena *arena, const Stage *stage);
 
 typedef VEC(Input) Inputs;
 

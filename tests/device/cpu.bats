@@ -252,3 +252,10 @@ EOF
         for name in spaces control warps references surface_writes; do PTXRUN_NVRTC=$compiler check_case $name; done
     done
 }
+
+@test "inspect --array says that it needs a card" {
+    exits 5 inspect --array 256x256
+    says "measures a real card" "--device gpu"
+    exits 2 inspect --array 256
+    says 256x256
+}

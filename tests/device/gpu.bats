@@ -77,3 +77,14 @@ load ../helpers
     run compute-sanitizer ptxrun run k.cu in.png -o out.png
     prints "Invalid __global__"
 }
+
+@test "case E: inspect --array measures the tiling and draws it" {
+    exits 0 inspect --array 256x256 -o tiles.png
+    prints "left to right, then down" "|    0|    1|"
+    equal "$(pngtool type tiles.png)" "256 256 2 8"
+    # Past the first of the arrays that it is read through, and not whole tiles.
+    exits 0 inspect --array 1500x1001 --json
+    prints '"tiles_in_rows":true' '"tile_width":16,'
+    exits 0 inspect --array 40x3 --json
+    prints '"tiles_in_rows":true'
+}

@@ -1,6 +1,7 @@
 // What the parts of the GPU back end share.
 #pragma once
 
+#include "base/threads.h"
 #include "device/backend.h"
 #include "device/gpu/driver.h"
 
@@ -10,6 +11,9 @@ typedef struct {
     CUdevice card;
     CUcontext context;
     CUevent start, stop;
+    Task starting; // makes the three above
+    Error start_error;
+    Memory eraser; // written to empty the L2 cache
     bool poisoned; // a kernel faulted or never ended: only leaving the process frees anything
     bool can_print;
 } Gpu;

@@ -69,7 +69,7 @@ static bool load_calls(void *library, Driver *driver, bool *absent, Error *err) 
                                   : CUDA_ERROR_NOT_FOUND;
         if (result == CUDA_ERROR_STUB_LIBRARY)
             return fail_stub(driver, absent, err);
-        if (result != CUDA_SUCCESS || !address)
+        if ((result != CUDA_SUCCESS || !address) && calls[i].version <= OLDEST_DRIVER)
             return FAIL(err, STATUS_SYSTEM,
                         "the driver %s lacks %s" REMEDY "install a driver for CUDA 11.3 or later",
                         driver->path, can_ask ? calls[i].name : "cuGetProcAddress");

@@ -59,7 +59,17 @@
     X(EventDestroy, 4000) \
     X(EventRecord, 2000) \
     X(EventQuery, 2000) \
-    X(EventElapsedTime, 2000)
+    X(EventElapsedTime, 2000) \
+    X(OccupancyMaxActiveBlocksPerMultiprocessor, 6050) \
+    X(MemHostRegister, 6050) \
+    X(MemHostUnregister, 4000) \
+    X(MemCreate, 10020) \
+    X(MemRelease, 10020) \
+    X(MemMapArrayAsync, 11010) \
+    X(ArrayGetMemoryRequirements, 11060)
+
+// Calls newer than this are NULL in a driver that lacks them.
+enum { OLDEST_DRIVER = 11030 };
 
 // CUDA 13's headers no longer have this version's type, though the driver has the call.
 typedef CUresult (*PFN_cuEventElapsedTime_v2000)(float *, CUevent, CUevent);

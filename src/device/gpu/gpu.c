@@ -73,13 +73,19 @@ bool gpu_survey(Arena *arena, GpuSurvey *survey, bool *absent, Error *err) {
 
 static bool gpu_adopt(Device *device, Error *err) {
     Gpu *gpu = gpu_of(device);
-    return GPU(gpu, err, CtxSetCurrent, gpu->context);
+    task_wait(&gpu->starting);
+    if (gpu->start_error.status == STATUS_OK)
+        return GPU(gpu, err, CtxSetCurrent, gpu->context);
+    *err = gpu->start_error;
+    return false;
 }
 
 static void gpu_close(Device *device) {
     Gpu *gpu = gpu_of(device);
+    task_wait(&gpu->starting);
     if (gpu->context && !gpu->poisoned) {
         gpu->driver.CtxSetCurrent(gpu->context);
+        memory_free(device, &gpu->eraser);
         if (gpu->start)
             gpu->driver.EventDestroy(gpu->start);
         if (gpu->stop)
@@ -104,6 +110,15 @@ static const DeviceCalls calls = {
     .launch = gpu_launch,
 };
 
+static void make_context(void *context) {
+    Gpu *gpu = context;
+    Error *err = &gpu->start_error;
+    (void)(GPU(gpu, err, DevicePrimaryCtxRetain, &gpu->context, gpu->card) &&
+           GPU(gpu, err, CtxSetCurrent, gpu->context) &&
+           GPU(gpu, err, EventCreate, &gpu->start, CU_EVENT_DEFAULT) &&
+           GPU(gpu, err, EventCreate, &gpu->stop, CU_EVENT_DEFAULT));
+}
+
 static bool start(Gpu *gpu, int index, bool *absent, Error *err) {
     if (!driver_open(&gpu->driver, absent, err))
         return false;
@@ -112,11 +127,10 @@ static bool start(Gpu *gpu, int index, bool *absent, Error *err) {
                     "there is no gpu:%d: the driver sees %d GPU%s" REMEDY
                     "they count from 0, and 'ptxrun doctor' lists them",
                     index, gpu->driver.devices, plural((uint64_t)gpu->driver.devices));
-    return describe(&gpu->driver, index, &gpu->card, &gpu->device, err) &&
-           GPU(gpu, err, DevicePrimaryCtxRetain, &gpu->context, gpu->card) &&
-           gpu_adopt(&gpu->device, err) &&
-           GPU(gpu, err, EventCreate, &gpu->start, CU_EVENT_DEFAULT) &&
-           GPU(gpu, err, EventCreate, &gpu->stop, CU_EVENT_DEFAULT);
+    if (!describe(&gpu->driver, index, &gpu->card, &gpu->device, err))
+        return false;
+    task_start(&gpu->starting, make_context, gpu);
+    return true;
 }
 
 bool gpu_open(int index, Device **device, bool *absent, Error *err) {

@@ -13,3 +13,25 @@ typedef struct {
 } GpuSurvey;
 
 MUST_USE bool gpu_survey(Arena *arena, GpuSurvey *survey, bool *absent, Error *err);
+
+typedef struct {
+    uint32_t registers, shared, local; // for a thread, a block and a thread; the last two in bytes
+    double occupancy;                  // the share of a multiprocessor's threads that can be in use
+} KernelUsage;
+
+MUST_USE bool gpu_kernel_usage(Device *device, Module *module, const Launch *launch,
+                               KernelUsage *usage, Error *err);
+// The seconds for one of `repeats` copies by the driver between two buffers of one size.
+MUST_USE bool gpu_time_copy(Device *device, Memory *to, const Memory *from, unsigned repeats,
+                            double *seconds, Error *err);
+
+typedef struct {
+    size_t bytes;
+    Extent tile;
+    bool in_rows; // the tiles lie left to right, then down
+    Image places; // each texel's place in memory, taking a tile to hold its rows in order
+} Tiling;
+
+// Of a 2D array of 4-byte texels.
+MUST_USE bool gpu_measure_tiling(Arena *arena, Device *device, Extent extent, Tiling *tiling,
+                                 Error *err);

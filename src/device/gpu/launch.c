@@ -3,12 +3,13 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "device/gpu/gpu.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { SHARED_WITHOUT_OPT_IN = 48 << 10 };
+enum { SHARED_WITHOUT_OPT_IN = 48 << 10, ERASER_SIZE = 256 << 20 };
 
 CUresult gpu_wait(Gpu *gpu, double timeout) {
     double start = clock_seconds();
@@ -131,13 +132,23 @@ static CUresult run(Gpu *gpu, CUfunction function, const Launch *launch) {
     return result == CUDA_SUCCESS ? flushed : result;
 }
 
+// The launch is queued while this still runs, so the events time the kernel alone.
+static bool empty_cache(Gpu *gpu, Error *err) {
+    MemoryLayout layout = {.name = "eraser",
+                           .format = {SAMPLE_U8, 1},
+                           .extent = {ERASER_SIZE, 1, 1},
+                           .pitch = ERASER_SIZE};
+    return (gpu->eraser.exists || memory_create(&gpu->device, NULL, &layout, &gpu->eraser, err)) &&
+           GPU(gpu, err, MemsetD8, gpu->eraser.address, 0, ERASER_SIZE);
+}
+
 bool gpu_launch(Device *device, Module *module, const Launch *launch, double *seconds, Error *err) {
     Gpu *gpu = gpu_of(device);
     const Signature *signature = launch->signature;
     CUfunction function;
     if (!GPU(gpu, err, ModuleGetFunction, &function, module_handle(module),
              signature->kernel.function->name) ||
-        !prepare(gpu, function, launch, err))
+        !prepare(gpu, function, launch, err) || (launch->cold && !empty_cache(gpu, err)))
         return false;
     Capture capture =
         signature->prints || signature->is_binary ? capture_start() : (Capture){-1, -1};
@@ -147,5 +158,41 @@ bool gpu_launch(Device *device, Module *module, const Launch *launch, double *se
     bool ok = check_outcome(gpu, launch, result, err) && (captured || FAIL_MEMORY(err)) &&
               GPU(gpu, err, EventElapsedTime, &milliseconds, gpu->start, gpu->stop);
     *seconds = milliseconds / 1e3 / (launch->repeats + 1);
+    return ok;
+}
+
+bool gpu_kernel_usage(Device *device, Module *module, const Launch *launch, KernelUsage *usage,
+                      Error *err) {
+    Gpu *gpu = gpu_of(device);
+    CUfunction function;
+    int threads = (int)(launch->block[0] * launch->block[1] * launch->block[2]), registers, shared,
+        local, blocks, room;
+    if (!GPU(gpu, err, ModuleGetFunction, &function, module_handle(module),
+             launch->signature->kernel.function->name) ||
+        !GPU(gpu, err, FuncGetAttribute, &registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function) ||
+        !GPU(gpu, err, FuncGetAttribute, &shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function) ||
+        !GPU(gpu, err, FuncGetAttribute, &local, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function) ||
+        !GPU(gpu, err, OccupancyMaxActiveBlocksPerMultiprocessor, &blocks, function, threads,
+             launch->shared) ||
+        !GPU(gpu, err, DeviceGetAttribute, &room,
+             CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, gpu->card))
+        return false;
+    int in_whole_warps = (threads + 31) / 32 * 32;
+    *usage = (KernelUsage){(uint32_t)registers, (uint32_t)shared + launch->shared, (uint32_t)local,
+                           (double)blocks * in_whole_warps / room};
+    return true;
+}
+
+bool gpu_time_copy(Device *device, Memory *to, const Memory *from, unsigned repeats,
+                   double *seconds, Error *err) {
+    Gpu *gpu = gpu_of(device);
+    bool ok = GPU(gpu, err, EventRecord, gpu->start, NULL);
+    for (unsigned i = 0; ok && i < repeats; i++)
+        ok = gpu_memory_copy(device, to, from, err);
+    float milliseconds = 0;
+    ok = ok && GPU(gpu, err, EventRecord, gpu->stop, NULL) &&
+         driver_check(&gpu->driver, gpu->driver.CtxSynchronize(), "cuCtxSynchronize", err) &&
+         GPU(gpu, err, EventElapsedTime, &milliseconds, gpu->start, gpu->stop);
+    *seconds = milliseconds / 1e3 / repeats;
     return ok;
 }

@@ -1,0 +1,42 @@
+#include "cli/job.h"
+
+#include "base/threads.h"
+#include "cli/startup.h"
+
+#include <stdio.h>
+
+Job job_start(Cli *cli) {
+    return (Job){.cli = cli,
+                 .run = {.arena = &cli->arena,
+                         .notes = &cli->notes,
+                         .chain = &cli->chain,
+                         .printed.arena = &cli->arena}};
+}
+
+void job_pass_on_printed(Job *job) {
+    Cli *cli = job->cli;
+    const Text *printed = &job->run.printed;
+    if (cli->as_json)
+        json_bytes(&cli->json, "printf", text_bytes(printed));
+    else if (string_index("-", job->files.items, job->files.count) >= 0)
+        fwrite(text_string(printed), 1, printed->length, stderr);
+    else
+        text_append(&cli->out, printed->data, printed->length);
+}
+
+static void shut_down(void *chain) {
+    shutdown_device(chain);
+}
+
+bool job_run_once(Cli *cli, const JobSteps *steps, Error *err) {
+    Job job = job_start(cli);
+    if (!steps->gather(&job, err))
+        return false;
+    bool ok = startup(cli, &job.inputs, err) && steps->launch(&job, err);
+    job_pass_on_printed(&job);
+    Task closing;
+    task_start(&closing, shut_down, &cli->chain);
+    ok = ok && steps->finish(&job, err);
+    task_wait(&closing);
+    return ok;
+}
