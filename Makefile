@@ -16,8 +16,8 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -Isrc
 ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -pthread -ffp-contract=off -fno-math-errno -fno-trapping-math $(DEPS_CFLAGS) \
 	$(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) -pthread $(DEPS_LDFLAGS) $(LDFLAGS)
-LIBS := -lpng -lz -lm -ldl
-DEPS := CC='$(CC)' PTXRUN=$(BUILD)/ptxrun scripts/deps.sh
+LIBS = $(DEPS_LIBS) -lpng -lz -lm -ldl
+DEPS := CC='$(CC)' NO_ISAL='$(NO_ISAL)' PTXRUN=$(BUILD)/ptxrun scripts/deps.sh
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
 
@@ -29,6 +29,7 @@ CLI_SOURCES := $(call sources,src/cli)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(call sources,tests/unit))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(call sources,tests/tools))
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(call sources,bench))
+BENCH_TOOLS := $(patsubst %.c,$(BUILD)/%,$(call sources,bench/tools))
 BUILTINS := $(wildcard ptx/*.cu)
 ASSETS := $(sort $(BUILTINS) $(wildcard ptx/*.ptx ptx/prelude/*) \
 	$(shell find ptx/include -type f 2>/dev/null))
@@ -75,16 +76,17 @@ $(UNIT_TESTS): %: %.o $(BUILD)/libptxrun.a
 	@$(LINK) $^ -lcmocka $(LIBS) -o $@
 
 # The tools are the tests' oracles, so they share no code with ptxrun.
-$(TEST_TOOLS): %: %.o
+$(TEST_TOOLS) $(BENCH_TOOLS): %: %.o
 	@$(LINK) $^ $(LIBS) -o $@
 
 $(BENCHMARKS): %: %.o $(BUILD)/libptxrun.a
 	@$(LINK) $^ $(LIBS) -o $@
 
-test-programs: $(BUILD)/ptxrun $(UNIT_TESTS) $(TEST_TOOLS) $(BENCHMARKS)
+test-programs: $(BUILD)/ptxrun $(UNIT_TESTS) $(TEST_TOOLS) $(BENCHMARKS) $(BENCH_TOOLS)
 
 deps:
 	@$(DEPS) fetch png cuda-headers
+	@[ -n '$(NO_ISAL)' ] || $(DEPS) fetch isal || echo 'deps: going on with libpng alone'
 	@$(SUBMAKE) all
 	@$(DEPS) fetch nvrtc
 
@@ -97,8 +99,9 @@ test: deps
 	@tests/run.sh $(BUILD) '$(SUITES)'
 
 bench: deps
-	@$(SUBMAKE) $(BENCHMARKS)
+	@$(SUBMAKE) $(BENCHMARKS) $(BENCH_TOOLS) $(TEST_TOOLS)
 	@for benchmark in $(BENCHMARKS); do $$benchmark || exit; done
+	@python3 bench/peers.py $(BUILD)
 
 # The oldest NVRTC makes the PTX that the most drivers load.
 ptx: deps

@@ -5,7 +5,7 @@
 #   deps.sh fetch NEED...   fetch what is missing
 #   deps.sh flags           print the make variables that use what was found
 #
-# A NEED is png, cuda-headers, nvrtc, cmocka, bats, or nvrtc-VERSION for another compiler to test.
+# A NEED is png, isal, cuda-headers, nvrtc, cmocka, bats, or nvrtc-VERSION for another compiler to test.
 set -eu
 cd "$(dirname "$0")/.."
 deps=$PWD/.deps
@@ -50,6 +50,7 @@ has_nvrtc() {
 has() {
     case $1 in
     png) links png.h -lpng && links zlib.h -lz ;;
+    isal) links isa-l/igzip_lib.h -lisal ;;
     cmocka) links cmocka.h -lcmocka ;;
     bats) command -v bats >/dev/null || [ -x "$root/usr/bin/bats" ] ;;
     cuda-headers) cuda_include >/dev/null ;;
@@ -131,6 +132,7 @@ fetch() {
     # shellcheck disable=SC2086 # the lists of wheels are meant to split
     case $1 in
     png) fetch_packages "$root" libpng-dev zlib1g-dev ;;
+    isal) fetch_packages "$root" libisal-dev libisal2 ;;
     cmocka) fetch_packages "$root" libcmocka-dev libcmocka0 ;;
     bats) fetch_packages "$root" bats ;;
     cuda-headers | nvrtc) fetch_wheels cuda $nvrtc_wheels ;;
@@ -160,6 +162,7 @@ fetch)
     for need; do has "$need" || fetch "$need"; done
     ;;
 flags)
+    [ -n "${NO_ISAL:-}" ] || ! has isal || printf '%s\n' 'DEPS_CFLAGS += -DHAVE_ISAL' 'DEPS_LIBS += -lisal'
     include=$(cuda_include || true)
     [ "$include" = /usr/include ] || [ -z "$include" ] || echo "DEPS_CFLAGS += -isystem '$include'"
     if [ -d "$root/usr/include" ]; then

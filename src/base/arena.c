@@ -1,9 +1,9 @@
 #include "base/arena.h"
 
 #include "base/checked.h"
+#include "base/heap.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 // Each allocation is its own heap block, so that the sanitizers see every overrun.
@@ -36,7 +36,7 @@ static void block_unlink(Arena *arena, ArenaBlock *block) {
 
 void *arena_alloc(Arena *arena, size_t size) {
     size_t whole = size_add(size, sizeof(ArenaBlock));
-    ArenaBlock *block = whole <= PTRDIFF_MAX ? calloc(1, whole) : NULL;
+    ArenaBlock *block = heap_alloc(whole, true);
     if (!block) {
         arena->exhausted = true;
         return NULL;
@@ -53,7 +53,7 @@ void *arena_resize(Arena *arena, void *memory, size_t size) {
     ArenaBlock *old = memory ? block_of(memory) : NULL;
     if (old)
         block_unlink(arena, old);
-    ArenaBlock *block = whole <= PTRDIFF_MAX ? realloc(old, whole) : NULL;
+    ArenaBlock *block = heap_resize(old, whole);
     if (block)
         return block_link(arena, block);
     if (old)
@@ -67,7 +67,7 @@ void arena_release(Arena *arena, void *memory) {
         return;
     ArenaBlock *block = block_of(memory);
     block_unlink(arena, block);
-    free(block);
+    heap_free(block);
 }
 
 void arena_adopt(Arena *arena, Arena *from) {
@@ -82,7 +82,7 @@ void arena_adopt(Arena *arena, Arena *from) {
 void arena_free(Arena *arena) {
     for (ArenaBlock *block = arena->blocks, *next; block; block = next) {
         next = block->next;
-        free(block);
+        heap_free(block);
     }
     *arena = (Arena){0};
 }

@@ -4,7 +4,7 @@
 #include "base/file.h"
 
 #ifdef __x86_64__
-#define FOR_AVX2 __attribute__((target("avx2,fma")))
+#define FOR_AVX2 __attribute__((target("avx2,fma,bmi2")))
 #else
 #define FOR_AVX2
 #endif
@@ -13,7 +13,7 @@
 static inline bool processor_has_avx2(void) {
 #ifdef __x86_64__
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-           !environment_get("PTXRUN_PORTABLE");
+           __builtin_cpu_supports("bmi2") && !environment_get("PTXRUN_PORTABLE");
 #else
     return false;
 #endif

@@ -28,7 +28,20 @@ void task_wait(Task *task) {
     task->running = false;
 }
 
+static unsigned limit;
+static _Thread_local unsigned own_limit;
+
+void threads_limit(unsigned most) {
+    limit = MIN(most, MAX_THREADS);
+}
+
+void threads_limit_own(unsigned most) {
+    own_limit = most;
+}
+
 unsigned threads_available(void) {
+    if (own_limit || limit)
+        return own_limit ? own_limit : limit;
     cpu_set_t cores;
     if (sched_getaffinity(0, sizeof cores, &cores) != 0)
         return 1;

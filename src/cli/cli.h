@@ -38,10 +38,13 @@ struct Cli {
     Strings sweeps;
     Via via;
     size_t texel_limit;
-    bool explain, opaque;
+    bool explain, opaque, skip_existing;
+    unsigned png_level;
+    size_t shard, shards; // the latter is 0 without --shard
     Results results;
     CompareOptions compare;
 
+    const char *subject; // in a batch, the file that messages are about
     Notes notes;
     size_t notes_shown;
     Json json;     // the fields of the result; a command adds only whole ones
@@ -54,5 +57,8 @@ extern const Command copy_command, run_command, bench_command, compare_command, 
 extern const Command *const commands[];
 extern const size_t command_count;
 
+// The same command line, with lists of its own and nothing said yet, for one of many jobs. The
+// caller frees its arena.
+void cli_branch(const Cli *cli, Cli *branch);
 // Fails unless there are from `least` to `most` operands.
 MUST_USE bool cli_expect_operands(const Cli *cli, size_t least, size_t most, Error *err);

@@ -1,5 +1,5 @@
 #include "base/file.h"
-#include "cli/job.h"
+#include "cli/batch.h"
 
 static void describe(Cli *cli, const Copy *copy, const char *path, const Image *image) {
     Json *json = &cli->json;
@@ -26,7 +26,7 @@ static bool gather(Job *job, Error *err) {
                        &job->files, false, err);
 }
 
-static bool launch(Job *job, Error *err) {
+static bool prepare(Job *job, Error *err) {
     Cli *cli = job->cli;
     job->copy = (Copy){.chain = &cli->chain,
                        .via = cli->via,
@@ -36,13 +36,18 @@ static bool launch(Job *job, Error *err) {
                        .label = path_shown(job->inputs.items->label),
                        .notes = &cli->notes,
                        .printed = &job->run.printed};
-    return copy_image(&cli->arena, &job->copy, &job->inputs.items->image, err);
+    return copy_widen(&cli->arena, &job->copy, &job->inputs.items->image, err);
+}
+
+static bool launch(Job *job, Error *err) {
+    return copy_launch(&job->copy, &job->inputs.items->image, err);
 }
 
 static bool finish(Job *job, Error *err) {
-    const Image *image = &job->inputs.items->image;
+    Image *image = &job->inputs.items->image;
     const char *path = job->files.items[0];
-    if (!files_finish(&job->outputs,
+    if (!copy_narrow(&job->cli->arena, &job->copy, image, err) ||
+        !files_finish(&job->outputs,
                       files_stage_image(job->cli, &job->outputs, path, image, PNG_KEEP_ALL, err),
                       err))
         return false;
@@ -50,7 +55,7 @@ static bool finish(Job *job, Error *err) {
     return true;
 }
 
-static const JobSteps steps = {gather, launch, finish};
+static const JobSteps steps = {gather, prepare, launch, finish};
 
 static bool run(Cli *cli, Error *err) {
     if (!cli_expect_operands(cli, 2, 2, err))
@@ -64,7 +69,7 @@ static bool run(Cli *cli, Error *err) {
                         "copy reads one image, so --arg cannot name %s" REMEDY
                         "use 'ptxrun run' for a kernel with several inputs",
                         argument->value);
-    return job_run_once(cli, &steps, err);
+    return job_run(cli, &steps, err);
 }
 
 const Command copy_command = {
@@ -78,6 +83,7 @@ const Command copy_command = {
                    "colour-space, density and text chunks.",
     .examples = "  ptxrun copy in.png out.png\n"
                 "  ptxrun copy in.png out.png --via texref\n"
-                "  ptxrun copy in.png out.png --kernel my_copy.cu\n",
+                "  ptxrun copy in.png out.png --kernel my_copy.cu\n"
+                "  ptxrun copy photos/ copies/ --shard 0/4\n",
     .run = run,
 };

@@ -5,6 +5,7 @@
 #include "compile/cache.h"
 #include "compile/nvrtc.h"
 #include "device/gpu/gpu.h"
+#include "image/png_fast.h"
 
 typedef struct {
     Cli *cli;
@@ -152,6 +153,11 @@ static bool run(Cli *cli, Error *err) {
     check_driver(&c, &survey);
     check_nvrtc(&c, &survey);
     check_cache(&c);
+    add_line(&c, "png",
+             PNG_HAS_FAST_PATH ? "ISA-L for ordinary files, and libpng for the rest"
+                               : "libpng alone, which is several times slower; install ISA-L "
+                                 "(libisal-dev) and build again");
+    json_bool(&cli->json, "fast_png", PNG_HAS_FAST_PATH);
     add_line(&c, "limits", "%zu pixels an image; %g s a launch", cli->chain.pixel_limit,
              cli->chain.timeout);
     json_open_array(&cli->json, "problems");

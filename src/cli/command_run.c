@@ -1,7 +1,7 @@
-#include "cli/job.h"
+#include "cli/batch.h"
 
 static bool run(Cli *cli, Error *err) {
-    return job_take_kernel(cli, err) && job_run_once(cli, &run_steps, err);
+    return job_take_kernel(cli, err) && job_run(cli, &run_steps, err);
 }
 
 const Command run_command = {
@@ -17,6 +17,7 @@ const Command run_command = {
     .examples = "  ptxrun run invert in.png -o out.png\n"
                 "  ptxrun run filters.cu:blur in.png -o out.png --arg sigma=2 --explain\n"
                 "  ptxrun run shrink.cu in.png -o out.png --size width/2,height/2 --filter linear\n"
+                "  ptxrun run blur.cu photos/ -o blurred/ --skip-existing\n"
                 "  ptxrun run blur.cu in.png --expect golden.png --tolerance 1\n",
     .run = run,
 };

@@ -43,7 +43,8 @@ bool files_check(Cli *cli, const Strings *inputs, const Strings *outputs, bool p
                         *path);
     Strings seen = {0};
     VEC_EACH (path, outputs) {
-        if (!image_check_output_name(*path, err) || !output_check(&cli->arena, *path, err) ||
+        if (!image_check_output_name(*path, err) ||
+            (!(cli->explain && cli->subject) && !output_check(&cli->arena, *path, err)) ||
             (path_is_stream(*path) && !check_stream(cli, prints, err)))
             return false;
         const char *file = path_is_stream(*path) ? *path : canonical(&cli->arena, *path);
@@ -59,7 +60,8 @@ bool files_check(Cli *cli, const Strings *inputs, const Strings *outputs, bool p
 bool files_stage_image(Cli *cli, Outputs *outputs, const char *path, const Image *image,
                        PngKeep keep, Error *err) {
     Text file = {.arena = &cli->arena};
-    if (!(path_is_npy(path) ? npy_encode(image, &file, err) : png_encode(image, keep, &file, err)))
+    if (!(path_is_npy(path) ? npy_encode(image, &file, err)
+                            : png_encode(image, keep, cli->png_level, &file, err)))
         return false;
     if (!VEC_PUSH(&cli->arena, outputs, (Output){0}))
         return FAIL_MEMORY(err);

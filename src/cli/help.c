@@ -33,8 +33,8 @@ static void put_option(Text *out, const Option *option) {
 
 static void put_command(Text *out, const Command *command) {
     static const char *const headings[GROUP_COUNT] = {
-        "Output",     "Arguments and samplers", "Launch", "Kernel and compiler",
-        "Comparison", "Device and limits",      "General"};
+        "Output",  "Arguments and samplers", "Launch", "Kernel and compiler", "Comparison",
+        "Folders", "Device and limits",      "General"};
     text_printf(out, "Usage: ptxrun %s %s\n\n", command->name, command->usage);
     put_wrapped(out, command->description, 0);
     for (OptionGroup group = 0; group < GROUP_COUNT; group++) {

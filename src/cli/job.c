@@ -13,6 +13,10 @@ Job job_start(Cli *cli) {
                          .printed.arena = &cli->arena}};
 }
 
+bool job_prepare(Job *job, const JobSteps *steps, Error *err) {
+    return !steps->prepare || steps->prepare(job, err);
+}
+
 void job_pass_on_printed(Job *job) {
     Cli *cli = job->cli;
     const Text *printed = &job->run.printed;
@@ -32,7 +36,8 @@ bool job_run_once(Cli *cli, const JobSteps *steps, Error *err) {
     Job job = job_start(cli);
     if (!steps->gather(&job, err))
         return false;
-    bool ok = startup(cli, &job.inputs, err) && steps->launch(&job, err);
+    bool ok =
+        startup(cli, &job.inputs, err) && job_prepare(&job, steps, err) && steps->launch(&job, err);
     job_pass_on_printed(&job);
     Task closing;
     task_start(&closing, shut_down, &cli->chain);

@@ -17,6 +17,8 @@ typedef struct {
 typedef struct {
     // Lists the inputs and checks the outputs' places; the inputs are read next.
     bool (*gather)(Job *job, Error *err);
+    // Work on the inputs that needs no device; may be NULL.
+    bool (*prepare)(Job *job, Error *err);
     // All that needs the device, of which it leaves nothing in use.
     bool (*launch)(Job *job, Error *err);
     // Writes the outputs, and puts the result into the Cli.
@@ -26,6 +28,7 @@ typedef struct {
 extern const JobSteps run_steps;
 
 Job job_start(Cli *cli);
+MUST_USE bool job_prepare(Job *job, const JobSteps *steps, Error *err);
 // Passes on what the kernel printed. Call it after the launch, even a failed one.
 void job_pass_on_printed(Job *job);
 // The whole of it, with the device starting as the inputs are read, and closing as the outputs are

@@ -158,4 +158,4 @@ static bool finish(Job *job, Error *err) {
     return true;
 }
 
-const JobSteps run_steps = {gather_inputs, launch, finish};
+const JobSteps run_steps = {gather_inputs, NULL, launch, finish};

@@ -1,6 +1,7 @@
 #include "cli/help.h"
 #include "cli/parse.h"
 #include "cli/report.h"
+#include "image/png.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -47,7 +48,8 @@ int main(int argc, char **argv) {
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
 
     Cli cli = {.chain = {.pixel_limit = DEFAULT_PIXEL_LIMIT, .timeout = DEFAULT_TIMEOUT_SECONDS},
-               .texel_limit = SIZE_MAX};
+               .texel_limit = SIZE_MAX,
+               .png_level = PNG_DEFAULT_LEVEL};
     cli.notes.arena = cli.out.arena = cli.json.text.arena = &cli.arena;
     Error err = {0};
     dispatch(&cli, &(Strings){(const char **)argv + 1, argc > 0 ? (size_t)argc - 1 : 0, 0}, &err);

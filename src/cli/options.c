@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "base/file.h"
+#include "base/threads.h"
 #include "image/image_file.h"
 #include "run/expression.h"
 
@@ -145,6 +146,46 @@ static bool read_number(const Option *option, const char *text, double least, do
                 option->name, text, least, most);
 }
 
+static bool read_whole(const Option *option, const char *text, double least, double most,
+                       size_t *whole, Error *err) {
+    double number;
+    if (!read_number(option, text, least, most, &number, err))
+        return false;
+    *whole = (size_t)number;
+    return number == floor(number) ||
+           FAIL(err, STATUS_USAGE, "%s %s is not a whole number" REMEDY "round it", option->name,
+                text);
+}
+
+static bool set_png_level(const Option *option, OptionTarget target, const char *value,
+                          Error *err) {
+    size_t level;
+    if (!read_whole(option, value, 0, 9, &level, err))
+        return false;
+    target.cli->png_level = (unsigned)level;
+    return true;
+}
+
+static bool set_threads(const Option *option, OptionTarget target, const char *value, Error *err) {
+    (void)target;
+    size_t count;
+    if (!read_whole(option, value, 1, 256, &count, err))
+        return false;
+    threads_limit((unsigned)count);
+    return true;
+}
+
+static bool set_shard(const Option *option, OptionTarget target, const char *value, Error *err) {
+    Cli *cli = target.cli;
+    const char *slash = strchr(value, '/');
+    if (!slash)
+        return FAIL(err, STATUS_USAGE,
+                    "--shard '%s' is not K/N" REMEDY "write 0/4 for the first of four", value);
+    return read_whole(option, slash + 1, 1, 1e9, &cli->shards, err) &&
+           read_whole(option, arena_strndup(&cli->arena, value, (size_t)(slash - value)), 0,
+                      (double)cli->shards - 1, &cli->shard, err);
+}
+
 static bool set_timeout(const Option *option, OptionTarget target, const char *value, Error *err) {
     return read_number(option, value, 0.001, 1e9, &target.cli->chain.timeout, err);
 }
@@ -191,6 +232,7 @@ static bool set_min_ssim(const Option *option, OptionTarget target, const char *
 enum {
     PLANS = COMMAND_RUN | COMMAND_BENCH,
     LAUNCHES = PLANS | COMMAND_COPY,
+    BATCHES = COMMAND_RUN | COMMAND_COPY,
     COMPILES = LAUNCHES | COMMAND_COMPILE | COMMAND_INSPECT,
     COMPARES = PLANS | COMMAND_COMPARE,
     EVERY = COMPILES | COMPARES | COMMAND_DOCTOR,
@@ -212,6 +254,9 @@ const Option options[] = {
      "Print a resource as numbers, a row a line. Repeatable."},
     {"--opaque", NULL, NULL, LAUNCHES & ~COMMAND_BENCH, GROUP_OUTPUT, set_flag, CLI(opaque),
      "Set the written alpha to full, for kernels that leave it 0."},
+    {"--png-level", NULL, "0-9", (LAUNCHES & ~COMMAND_BENCH) | COMMAND_COMPARE, GROUP_OUTPUT,
+     set_png_level, 0,
+     "0 does not compress, 1 (the default) is fast, and higher levels trade time for size."},
     {"--explain", NULL, NULL, COMMAND_RUN, GROUP_OUTPUT, set_flag, CLI(explain),
      "Print the plan and the reason for each choice; launch nothing."},
 
@@ -274,6 +319,13 @@ const Option options[] = {
     {"--diff", NULL, "FILE", COMPARES & ~COMMAND_BENCH, GROUP_COMPARISON, set_string, CLI(diff),
      "Draw the differences as a PNG."},
 
+    {"--shard", NULL, "K/N", BATCHES, GROUP_BATCH, set_shard, 0,
+     "Of a folder's files in order, take every Nth from the Kth; K counts from 0."},
+    {"--skip-existing", NULL, NULL, BATCHES, GROUP_BATCH, set_flag, CLI(skip_existing),
+     "Pass over the files whose outputs exist."},
+
+    {"-j", "--jobs", "N", LAUNCHES | COMMAND_COMPARE, GROUP_DEVICE, set_threads, 0,
+     "Use N threads, and so work on N files at once. Default: one for each core."},
     {"--device", NULL, "DEVICE", LAUNCHES | COMMAND_INSPECT, GROUP_DEVICE, set_string, CLI(device),
      "auto, gpu, gpu:N or cpu. Default: PTXRUN_DEVICE, else auto, which takes the CPU if there is "
      "no GPU."},

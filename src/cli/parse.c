@@ -211,3 +211,22 @@ bool cli_expect_operands(const Cli *cli, size_t least, size_t most, Error *err) 
            FAIL(err, STATUS_USAGE, "%s needs more arguments" REMEDY "usage: ptxrun %s %s",
                 command->name, command->name, command->usage);
 }
+
+void cli_branch(const Cli *cli, Cli *branch) {
+    *branch = *cli;
+    branch->arena = (Arena){0};
+    Arena *arena = &branch->arena;
+    branch->notes = (Notes){.arena = arena};
+    branch->notes_shown = 0;
+    branch->out = (Text){.arena = arena};
+    branch->json = (Json){.text = branch->out};
+    branch->operands = (Strings){0};
+    branch->results = (Results){0};
+    memset(&branch->chain.stages, 0, sizeof branch->chain.stages);
+    VEC_EACH (operand, &cli->operands)
+        VEC_ADD(arena, &branch->operands, *operand);
+    VEC_EACH (result, &cli->results)
+        VEC_ADD(arena, &branch->results, *result);
+    VEC_EACH (stage, &cli->chain.stages)
+        VEC_ADD(arena, &branch->chain.stages, stage_copy(arena, stage));
+}

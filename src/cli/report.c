@@ -39,11 +39,18 @@ void report_table(Text *out, const char *indent, const Strings *cells, size_t co
     }
 }
 
+bool report_is_terminal(FILE *stream) {
+    return isatty(fileno(stream)) && !string_is(environment_get("TERM"), "dumb");
+}
+
 static const char *colour(const char *code) {
-    return isatty(STDERR_FILENO) && !environment_get("NO_COLOR") &&
-                   !string_is(environment_get("TERM"), "dumb")
-               ? code
-               : "";
+    return report_is_terminal(stderr) && !environment_get("NO_COLOR") ? code : "";
+}
+
+static const char *about_subject(const Cli *cli, Arena *arena, const char *text) {
+    return !cli->subject || string_starts(text, cli->subject)
+               ? text
+               : arena_printf(arena, "%s: %s", cli->subject, text);
 }
 
 void report_notes(Cli *cli) {
@@ -51,7 +58,8 @@ void report_notes(Cli *cli) {
         const Note *note = &cli->notes.list.items[cli->notes_shown];
         if (note->level == NOTE_VERBOSE ? !cli->verbose : cli->quiet)
             continue;
-        const char *text = report_clean(&cli->arena, note->text, note->level == NOTE_COMPILER);
+        const char *text = report_clean(&cli->arena, about_subject(cli, &cli->arena, note->text),
+                                        note->level == NOTE_COMPILER);
         if (note->level == NOTE_WARNING)
             fprintf(stderr, "ptxrun: %swarning:%s %s\n", colour("\033[1;33m"), colour("\033[0m"),
                     text);
@@ -60,11 +68,11 @@ void report_notes(Cli *cli) {
     }
 }
 
-static void print_error(const Error *err) {
+static void print_error(const Cli *cli, const Error *err) {
     Arena scratch = {0};
     if (err->detail[0])
         fprintf(stderr, "%s\n", report_clean(&scratch, err->detail, true));
-    const char *message = report_clean(&scratch, err->message, false);
+    const char *message = report_clean(&scratch, about_subject(cli, &scratch, err->message), false);
     fprintf(stderr, "%sptxrun:%s %s\n", colour("\033[1;31m"), colour("\033[0m"),
             *message ? message : "out of memory");
     if (err->remedy[0])
@@ -103,12 +111,20 @@ Status report_finish(Cli *cli, const Error *err) {
     if (as_json)
         compose_json(cli, err, status, &json);
     report_notes(cli);
+    Text words = cli->out;
+    if (cli->subject && words.length) {
+        words = (Text){.arena = &scratch};
+        text_printf(&words,
+                    strchr(cli->out.data, '\n') == cli->out.data + cli->out.length - 1 ? "%s: "
+                                                                                       : "%s:\n",
+                    report_clean(&scratch, cli->subject, false));
+        text_append(&words, cli->out.data, cli->out.length);
+    }
     Error problem = {0};
-    bool written =
-        arena_check(&scratch, &problem) && arena_check(&cli->arena, &problem) &&
-        output_write(&scratch, "-", text_bytes(as_json ? &json.text : &cli->out), &problem);
+    bool written = arena_check(&scratch, &problem) && arena_check(&cli->arena, &problem) &&
+                   output_write(&scratch, "-", text_bytes(as_json ? &json.text : &words), &problem);
     if (err->status != STATUS_OK || !written)
-        print_error(err->status != STATUS_OK ? err : &problem);
+        print_error(cli, err->status != STATUS_OK ? err : &problem);
     arena_free(&scratch);
     return written || err->status != STATUS_OK ? status : problem.status;
 }

@@ -3,6 +3,11 @@
 
 #include "cli/cli.h"
 
+#include <stdio.h>
+
+// Whether it takes colour and cursor movement.
+bool report_is_terminal(FILE *stream);
+
 // Prints the notes that are new since the last call.
 void report_notes(Cli *cli);
 // Prints the result or the error, and gives the exit code.

@@ -114,9 +114,10 @@ void json_device(Json *json, const Device *device) {
 
 bool startup(Cli *cli, Inputs *inputs, Error *err) {
     DeviceChoice choice;
- if (!choose_device(cli, &choice, err))
- return false;
- Readings readings = readings_of(cli, inputs); Task reading;
+    if (!choose_device(cli, &choice, err))
+        return false;
+    Readings readings = readings_of(cli, inputs);
+    Task reading;
     task_start(&reading, read_all, &readings);
     bool ok = startup_device(cli, err) && startup_compile(cli, &cli->chain, err);
     task_wait(&reading);

@@ -1,6 +1,7 @@
 #include "image/compare.h"
 
 #include "base/checked.h"
+#include "base/processor.h"
 #include "base/threads.h"
 #include "image/levels.h"
 #include "image/ssim.h"
@@ -95,6 +96,60 @@ static void compare_row(const Job *job, size_t y, const double *a, const double 
     tally_merge(tally, &row);
 }
 
+enum { RUN = 256 };
+
+// The usual case, of two 8-bit images alike in format, in loops that vectorise.
+static inline __attribute__((always_inline)) void compare_bytes(const Job *job, size_t y,
+                                                                size_t channels, Tally *tally) {
+    const uint8_t *a = job->a->pixels + y * image_row_size(job->a),
+                  *b = job->b->pixels + y * image_row_size(job->b);
+    uint8_t tolerance = (uint8_t)MIN(job->tolerance / LEVEL_STEP, 255), largest = 0;
+    uint8_t alpha = format_has_alpha(job->a->format) && !(job->channels & 8) ? 0 : 255;
+    Tally row = {.top = y, .bottom = y + 1};
+    for (size_t x = 0; x < job->width; x += RUN) {
+        uint8_t ends[2][4 * RUN], errors[4 * RUN], over[RUN];
+        const uint8_t *left = a + x * channels, *right = b + x * channels;
+        if (x + RUN > job->width) {
+            memset(ends, 0, sizeof ends);
+            left = memcpy(ends[0], left, (job->width - x) * channels);
+            right = memcpy(ends[1], right, (job->width - x) * channels);
+        }
+        for (size_t i = 0; i < RUN * channels; i++)
+            errors[i] = (uint8_t)(MAX(left[i], right[i]) - MIN(left[i], right[i]));
+        for (size_t i = 0; !alpha && i < RUN; i++)
+            errors[i * channels + channels - 1] = 0;
+        uint32_t squares = 0, count = 0;
+        for (size_t i = 0; i < RUN * channels; i++) {
+            squares += (uint32_t)errors[i] * errors[i];
+            largest = MAX(largest, errors[i]);
+        }
+        for (size_t i = 0; i < RUN; i++) {
+            const uint8_t *e = errors + i * channels;
+            over[i] = (e[0] > tolerance) | (e[1 % channels] > tolerance) |
+                      (e[2 % channels] > tolerance) | (e[3 % channels] > tolerance);
+            count += over[i];
+        }
+        if (count) {
+            row.left =
+                row.different ? row.left : x + (size_t)((uint8_t *)memchr(over, 1, RUN) - over);
+            row.right = x + (size_t)((uint8_t *)memrchr(over, 1, RUN) - over) + 1;
+        }
+        row.different += count;
+        row.squares += squares * LEVEL_STEP * LEVEL_STEP;
+    }
+    row.largest = largest * LEVEL_STEP;
+    tally_merge(tally, &row);
+}
+
+FOR_AVX2 static void compare_byte_row(const Job *job, size_t y, Tally *tally) {
+    switch (job->a->format.channels) {
+    case 1: compare_bytes(job, y, 1, tally); break;
+    case 2: compare_bytes(job, y, 2, tally); break;
+    case 3: compare_bytes(job, y, 3, tally); break;
+    default: compare_bytes(job, y, 4, tally); break;
+    }
+}
+
 static bool rows_are_identical(const Job *job, size_t y) {
     return format_equal(job->a->format, job->b->format) &&
            memcmp(job->a->pixels + y * image_row_size(job->a),
@@ -108,10 +163,16 @@ static void compare_band(void *context, size_t band) {
     double *a = arena_array(&scratch, job->width, 4 * sizeof *a);
     double *b = arena_array(&scratch, job->width, 4 * sizeof *b);
     job->bands[band].done = a && b;
+    bool in_bytes = !job->diff && job->a->format.type == SAMPLE_U8 &&
+                    format_equal(job->a->format, job->b->format) && processor_has_avx2();
     size_t end = MIN((band + 1) * ROWS_PER_BAND, job->rows);
     for (size_t y = band * ROWS_PER_BAND; a && b && y < end; y++) {
         if (!job->diff && rows_are_identical(job, y))
             continue;
+        if (in_bytes) {
+            compare_byte_row(job, y, &job->bands[band]);
+            continue;
+        }
         levels_load_row(job->a, y, job->width, a);
         levels_load_row(job->b, y, job->width, b);
         compare_row(job, y, a, b, &job->bands[band]);

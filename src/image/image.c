@@ -31,13 +31,23 @@ bool extent_check_limit(Extent extent, size_t limit, Error *err) {
                                   extent_name(extent).text, count, limit, count);
 }
 
-bool image_create(Arena *arena, Extent extent, Format format, Image *image, Error *err) {
+static bool allocate(Arena *arena, Extent extent, Format format, bool zeroed, Image *image,
+                     Error *err) {
     *image = (Image){.extent = extent, .format = format};
-    image->pixels = arena_alloc(arena, image_size(image));
+    image->pixels = zeroed ? arena_alloc(arena, image_size(image))
+                           : arena_resize(arena, NULL, image_size(image));
     return image->pixels ||
            FAIL(err, STATUS_SYSTEM,
                 "out of memory for a %s %s image" REMEDY "free some memory, or use a smaller image",
                 extent_name(extent).text, format_name(format).text);
+}
+
+bool image_create(Arena *arena, Extent extent, Format format, Image *image, Error *err) {
+    return allocate(arena, extent, format, true, image, err);
+}
+
+bool image_reserve(Arena *arena, Extent extent, Format format, Image *image, Error *err) {
+    return allocate(arena, extent, format, false, image, err);
 }
 
 void image_release(Arena *arena, Image *image) {

@@ -27,6 +27,8 @@ MUST_USE bool extent_check_limit(Extent extent, size_t limit, Error *err);
 
 // The pixels start as zeroes.
 MUST_USE bool image_create(Arena *arena, Extent extent, Format format, Image *image, Error *err);
+// The same, for a caller that sets every pixel.
+MUST_USE bool image_reserve(Arena *arena, Extent extent, Format format, Image *image, Error *err);
 void image_release(Arena *arena, Image *image);
 size_t image_row_size(const Image *image);
 size_t image_size(const Image *image);

@@ -32,6 +32,8 @@ typedef enum {
     PNG_KEEP_ALL,          // a copy: the stored type where it holds the pixels, and every chunk
 } PngKeep;
 
+enum { PNG_DEFAULT_LEVEL = 1 };
+
 typedef struct {
     const char *name; // for messages
     size_t pixel_limit;
@@ -43,6 +45,7 @@ typedef struct {
 MUST_USE bool png_decode(Arena *arena, Bytes file, const ImageSource *source, Image *image,
                          Error *err);
 // Appends a PNG of an 8- or 16-bit image to `file`. Slices are stacked top to bottom.
-MUST_USE bool png_encode(const Image *image, PngKeep keep, Text *file, Error *err);
+// The level is from 0, which does not compress, to 9.
+MUST_USE bool png_encode(const Image *image, PngKeep keep, unsigned level, Text *file, Error *err);
 
 const char *png_colour_name(PngColour colour);

@@ -1,9 +1,9 @@
 #include "image/png_chunks.h"
 
 #include "base/checked.h"
+#include "image/png_fast.h"
 
 #include <string.h>
-#include <zlib.h>
 
 #define DAMAGED REMEDY "the file is damaged: export or fetch it again"
 
@@ -160,7 +160,7 @@ static bool next_chunk(Bytes file, size_t *at, PngChunk *chunk, bool *intact, Er
     for (int i = 0; i < 4; i++)
         if ((unsigned)(start[4 + i] | 0x20) - 'a' >= 26)
             return FAIL(err, STATUS_USAGE, "there is no valid chunk at byte %zu" DAMAGED, *at);
-    *intact = crc32_z(0, start + 4, chunk->data.size + 4) ==
+    *intact = png_checksum(start + 4, chunk->data.size + 4) ==
               big_endian_32(chunk->data.data + chunk->data.size);
     *at += chunk->data.size + PNG_CHUNK_OVERHEAD;
     // A lost tRNS would change the pixels, so it counts as critical.

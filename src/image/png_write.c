@@ -1,6 +1,6 @@
 #include "image/png.h"
 
-#include "image/png_chunks.h"
+#include "image/png_fast.h"
 #include "image/png_storage.h"
 
 #include <png.h>
@@ -8,6 +8,8 @@
 typedef struct {
     PngStorage storage;
     PngKeep keep;
+    unsigned level;
+    bool is_fast; // libpng writes only what comes before the pixels
     uint8_t *row;
     Text *file;
     Error *err;
@@ -58,13 +60,18 @@ static void write_file(png_structp png, png_infop info, Writer *writer) {
     if (storage->colour == COLOUR_PALETTE)
         png_set_PLTE(png, info, (png_const_colorp)image->origin->palette.data,
                      (int)(image->origin->palette.size / 3));
-    // Several times as fast as the default level, for files a few percent larger.
-    png_set_compression_level(png, 3);
+    // Below 4, zlib makes files over a tenth larger than at its default. Compact files gain little
+    // time.
+    png_set_compression_level(png, writer->level != PNG_DEFAULT_LEVEL ? (int)writer->level
+                                   : storage->compact                 ? 6
+                                                                      : 4);
     png_set_compression_buffer_size(png, 1 << 18);
     png_write_info_before_PLTE(png, info);
     write_origin_chunks(png, writer, false);
     png_write_info(png, info);
     write_origin_chunks(png, writer, true);
+    if (writer->is_fast)
+        return;
     png_set_packing(png);
     png_set_swap(png);
     for (size_t y = 0; y < image_rows(image); y++)
@@ -79,15 +86,17 @@ static bool write_guarded(png_structp png, png_infop info, Writer *writer) {
     return true;
 }
 
-bool png_encode(const Image *image, PngKeep keep, Text *file, Error *err) {
+bool png_encode(const Image *image, PngKeep keep, unsigned level, Text *file, Error *err) {
     if (image_rows(image) > INT32_MAX || image->extent.width > INT32_MAX)
         return FAIL(err, STATUS_USAGE, "a PNG cannot hold an image of %s" REMEDY "write .npy",
                     extent_name(image->extent).text);
-    Writer writer = {.keep = keep, .file = file, .err = err};
+    Writer writer = {.keep = keep, .level = level, .file = file, .err = err};
     writer.row = arena_alloc(file->arena, image_row_size(image));
     if (!writer.row)
         return FAIL_MEMORY(err);
     png_storage_choose(image, keep, writer.row, &writer.storage);
+    writer.is_fast =
+        PNG_HAS_FAST_PATH && !writer.storage.compact && image_row_size(image) <= 1 << 30;
 
     png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &writer, on_error, NULL);
     png_infop info = png_create_info_struct(png);
@@ -95,5 +104,5 @@ bool png_encode(const Image *image, PngKeep keep, Text *file, Error *err) {
     bool ok = info ? write_guarded(png, info, &writer) : FAIL_MEMORY(err);
     png_destroy_write_struct(&png, &info);
     arena_release(file->arena, writer.row);
-    return ok;
+    return ok && (!writer.is_fast || png_fast_encode(image, level, file, err));
 }

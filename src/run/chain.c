@@ -76,6 +76,14 @@ void chain_unload(Chain *chain) {
         module_free(chain->device, &stage->module);
 }
 
+void chain_reset(Chain *chain) {
+    VEC_EACH (stage, &chain->stages)
+        VEC_EACH (each, &stage->own_program.module.variables)
+            if ((*each)->space == SPACE_GLOBAL && (*each)->type < PTX_TEXREF &&
+                (*each)->name[0] != '$')
+                module_free(chain->device, &stage->module);
+}
+
 static bool add_handoffs(Run *run, size_t from, Inputs *inputs, Error *err) {
     StageRun *earlier = &run->stages[from];
     VEC_EACH (r, &earlier->plan.resources) {

@@ -31,6 +31,8 @@ typedef struct {
 // Compiles for the chain's device, or for DEFAULT_ARCHITECTURE if it has none.
 MUST_USE bool chain_compile(Arena *arena, Chain *chain, Notes *notes, Error *err);
 void chain_unload(Chain *chain);
+// Unloads the modules whose variables a run may have changed, so that the next one starts afresh.
+void chain_reset(Chain *chain);
 
 typedef struct {
     Plan plan;

@@ -58,7 +58,7 @@ static bool copy_piece(Copy *copy, Image piece, Error *err) {
 }
 
 // Pieces are whole rows, unless one row is too long.
-static bool copy_pieces(Copy *copy, const Image *rgba, Error *err) {
+bool copy_launch(Copy *copy, const Image *rgba, Error *err) {
     size_t limit =
         MIN(MIN(copy->texel_limit, copy->chain->device->limits.linear_texels), (size_t)1 << 30);
     size_t per_pixel = sample_size(rgba->format.type), width = rgba->extent.width * per_pixel,
@@ -85,22 +85,23 @@ static bool change_channels(Arena *arena, Image *image, Format format, Error *er
     return true;
 }
 
-bool copy_image(Arena *arena, Copy *copy, Image *image, Error *err) {
-    Format own = image->format;
+bool copy_widen(Arena *arena, Copy *copy, Image *image, Error *err) {
+    Format own = copy->own = image->format;
     if (own.type != SAMPLE_U8 && own.type != SAMPLE_U16)
         return FAIL(err, STATUS_USAGE,
                     "%s holds %s, and copy takes 8- and 16-bit images" REMEDY
                     "use 'ptxrun run' with a kernel for that type",
                     copy->label, format_name(own).text);
-    bool was_invisible = image_alpha_is_zero(image);
-    if (!change_channels(arena, image, (Format){own.type, 4}, err) ||
-        !copy_pieces(copy, image, err))
-        return false;
+    copy->was_invisible = image_alpha_is_zero(image);
+    return change_channels(arena, image, (Format){own.type, 4}, err);
+}
+
+bool copy_narrow(Arena *arena, const Copy *copy, Image *image, Error *err) {
     if (copy->opaque)
         image_make_opaque(image, RANGE_UNIT);
-    else if (!was_invisible && image_alpha_is_zero(image))
+    else if (!copy->was_invisible && image_alpha_is_zero(image))
         notes_add(copy->notes, NOTE_WARNING,
                   "every pixel of the result has alpha 0, so the PNG is invisible; --opaque sets "
                   "alpha to full");
-    return change_channels(arena, image, image_narrowest(image, own), err);
+    return change_channels(arena, image, image_narrowest(image, copy->own), err);
 }

@@ -13,6 +13,8 @@ typedef struct {
     const char *label;
     Notes *notes;
     Text *printed;
+    Format own; // the image's, once it is widened
+    bool was_invisible;
     size_t pieces;  // afterwards
     double seconds; // afterwards: the device's time for the launches
 } Copy;
@@ -20,6 +22,8 @@ typedef struct {
 // The built-in kernel for that binding.
 const char *copy_builtin(Via via);
 
-// Replaces the image, whose pixels `arena` owns, by the result. It keeps its channels, unless the
-// result needs more.
-MUST_USE bool copy_image(Arena *arena, Copy *copy, Image *image, Error *err);
+// These three, in turn, replace the image, whose pixels `arena` owns, by the result. It keeps its
+// channels, unless the result needs more. Only the second needs the device.
+MUST_USE bool copy_widen(Arena *arena, Copy *copy, Image *image, Error *err);
+MUST_USE bool copy_launch(Copy *copy, const Image *rgba, Error *err);
+MUST_USE bool copy_narrow(Arena *arena, const Copy *copy, Image *image, Error *err);

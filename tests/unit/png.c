@@ -39,7 +39,7 @@ TEST(pngsuite_decodes_and_encodes_as_libpng_has_it) {
         Image image;
         Text file = {.arena = &arena};
         assert_ok(image_read(&arena, *path, DEFAULT_PIXEL_LIMIT, NULL, &image, &err) &&
-                  png_encode(&image, PNG_KEEP_ALL, &file, &err));
+                  png_encode(&image, PNG_KEEP_ALL, PNG_DEFAULT_LEVEL, &file, &err));
         Picture before = picture_read(*path), after = read_with_libpng(&file);
         assert_same_samples(&image, &before, *path);
         assert_same_samples(&image, &after, *path);
@@ -84,7 +84,7 @@ TEST(a_compact_type_gives_way_when_it_cannot_hold_the_pixels) {
         Image image = {
             {1, 1, 1}, {SAMPLE_U8, cases[i].channels}, (uint8_t *)cases[i].pixel, &cases[i].origin};
         Text file = {.arena = &arena};
-        assert_ok(png_encode(&image, PNG_KEEP_ALL, &file, &err));
+        assert_ok(png_encode(&image, PNG_KEEP_ALL, PNG_DEFAULT_LEVEL, &file, &err));
         Picture picture = read_with_libpng(&file);
         assert_same_samples(&image, &picture, "the pixel");
         assert_int_equal(picture.colour_type, cases[i].colour_type);
@@ -98,7 +98,7 @@ static Text random_png(Image *image) {
     assert_ok(image_create(&arena, (Extent){7, 5, 1}, FORMAT_RGBA8, image, &err));
     for (size_t i = 0; i < image_size(image); i++)
         image->pixels[i] = (uint8_t)random_next(&seed);
-    assert_ok(png_encode(image, PNG_KEEP_ALL, &file, &err));
+    assert_ok(png_encode(image, PNG_KEEP_ALL, PNG_DEFAULT_LEVEL, &file, &err));
     return file;
 }
 

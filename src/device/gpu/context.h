@@ -1,6 +1,7 @@
 // What the parts of the GPU back end share.
 #pragma once
 
+#include "base/heap.h"
 #include "base/threads.h"
 #include "device/backend.h"
 #include "device/gpu/driver.h"
@@ -16,6 +17,7 @@ typedef struct {
     Memory eraser; // written to empty the L2 cache
     bool poisoned; // a kernel faulted or never ended: only leaving the process frees anything
     bool can_print;
+    Pinner pinner;
 } Gpu;
 
 static inline Gpu *gpu_of(Device *device) {

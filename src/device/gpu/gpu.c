@@ -80,12 +80,23 @@ static bool gpu_adopt(Device *device, Error *err) {
     return false;
 }
 
+static bool pin(void *context, void *memory, size_t size) {
+    return ((Gpu *)context)->driver.MemHostRegister(memory, size, 0) == CUDA_SUCCESS;
+}
+
+static void unpin(void *context, void *memory) {
+    Gpu *gpu = context;
+    gpu->driver.CtxSetCurrent(gpu->context);
+    gpu->driver.MemHostUnregister(memory);
+}
+
 static void gpu_close(Device *device) {
     Gpu *gpu = gpu_of(device);
     task_wait(&gpu->starting);
     if (gpu->context && !gpu->poisoned) {
         gpu->driver.CtxSetCurrent(gpu->context);
         memory_free(device, &gpu->eraser);
+        heap_unpin_all();
         if (gpu->start)
             gpu->driver.EventDestroy(gpu->start);
         if (gpu->stop)
@@ -139,6 +150,7 @@ bool gpu_open(int index, Device **device, bool *absent, Error *err) {
     if (!gpu)
         return FAIL_MEMORY(err);
     gpu->device.calls = &calls;
+    gpu->pinner = (Pinner){pin, unpin, gpu};
     *device = &gpu->device;
     if (!start(gpu, index, absent, err))
         device_close(device);

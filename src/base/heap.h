@@ -1,0 +1,23 @@
+// The heap under the arenas. An image's pages cost more to fault in than to fill, so large blocks
+// get huge pages, and can be kept for the next image, pinned for a device.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+void *heap_alloc(size_t size, bool zeroed);
+void *heap_resize(void *memory, size_t size);
+void heap_free(void *memory);
+
+typedef struct {
+    bool (*pin)(void *context, void *memory, size_t size);
+    void (*unpin)(void *context, void *memory);
+    void *context;
+} Pinner;
+
+// From now on, freed large blocks are kept to be used again. Call it before starting threads.
+void heap_keep_blocks(void);
+// Pins the kept block that holds `inside`, if there is one. Any thread may later unpin it.
+void heap_pin(const void *inside, const Pinner *pinner);
+// Unpins every block, for a device that is about to close.
+void heap_unpin_all(void);

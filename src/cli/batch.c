@@ -1,0 +1,228 @@
+#include "cli/batch.h"
+
+#include "base/checked.h"
+#include "base/clock.h"
+#include "base/heap.h"
+#include "base/threads.h"
+#include "cli/batch_files.h"
+#include "cli/progress.h"
+#include "cli/report.h"
+#include "cli/startup.h"
+#include "cli/worker.h"
+
+#include <string.h>
+
+typedef enum { FILE_WAITING, FILE_STARTED, FILE_LAUNCHING, FILE_DONE } FileState;
+
+// What outlives a worker.
+typedef struct {
+    size_t done, failed, different;
+    Status worst;
+    Error fatal; // no file can be done
+    bool has_started;
+    Device device; // only its names
+    uint8_t states[];
+} Ledger;
+
+typedef struct {
+    Cli *cli;
+    const JobSteps *steps;
+    BatchFiles files;
+    Ledger *ledger;
+    double start;
+
+    // In the worker. The lock covers the ledger and the device, and the streams too, since a GPU's
+    // printf is caught by redirecting them.
+    pthread_mutex_t lock;
+    Task starting;
+    Chain *chain; // once that has ended
+    unsigned threads_each;
+    bool is_over; // the rest is left to the next worker
+} Batch;
+
+static void record(Batch *b, size_t index, Cli *item, const Error *err) {
+    Ledger *ledger = b->ledger;
+    if (!item->quiet)
+        progress_clear();
+    Status status = report_finish(item, err);
+    ledger->states[index] = FILE_DONE;
+    ledger->done++;
+    ledger->different += status == STATUS_DIFFERENT;
+    ledger->failed += status > STATUS_DIFFERENT;
+    ledger->worst = MAX(ledger->worst, status);
+    if (!item->quiet)
+        progress_draw(ledger->done, b->files.names.count, clock_seconds() - b->start);
+}
+
+static void item_start(const Batch *b, size_t index, Cli *item) {
+    cli_branch(b->cli, item);
+    item->subject = batch_files_apply(item, b->files.names.items[index]);
+    json_string(&item->json, "input", item->subject);
+}
+
+// False if the file must wait for another worker.
+static bool launch_item(Batch *b, size_t index, Job *job, Error *err) {
+    Device *device = b->chain->device;
+    if (b->is_over)
+        return false;
+    b->ledger->states[index] = FILE_LAUNCHING;
+    job->cli->chain = *b->chain;
+    json_device(&job->cli->json, device);
+    threads_limit_own(0);
+    if ((!device || device_adopt(device, err)) && b->steps->launch(job, err))
+        b->ledger->states[index] = FILE_STARTED;
+    threads_limit_own(b->threads_each);
+    job_pass_on_printed(job);
+    chain_reset(b->chain);
+    b->is_over = device && device->kind == DEVICE_GPU && err->status >= STATUS_FAULT;
+    return true;
+}
+
+static void do_file(Batch *b, size_t index) {
+    Cli item;
+    Error err = {0};
+    item_start(b, index, &item);
+    pthread_mutex_unlock(&b->lock);
+    Job job = job_start(&item);
+    bool ok = b->steps->gather(&job, &err) && inputs_read(&item, &job.inputs, &err) &&
+              job_prepare(&job, b->steps, &err);
+    pthread_mutex_lock(&b->lock);
+    task_wait(&b->starting);
+    b->is_over |= b->ledger->fatal.status != STATUS_OK;
+    bool is_settled = ok ? launch_item(b, index, &job, &err) : b->ledger->fatal.status == STATUS_OK;
+    if (is_settled && err.status == STATUS_OK) {
+        pthread_mutex_unlock(&b->lock);
+        b->steps->finish(&job, &err);
+        pthread_mutex_lock(&b->lock);
+    }
+    if (is_settled)
+        record(b, index, &item, &err);
+    else
+        b->ledger->states[index] = FILE_WAITING;
+    arena_free(&item.arena);
+}
+
+static void take_file(void *batch, size_t index) {
+    Batch *b = batch;
+    threads_limit_own(b->threads_each);
+    pthread_mutex_lock(&b->lock);
+    if (!b->is_over && b->ledger->states[index] == FILE_WAITING) {
+        b->ledger->states[index] = FILE_STARTED;
+        do_file(b, index);
+    }
+    pthread_mutex_unlock(&b->lock);
+}
+
+typedef struct {
+    Batch *batch;
+    Cli cli; // the files' threads read the batch's own meanwhile
+} Startup;
+
+static void start_device(void *context) {
+    Startup *s = context;
+    Ledger *ledger = s->batch->ledger;
+    s->cli.quiet |= ledger->has_started;
+    if (startup(&s->cli, NULL, &ledger->fatal) && s->cli.chain.device)
+        ledger->device = *s->cli.chain.device;
+    ledger->has_started = true;
+}
+
+static void work(void *batch) {
+    Batch *b = batch;
+    heap_keep_blocks();
+    Startup s = {.batch = b};
+    cli_branch(b->cli, &s.cli);
+    b->chain = &s.cli.chain;
+    task_start(&b->starting, start_device, &s);
+    unsigned team = (unsigned)MIN(threads_available(), b->files.names.count - b->ledger->done);
+    b->threads_each = threads_available() / team;
+    threads_for(b->files.names.count, team, take_file, b);
+    task_wait(&b->starting);
+}
+
+// The file that had the device is to blame, or else all that were under way.
+static void blame_crash(Batch *b, int signal_number) {
+    uint8_t *states = b->ledger->states;
+    size_t count = b->files.names.count;
+    FileState guilty = memchr(states, FILE_LAUNCHING, count) ? FILE_LAUNCHING : FILE_STARTED;
+    for (size_t i = 0; i < count; i++) {
+        if (states[i] != guilty) {
+            states[i] = states[i] == FILE_DONE ? FILE_DONE : FILE_WAITING;
+            continue;
+        }
+        Cli item;
+        Error err = {0};
+        item_start(b, i, &item);
+        error_set(&err, STATUS_SYSTEM,
+                  "the worker process died (%s)" REMEDY
+                  "if memory ran out, give a smaller -j; then run again with --skip-existing",
+                  strsignal(signal_number));
+        record(b, i, &item, &err);
+        arena_free(&item.arena);
+    }
+}
+
+static void summarise(const Batch *b) {
+    Cli *cli = b->cli;
+    const Ledger *ledger = b->ledger;
+    double seconds = clock_seconds() - b->start;
+    size_t good = ledger->done - ledger->failed - ledger->different;
+    json_device(&cli->json, *ledger->device.id ? &ledger->device : NULL);
+    json_open_object(&cli->json, "summary");
+    json_uint(&cli->json, "files", ledger->done + b->files.skipped);
+    json_uint(&cli->json, "done", good);
+    json_uint(&cli->json, "different", ledger->different);
+    json_uint(&cli->json, "failed", ledger->failed);
+    json_uint(&cli->json, "skipped", b->files.skipped);
+    json_number(&cli->json, "seconds", seconds);
+    json_close_object(&cli->json);
+    cli->status = ledger->worst;
+    if (cli->quiet)
+        return;
+    text_printf(&cli->out, "%zu done", good);
+    const size_t counts[] = {ledger->different, ledger->failed, b->files.skipped};
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        if (counts[i])
+            text_printf(&cli->out, ", %zu %s", counts[i],
+                        (const char *[]){"different", "failed", "skipped"}[i]);
+    text_printf(&cli->out, " in %.2f s (%.1f images/s)\n", seconds, (double)ledger->done / seconds);
+}
+
+static bool batch_run(Cli *cli, const JobSteps *steps, Error *err) {
+    Batch b = {
+        .cli = cli, .steps = steps, .start = clock_seconds(), .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (!batch_files_find(cli, &b.files, err))
+        return false;
+    Ledger *ledger = b.ledger = worker_share(sizeof(Ledger) + b.files.names.count);
+    if (!ledger)
+        return FAIL_MEMORY(err);
+    while (ledger->done < b.files.names.count && ledger->fatal.status == STATUS_OK) {
+        size_t before = ledger->done;
+        int signal_number;
+        if (!worker_run(work, &b, &signal_number, err))
+            return false;
+        if (signal_number && ledger->has_started)
+            blame_crash(&b, signal_number);
+        if (ledger->done == before)
+            error_set(&ledger->fatal, STATUS_SYSTEM,
+                      "the worker process died as it started (%s)" REMEDY "run 'ptxrun doctor'",
+                      strsignal(signal_number));
+    }
+    if (!cli->quiet)
+        progress_clear();
+    *err = ledger->fatal;
+    if (err->status == STATUS_OK)
+        summarise(&b);
+    return err->status == STATUS_OK;
+}
+
+bool job_run(Cli *cli, const JobSteps *steps, Error *err) {
+    if (batch_is_wanted(cli))
+        return batch_run(cli, steps, err);
+    if (cli->shards || cli->skip_existing)
+        return FAIL(err, STATUS_USAGE,
+                    "%s is for a batch, and no input is a folder" REMEDY
+                    "leave it out, or give a folder",
+                    cli->shards ? "--shard" : "--skip-existing");
+    return job_run_once(cli, steps, err);
+}

@@ -1,0 +1,122 @@
+#include "cli/batch_files.h"
+
+#include "base/file.h"
+#include "image/image_file.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef VEC(const char **) Paths;
+
+// The operands are IN OUT for copy, A B for compare, and KERNEL IN... for run.
+static Paths input_folders(Cli *cli) {
+    Paths paths = {0};
+    size_t end = cli->command->bit == COMMAND_COPY ? 1 : cli->operands.count;
+    for (size_t i = cli->command->bit == COMMAND_RUN; i < end; i++)
+        if (file_is_folder(cli->operands.items[i]))
+            VEC_ADD(&cli->arena, &paths, &cli->operands.items[i]);
+    return paths;
+}
+
+static Paths output_folders(Cli *cli) {
+    Paths paths = {0};
+    if (cli->command->bit == COMMAND_COPY)
+        VEC_ADD(&cli->arena, &paths, &cli->operands.items[1]);
+    VEC_EACH (result, &cli->results)
+        if (result->path)
+            VEC_ADD(&cli->arena, &paths, &result->path);
+    if (cli->diff)
+        VEC_ADD(&cli->arena, &paths, &cli->diff);
+    return paths;
+}
+
+bool batch_is_wanted(const Cli *cli) {
+    Cli own = *cli;
+    own.arena = (Arena){0};
+    bool wanted = input_folders(&own).count;
+    arena_free(&own.arena);
+    return wanted;
+}
+
+static bool check_folders(Cli *cli, const Paths *outputs, Strings *passed_over, Error *err) {
+    VEC_EACH (each, outputs) {
+        const char *folder = **each;
+        if (path_is_stream(folder) ||
+            (!file_is_folder(folder) && (file_exists(folder) || path_is_image(folder))))
+            return FAIL(err, STATUS_USAGE,
+                        "%s is no folder, and the input is one" REMEDY
+                        "name a folder for the outputs",
+                        folder);
+        if (!cli->explain && !folder_make(folder, 0777))
+            return FAIL(err, STATUS_USAGE,
+                        "%s: cannot make the folder: %s" REMEDY
+                        "choose another place for the outputs",
+                        folder, strerror(errno));
+        VEC_ADD(&cli->arena, passed_over, folder);
+    }
+    VEC_EACH (operand, &cli->operands)
+        if (path_is_stream(*operand))
+            return FAIL(err, STATUS_USAGE,
+                        "a batch cannot read standard input" REMEDY "put it in a file");
+    if (cli->expect)
+        VEC_ADD(&cli->arena, passed_over, cli->expect);
+    return true;
+}
+
+static int by_name(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static bool all_exist(const Paths *outputs, const char *name) {
+    Arena scratch = {0};
+    bool exist = outputs->count;
+    VEC_EACH (folder, outputs)
+        exist &= file_exists(path_join(&scratch, **folder, name));
+    arena_free(&scratch);
+    return exist;
+}
+
+bool batch_files_find(Cli *cli, BatchFiles *files, Error *err) {
+    Paths inputs = input_folders(cli), outputs = output_folders(cli);
+    Strings all = {0}, passed_over = {0};
+    if (!check_folders(cli, &outputs, &passed_over, err))
+        return false;
+    VEC_EACH (folder, &inputs)
+        if (!folder_list(&cli->arena, **folder,
+                         cli->command->bit == COMMAND_COMPARE ? ".png .npy" : ".png", &passed_over,
+                         &all, err))
+            return false;
+    if (!all.count)
+        return arena_check(&cli->arena, err) &&
+               FAIL(err, STATUS_USAGE, "there is no PNG under %s" REMEDY "check the folder's name",
+                    inputs.count ? *inputs.items[0] : "it");
+    // By bytes, so that every machine cuts the same shards.
+    qsort(all.items, all.count, sizeof *all.items, by_name);
+    for (size_t i = 0, index = 0; i < all.count; i++) {
+        if ((i && string_is(all.items[i], all.items[i - 1])) ||
+            (cli->shards && index++ % cli->shards != cli->shard))
+            continue;
+        if (cli->skip_existing && all_exist(&outputs, all.items[i]))
+            files->skipped++;
+        else
+            VEC_ADD(&cli->arena, &files->names, all.items[i]);
+    }
+    return arena_check(&cli->arena, err);
+}
+
+const char *batch_files_apply(Cli *item, const char *name) {
+    Arena *arena = &item->arena;
+    Paths inputs = input_folders(item), outputs = output_folders(item);
+    if (item->expect && file_is_folder(item->expect))
+        item->expect = path_join(arena, item->expect, name);
+    VEC_EACH (path, &inputs)
+        **path = path_join(arena, **path, name);
+    VEC_EACH (path, &outputs) {
+        **path = path_join(arena, **path, name);
+        if (!item->explain && !folder_make(path_folder(arena, **path), 0777))
+            notes_add(&item->notes, NOTE_WARNING, "cannot make the folder of %s: %s", **path,
+                      strerror(errno));
+    }
+    return inputs.count ? *inputs.items[0] : name;
+}
