@@ -69,9 +69,13 @@ load ../helpers
 @test "compute-sanitizer finds nothing in the built-in kernels" {
     needs_command compute-sanitizer
     pngtool make in.png 131x67 rgba8 random
-    for kernel in copy copy_texref invert; do
-        compute-sanitizer --error-exitcode 9 --leak-check full ptxrun run $kernel in.png -o out.png
+    sanitize() { compute-sanitizer --error-exitcode 9 --leak-check full ptxrun run "$@" -o out.png; }
+    for kernel in copy copy_texref invert grey sobel rotate resize; do
+        sanitize $kernel in.png
     done
+    sanitize blur:rows in.png --then blur:columns
+    sanitize histogram in.png --then plot
+    sanitize ripples --size 131x67
     # The tool must be able to fail here, or its silence above means nothing.
     kernel k.cu <<<'__global__ void k(uchar4 *in, uchar4 *out, int n) { if (I <= n) out[I] = in[I]; }'
     run compute-sanitizer ptxrun run k.cu in.png -o out.png
