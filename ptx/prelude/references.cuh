@@ -47,15 +47,46 @@ PTXRUN_TEXELS(float, float)
 #undef PTXRUN_TEXELS
 #undef PTXRUN_TEXEL
 
-template <class T, cudaTextureReadMode Mode> struct read {
+// It has no members for a type that is no texel, so the error points at the user's own call.
+template <class T, cudaTextureReadMode Mode, class = void> struct read {};
+
+template <class T>
+struct read<T, cudaReadModeElementType, decltype(void(sizeof(typename texel<T>::gathered)))> {
     typedef T fetched;
     typedef typename texel<T>::gathered gathered;
 };
 
-template <class T> struct read<T, cudaReadModeNormalizedFloat> {
+template <class T>
+struct read<T, cudaReadModeNormalizedFloat, decltype(void(sizeof(typename texel<T>::as_float)))> {
     typedef typename texel<T>::as_float fetched;
     typedef float4 gathered;
 };
+
+template <int Size> struct bits {};
+template <> struct bits<1> { typedef unsigned char type; };
+template <> struct bits<2> { typedef unsigned short type; };
+template <> struct bits<4> { typedef unsigned type; };
+template <> struct bits<8> { typedef uint2 type; };
+template <> struct bits<16> { typedef uint4 type; };
+
+// A surface reference takes any type of a texel's size, but the handlers know only the usual ones.
+template <class T, class = void> struct carrier : bits<sizeof(T)> {};
+
+template <class T> struct carrier<T, decltype(void(sizeof(typename texel<T>::gathered)))> {
+    typedef T type;
+};
+
+template <class To, class From> static __device__ __forceinline__ To recast(const From &from) {
+    To to;
+    memcpy(&to, &from, sizeof to);
+    return to;
+}
+
+// The forms that take a size are for whole values only.
+template <class T> static __device__ __forceinline__ void require_whole(int size) {
+    if (size != sizeof(T))
+        __trap();
+}
 
 } // namespace ptxrun_prelude
 
@@ -90,6 +121,10 @@ PTXRUN_FETCH(tex1DLayeredLod, "__itex1DLayeredLod", 0xf1, fetched,
              (float x, int layer, float level), (x, layer, level))
 PTXRUN_FETCH(tex2DLayeredLod, "__itex2DLayeredLod", 0xf2, fetched,
              (float x, float y, int layer, float level), (x, y, layer, level))
+PTXRUN_FETCH(texCubemapLod, "__itexCubemapLod", 0x0c, fetched,
+             (float x, float y, float z, float level), (x, y, z, level))
+PTXRUN_FETCH(texCubemapLayeredLod, "__itexCubemapLayeredLod", 0xfc, fetched,
+             (float x, float y, float z, int layer, float level), (x, y, z, layer, level))
 PTXRUN_FETCH(tex1DGrad, "__itex1DGrad", 1, fetched, (float x, float dx, float dy), (x, dx, dy))
 PTXRUN_FETCH(tex2DGrad, "__itex2DGrad_v2", 2, fetched, (float x, float y, float2 dx, float2 dy),
              (x, y, &dx, &dy))
@@ -99,13 +134,21 @@ PTXRUN_FETCH(tex1DLayeredGrad, "__itex1DLayeredGrad", 0xf1, fetched,
              (float x, int layer, float dx, float dy), (x, layer, dx, dy))
 PTXRUN_FETCH(tex2DLayeredGrad, "__itex2DLayeredGrad_v2", 0xf2, fetched,
              (float x, float y, int layer, float2 dx, float2 dy), (x, y, layer, &dx, &dy))
+PTXRUN_FETCH(texCubemapGrad, "__itexCubemapGrad_v2", 0x0c, fetched,
+             (float x, float y, float z, float4 dx, float4 dy), (x, y, z, &dx, &dy))
+PTXRUN_FETCH(texCubemapLayeredGrad, "__itexCubemapLayeredGrad_v2", 0xfc, fetched,
+             (float x, float y, float z, int layer, float4 dx, float4 dy),
+             (x, y, z, layer, &dx, &dy))
 
 #define PTXRUN_MODE cudaSurfaceBoundaryMode mode = cudaBoundaryModeTrap
 #define PTXRUN_SURFACE(stem, kind, parameters, arguments) \
     template <class T> \
     static __device__ __forceinline__ void stem##read(T *value, surface<void, kind> reference, \
                                                       PTXRUN_LIST parameters, PTXRUN_MODE) { \
-        __nv_tex_surf_handler("__i" #stem "read", value, reference, PTXRUN_LIST arguments, mode); \
+        typename ptxrun_prelude::carrier<T>::type carried; \
+        __nv_tex_surf_handler("__i" #stem "read", &carried, reference, PTXRUN_LIST arguments, \
+                              mode); \
+        *value = ptxrun_prelude::recast<T>(carried); \
     } \
     template <class T> \
     static __device__ __forceinline__ T stem##read(surface<void, kind> reference, \
@@ -117,8 +160,21 @@ PTXRUN_FETCH(tex2DLayeredGrad, "__itex2DLayeredGrad_v2", 0xf2, fetched,
     template <class T> \
     static __device__ __forceinline__ void stem##write(T value, surface<void, kind> reference, \
                                                        PTXRUN_LIST parameters, PTXRUN_MODE) { \
-        __nv_tex_surf_handler("__i" #stem "write_v2", &value, reference, PTXRUN_LIST arguments, \
+        auto carried = ptxrun_prelude::recast<typename ptxrun_prelude::carrier<T>::type>(value); \
+        __nv_tex_surf_handler("__i" #stem "write_v2", &carried, reference, PTXRUN_LIST arguments, \
                               mode); \
+    } \
+    template <class T> \
+    static __device__ __forceinline__ void stem##read( \
+        T *value, surface<void, kind> reference, PTXRUN_LIST parameters, int size, PTXRUN_MODE) { \
+        ptxrun_prelude::require_whole<T>(size); \
+        stem##read(value, reference, PTXRUN_LIST arguments, mode); \
+    } \
+    template <class T> \
+    static __device__ __forceinline__ void stem##write( \
+        T value, surface<void, kind> reference, PTXRUN_LIST parameters, int size, PTXRUN_MODE) { \
+        ptxrun_prelude::require_whole<T>(size); \
+        stem##write(value, reference, PTXRUN_LIST arguments, mode); \
     }
 
 PTXRUN_SURFACE(surf1D, 1, (int x), (x))
