@@ -57,6 +57,8 @@ static inline double value_rescale(Scaler *s, double value) {
     double whole = floor(value + 0.5);
     if (whole != value && !s->from_float)
         s->loss |= LOSS_DEPTH;
+    else if (whole != value && !s->to_scale)
+        s->loss |= LOSS_FRACTIONS;
     if (whole >= s->lowest && whole <= s->highest)
         return whole;
     s->loss |= LOSS_CLAMPED;
@@ -107,6 +109,31 @@ static unsigned convert_any(const uint8_t *from, Format source, uint8_t *to, For
     return s.loss;
 }
 
+static bool is_wide_integer(SampleType type) {
+    return !sample_is_float(type) && sample_size(type) > 2;
+}
+
+// Between integers of which one is wide, the number itself is kept, with its sign and all 64 bits.
+static unsigned convert_integers(const uint8_t *from, SampleType source, uint8_t *to,
+                                 SampleType target, size_t count) {
+    // A signed byte takes 200 too, as the same bits.
+    SampleType positive = sample_as_image(target);
+    Number lowest = sample_lowest(target), highest = sample_highest(positive);
+    size_t from_size = sample_size(source), to_size = sample_size(target);
+    unsigned loss = 0;
+    for (size_t i = 0; i < count; i++, from += from_size, to += to_size) {
+        Number value = sample_load(source, from), kept = MIN(MAX(value, lowest), highest);
+        loss |= kept != value ? LOSS_CLAMPED : 0;
+        sample_store(kept < 0 ? target : positive, to, kept);
+    }
+    return loss;
+}
+
+static bool are_plain_integers(Format a, Format b) {
+    return a.channels == b.channels && !sample_is_float(a.type) && !sample_is_float(b.type) &&
+           (is_wide_integer(a.type) || is_wide_integer(b.type));
+}
+
 static void widen_to_rgba8(const uint8_t *from, uint32_t channels, uint8_t *to, size_t count) {
     size_t step = channels >= 3;
     for (size_t i = 0; i < count; i++, from += channels, to += 4) {
@@ -136,6 +163,9 @@ unsigned pixels_convert(const uint8_t *from, Format from_format, uint8_t *to, Fo
         widen_to_rgba8(from, from_format.channels, to, count);
     else if (bytes && from_format.channels == 4 && to_format.channels == 3)
         return narrow_to_rgb8(from, to, count);
+    else if (are_plain_integers(from_format, to_format))
+        return convert_integers(from, from_format.type, to, to_format.type,
+                                count * to_format.channels);
     else
         return convert_any(from, from_format, to, to_format, count, range);
     return 0;
@@ -173,7 +203,8 @@ bool image_convert(Arena *arena, const Image *from, Format format, Range range, 
 }
 
 const char *loss_describe(Arena *arena, unsigned loss) {
-    static const char *const names[] = {"colour", "alpha", "the low 8 bits", "out-of-range values"};
+    static const char *const names[] = {"colour", "alpha", "the low 8 bits", "out-of-range values",
+                                        "fractions"};
     Text text = {.arena = arena};
     for (unsigned i = 0; i < COUNT_OF(names); i++)
         if (loss >> i & 1)

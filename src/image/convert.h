@@ -14,8 +14,9 @@ typedef struct {
 typedef enum {
     LOSS_COLOUR = 1,
     LOSS_ALPHA = 2,
-    LOSS_DEPTH = 4,   // 16-bit samples that 8 bits cannot hold
-    LOSS_CLAMPED = 8, // values outside the range, or NaN
+    LOSS_DEPTH = 4,      // 16-bit samples that 8 bits cannot hold
+    LOSS_CLAMPED = 8,    // values outside the range, or NaN
+    LOSS_FRACTIONS = 16, // floats rounded to plain integers
 } Loss;
 
 // `to` may be `from`; the old pixels are not released. `loss` may be NULL.
