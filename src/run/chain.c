@@ -102,6 +102,23 @@ bool run_plan(Run *run, const Inputs *inputs, Error *err) {
     return true;
 }
 
+static bool changes_variable(const Plan *plan, const char *symbol) {
+    VEC_EACH (r, &plan->resources)
+        if (r->slot->variable && string_is(r->slot->variable->name, symbol) &&
+            (r->kind != SLOT_VALUE || r->layout.will_be_filled || r->slot->use.written))
+            return true;
+    return false;
+}
+
+// An earlier stage of the same module cannot be launched again once this one has run.
+static void mark_stale(Run *run, const Execution *later) {
+    for (StageRun *earlier = run->stages; &earlier->execution != later; earlier++)
+        VEC_EACH (r, &earlier->plan.resources)
+            earlier->execution.is_stale |= earlier->execution.module == later->module &&
+                                           r->slot->variable &&
+                                           changes_variable(later->plan, r->slot->variable->name);
+}
+
 bool run_launch(Run *run, Error *err) {
     Chain *chain = run->chain;
     for (size_t i = 0; i < chain->stages.count; i++) {
@@ -117,6 +134,7 @@ bool run_launch(Run *run, Error *err) {
                                  .notes = run->notes};
         if (!execution_prepare(execution, err))
             return false;
+        mark_stale(run, execution);
         execution->launch.timeout = chain->timeout;
         execution->launch.check = chain->check;
         execution->launch.printed = &run->printed;

@@ -33,6 +33,19 @@ static bool upload_image(Execution *e, const Resource *r, const Image *source, R
     return ok;
 }
 
+// A kernel's `char` may hold a picture's bits, but a file's signed samples are always numbers.
+static bool upload_file(Execution *e, const Resource *r, Error *err) {
+    Arena scratch = {0};
+    Image image = r->input->image;
+    Format wide = {SAMPLE_I32, image.format.channels};
+    bool widen = sample_as_image(image.format.type) != image.format.type &&
+                 (sample_is_float(r->format.type) || sample_size(r->format.type) > 2);
+    bool ok = (!widen || image_convert(&scratch, &image, wide, r->range, &image, NULL, err)) &&
+              upload_image(e, r, &image, r->range, err);
+    arena_free(&scratch);
+    return ok;
+}
+
 static bool take_over(Execution *e, const Resource *r, const Handoff *handoff, Error *err) {
     const Resource *from = handoff->resource;
     if (format_equal(from->format, r->format) && from->planar == r->planar &&
@@ -60,8 +73,7 @@ static bool upload_fill(Execution *e, const Resource *r, const uint8_t *pixel, E
 
 static bool fill(Execution *e, const Resource *r, Error *err) {
     if (r->input)
-        return r->input->handoff ? take_over(e, r, r->input->handoff, err)
-                                 : upload_image(e, r, &r->input->image, r->range, err);
+        return r->input->handoff ? take_over(e, r, r->input->handoff, err) : upload_file(e, r, err);
     if (r->listed.size)
         return memory_write(e->device, memory_of(e, r), r->listed.data, err);
     return !r->fill || upload_fill(e, r, r->fill, err);
@@ -145,9 +157,14 @@ static bool can_repeat(const Plan *plan) {
     return !plan->signature->is_binary;
 }
 
+bool execution_can_check(const Execution *e, const Resource *r) {
+    return r->role == ROLE_OUT && r->is_image && !r->layout.will_be_filled && !e->is_stale &&
+           can_repeat(e->plan);
+}
+
 bool execution_check_written(Execution *e, const Resource *r, const Image *fetched, Error *err) {
     size_t size = format_size(r->format), count = extent_count(r->extent), first = 0;
-    if (r->role != ROLE_OUT || !r->is_image || r->layout.will_be_filled || !can_repeat(e->plan))
+    if (!execution_can_check(e, r))
         return true;
     while (first < count && !pixel_is(fetched->pixels + first * size, size, 0))
         first++;
@@ -175,10 +192,10 @@ bool execution_check_written(Execution *e, const Resource *r, const Image *fetch
     image_release(e->arena, &second);
     if (unwritten)
         notes_add(e->notes, NOTE_WARNING,
-                  "the kernel left %zu of the %zu pixels of '%s' unwritten, the first at %zu,%zu; "
+                  "kernel '%s' left %zu of the %zu pixels of '%s' unwritten, the first at %zu,%zu; "
                   "they are zero. Cover them with "
                   "--threads or --grid, or choose their value with --arg %s.fill=0",
-                  unwritten, count, r->slot->name, first % r->extent.width, first / r->extent.width,
-                  r->slot->name);
+                  e->plan->signature->kernel.name.name, unwritten, count, r->slot->name,
+                  first % r->extent.width, first / r->extent.width, r->slot->name);
     return true;
 }

@@ -7,7 +7,7 @@ typedef struct Execution Execution;
 
 // A resource of an earlier stage, still on the device.
 struct Handoff {
-    const Execution *execution;
+    Execution *execution;
     const Resource *resource;
 };
 
@@ -20,6 +20,7 @@ struct Execution {
     Memory *memories; // one for each resource
     View *views;
     Launch launch;
+    bool is_stale; // a later stage has changed its variables or references
 };
 
 // Creates and fills the resources. Set the first five members first; free it even after a failure.
@@ -30,6 +31,8 @@ void execution_free(Execution *execution);
 MUST_USE bool execution_fetch(const Execution *execution, const Resource *resource, Image *image,
                               Error *err);
 
+// Whether execution_check_written has anything to look for.
+bool execution_can_check(const Execution *execution, const Resource *resource);
 // Warns of an output's pixels that the kernel never wrote. Zeroes in `fetched` may be the kernel's
 // own, so if there are any, it runs again over other contents: fetch everything first.
 MUST_USE bool execution_check_written(Execution *execution, const Resource *resource,

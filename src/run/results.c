@@ -82,18 +82,51 @@ bool results_resolve(const Run *run, Results *results, Error *err) {
     return !unnamed || resolve_unnamed(run, results, unnamed, err);
 }
 
+typedef VEC(const Resource *) Resources;
+
+static bool is_new(Arena *arena, Resources *seen, const Resource *r) {
+    VEC_EACH (each, seen)
+        if (*each == r)
+            return false;
+    VEC_ADD(arena, seen, r);
+    return true;
+}
+
+static bool check_handoff(const Handoff *from, Error *err) {
+    if (!execution_can_check(from->execution, from->resource))
+        return true;
+    Image image = {0};
+    bool ok = execution_fetch(from->execution, from->resource, &image, err) &&
+              execution_check_written(from->execution, from->resource, &image, err);
+    image_release(from->execution->arena, &image);
+    return ok;
+}
+
+// A hole in what an earlier stage handed on need not show as zeroes in the result.
+static bool check_earlier_stages(const Execution *e, Resources *seen, Error *err) {
+    VEC_EACH (r, &e->plan->resources) {
+        const Handoff *from = r->input ? r->input->handoff : NULL;
+        if (from && is_new(e->arena, seen, from->resource) &&
+            !(check_handoff(from, err) && check_earlier_stages(from->execution, seen, err)))
+            return false;
+    }
+    return true;
+}
+
 bool results_fetch(Results *results, Error *err) {
     VEC_EACH (result, results)
         if (!execution_fetch(&result->stage->execution, result->resource, &result->image, err))
             return false;
+    Resources seen = {0};
     VEC_EACH (result, results) {
-        const Result *first = results->items;
-        while (first->resource != result->resource)
-            first++;
-        if (first == result && !execution_check_written(&result->stage->execution, result->resource,
-                                                        &result->image, err))
+        Execution *e = &result->stage->execution;
+        if (is_new(e->arena, &seen, result->resource) &&
+            !execution_check_written(e, result->resource, &result->image, err))
             return false;
     }
+    VEC_EACH (result, results)
+        if (!check_earlier_stages(&result->stage->execution, &seen, err))
+            return false;
     return true;
 }
 

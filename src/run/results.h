@@ -16,7 +16,7 @@ typedef VEC(Result) Results;
 
 // Finds each result's resource. It needs only the plan.
 MUST_USE bool results_resolve(const Run *run, Results *results, Error *err);
-// Reads them from the device, and warns of pixels that the kernel left unwritten.
+// Reads them from the device, and warns of pixels that any stage left unwritten.
 MUST_USE bool results_fetch(Results *results, Error *err);
 
 // As the kernel saw it, for NPY files and tables. It shares the result's pixels.
