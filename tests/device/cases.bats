@@ -136,7 +136,7 @@ EOF
 }
 
 @test "a number arrives in the declared type, or is refused" {
-    echo '__global__ void k(float f, double d, unsigned char c) { printf("%.9g %.9g %d\n", f, d, c); }' >k.cu
+    cat >k.cu <<<'__global__ void k(float f, double d, unsigned char c) { printf("%.9g %.9g %d\n", f, d, c); }'
     exits 0 run k.cu --arg f=0.1 --arg d=0.1 --arg c=255
     prints_exactly "0.100000001 0.1 255"
     exits 2 run k.cu --arg f=1e39 --arg d=0 --arg c=0
