@@ -83,7 +83,7 @@ static inline void picture_write(const Picture *picture, const char *path) {
     png_set_IHDR(png, info, picture->width, picture->height, picture->bit_depth,
                  picture->colour_type, 0, 0, 0);
     png_write_info(png, info);
-    uint8_t *row = checked(calloc(picture->width, 8), "a row");
+    uint8_t *row = checked(calloc((size_t)picture->width + 1, 8), "a row");
     for (size_t y = 0; y < picture->height; y++) {
         uint8_t *at = row;
         for (size_t i = 0; i < 4 * (size_t)picture->width; i++) {
