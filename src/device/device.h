@@ -47,7 +47,9 @@ typedef struct {
     Geometry geometry;
     bool for_surface, for_gather;
     bool will_be_filled; // so it need not be zeroed
-    const char *symbol;  // of a variable, with the place in it
+    // Packed pixels, aligned to 16 and outliving the memory, that the CPU device may use in place.
+    uint8_t *lent;
+    const char *symbol; // of a variable, with the place in it
     size_t offset;
 } MemoryLayout;
 

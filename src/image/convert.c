@@ -190,7 +190,7 @@ static void convert_part(void *context, size_t index) {
 bool image_convert(Arena *arena, const Image *from, Format format, Range range, Image *to,
                    unsigned *loss, Error *err) {
     Image result;
-    if (!image_create(arena, from->extent, format, &result, err))
+    if (!image_reserve(arena, from->extent, format, &result, err))
         return false;
     Conversion job = {.from = from, .to = &result, .range = range};
     threads_for(size_div_up(extent_count(from->extent), PIXELS_PER_TASK), threads_available(),

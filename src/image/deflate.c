@@ -8,11 +8,17 @@
 #include <string.h>
 #include <zlib.h>
 
-enum { STORED_BLOCK = 65535, TRIAL_SIZE = 16 << 10, SMALL_STRIP = 64 << 10, HUFFMAN_HEADER = 150 };
+enum {
+    STORED_BLOCK = 65535,
+    TRIAL_SIZE = 16 << 10,
+    SMALL_STRIP = 64 << 10,
+    HUFFMAN_HEADER = 150,
+    NEARLY_FLAT = 24
+};
 
 struct Deflater {
     struct isal_zstream stream;
-    uint8_t workspace[ISAL_DEF_LVL3_DEFAULT];
+    uint8_t workspace[ISAL_DEF_LVL2_DEFAULT];
     HuffmanPairs pairs;
     size_t room;
     uint8_t out[];
@@ -85,6 +91,10 @@ static size_t suited(Deflater *d, Bytes strip) {
     size_t matched = strip.size < SMALL_STRIP       ? with_zlib(d, strip, 6)
                      : has_matches(d, strip, &code) ? with_isal(d, strip, 2)
                                                     : SIZE_MAX;
+    // ISA-L falls up to half behind on nearly flat strips, which are the ones that zlib is quick
+    // at.
+    if (matched < strip.size / NEARLY_FLAT && strip.size >= SMALL_STRIP)
+        matched = with_zlib(d, strip, 5);
     if (matched <= plain)
         return matched;
     return plain < strip.size - strip.size / 128 ? huffman_encode(&code, strip, d->pairs, d->out)

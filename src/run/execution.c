@@ -4,15 +4,22 @@
 
 #include <string.h>
 
+enum { MARKER = 0x5a };
+
 static Memory *memory_of(const Execution *e, const Resource *r) {
     return &e->memories[r - e->plan->resources.items];
 }
 
 bool execution_fetch(const Execution *e, const Resource *r, Image *image, Error *err) {
-    if (!image->pixels && !image_create(e->arena, r->extent, r->format, image, err))
+    if (!image->pixels && !image_reserve(e->arena, r->extent, r->format, image, err))
         return false;
     return memory_read(e->device, memory_of(e, r), image->pixels, err) &&
            (!r->planar || image_swap_layout(e->arena, image, false, err));
+}
+
+bool execution_view(const Execution *e, const Resource *r, Image *image, Error *err) {
+    *image = (Image){r->extent, r->format, r->input ? NULL : memory_of(e, r)->layout.lent, NULL};
+    return execution_fetch(e, r, image, err);
 }
 
 static bool upload_image(Execution *e, const Resource *r, const Image *source, Range range,
@@ -112,6 +119,21 @@ static bool bind(Execution *e, const Resource *r, View *view, Error *err) {
            (view->reference || deliver(e, r->slot, view->handle, err));
 }
 
+// On the CPU, an input that is only read and an output need no second copy.
+static uint8_t *pixels_to_lend(const Execution *e, const Resource *r) {
+    const Image *image = r->input ? &r->input->image : NULL;
+    size_t size = size_mul(extent_count(r->extent), format_size(r->format));
+    if (e->device->kind != DEVICE_CPU || r->planar || r->kind == SLOT_VALUE ||
+        size > e->device->limits.memory)
+        return NULL;
+    if (!image)
+        return resource_is_output(r) ? arena_alloc(e->arena, size) : NULL;
+    return r->role == ROLE_IN && !r->slot->use.written && format_equal(image->format, r->format) &&
+                   (uintptr_t)image->pixels % 16 == 0
+               ? image->pixels
+               : NULL;
+}
+
 bool execution_prepare(Execution *e, Error *err) {
     const Plan *plan = e->plan;
     e->memories = arena_array(e->arena, plan->resources.count, sizeof *e->memories);
@@ -120,7 +142,9 @@ bool execution_prepare(Execution *e, Error *err) {
         return FAIL_MEMORY(err);
     for (size_t i = 0; i < plan->resources.count; i++) {
         const Resource *r = &plan->resources.items[i];
-        if (!memory_create(e->device, e->module, &r->layout, &e->memories[i], err) ||
+        MemoryLayout layout = r->layout;
+        layout.lent = pixels_to_lend(e, r);
+        if (!memory_create(e->device, e->module, &layout, &e->memories[i], err) ||
             !fill(e, r, err) || !bind(e, r, &e->views[i], err))
             return false;
     }
@@ -166,30 +190,37 @@ bool execution_check_written(Execution *e, const Resource *r, const Image *fetch
     size_t size = format_size(r->format), count = extent_count(r->extent), first = 0;
     if (!execution_can_check(e, r))
         return true;
-    while (first < count && !pixel_is(fetched->pixels + first * size, size, 0))
-        first++;
+    // Every zero pixel starts with a zero byte, and those are quick to find.
+    for (; first < count && !pixel_is(fetched->pixels + first * size, size, 0); first++) {
+        const uint8_t *next = fetched->pixels + (first + 1) * size,
+                      *zero = memchr(next, 0, (count - first - 1) * size);
+        first = zero ? first + (size_t)(zero - next) / size : count - 1;
+    }
     if (first == count)
         return true;
-    uint8_t marker[4 * sizeof(uint64_t)];
-    memset(marker, 0x5a, sizeof marker);
     Launch again = e->launch;
     again.printed = NULL;
     again.check = false;
-    Image second = {0};
+    // The fetched pixels may be the device's own, so they are put aside, and their place is used.
+    Image kept, second = *fetched;
     double seconds;
-    if (!upload_fill(e, r, marker, err) ||
+    if (!image_convert(e->arena, fetched, fetched->format, RANGE_UNIT, &kept, NULL, err))
+        return false;
+    memset(second.pixels, MARKER, count * size);
+    if (!memory_write(e->device, memory_of(e, r), second.pixels, err) ||
         !device_launch(e->device, e->module, &again, &seconds, err) ||
         !execution_fetch(e, r, &second, err))
         return false;
     size_t unwritten = 0;
-    for (size_t i = count; i--;) {
-        if (pixel_is(second.pixels + i * size, size, marker[0]) &&
-            pixel_is(fetched->pixels + i * size, size, 0)) {
+    for (size_t i = count, from = first; i-- > from;) {
+        if (pixel_is(kept.pixels + i * size, size, 0) &&
+            pixel_is(second.pixels + i * size, size, MARKER)) {
             unwritten++;
             first = i;
         }
     }
-    image_release(e->arena, &second);
+    memcpy(fetched->pixels, kept.pixels, count * size);
+    image_release(e->arena, &kept);
     if (unwritten)
         notes_add(e->notes, NOTE_WARNING,
                   "kernel '%s' left %zu of the %zu pixels of '%s' unwritten, the first at %zu,%zu; "

@@ -31,6 +31,10 @@ void execution_free(Execution *execution);
 MUST_USE bool execution_fetch(const Execution *execution, const Resource *resource, Image *image,
                               Error *err);
 
+// The same, but on the CPU an output's pixels are the device's own: they must not be released.
+MUST_USE bool execution_view(const Execution *execution, const Resource *resource, Image *image,
+                             Error *err);
+
 // Whether execution_check_written has anything to look for.
 bool execution_can_check(const Execution *execution, const Resource *resource);
 // Warns of an output's pixels that the kernel never wrote. Zeroes in `fetched` may be the kernel's

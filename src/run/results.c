@@ -115,7 +115,7 @@ static bool check_earlier_stages(const Execution *e, Resources *seen, Error *err
 
 bool results_fetch(Results *results, Error *err) {
     VEC_EACH (result, results)
-        if (!execution_fetch(&result->stage->execution, result->resource, &result->image, err))
+        if (!execution_view(&result->stage->execution, result->resource, &result->image, err))
             return false;
     Resources seen = {0};
     VEC_EACH (result, results) {

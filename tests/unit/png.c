@@ -112,22 +112,27 @@ TEST(every_truncation_is_refused) {
 
 // The chunk's CRC is mended, so that only the compressed stream's own checks are left.
 TEST(damaged_data_is_never_misread) {
-    enum { DATA = 41 };
     Image image, back;
     Text file = random_png(&image);
-    uint8_t *bytes = (uint8_t *)file.data;
-    size_t length = big_endian_32(bytes + DATA - 8), refused = 0;
-    for (size_t i = 0; i < length; i++) {
-        bytes[DATA + i] ^= 0x10;
-        png_save_uint_32(bytes + DATA + length,
-                         (png_uint_32)crc32_z(0, bytes + DATA - 4, length + 4));
-        if (png_decode(&arena, text_bytes(&file), &source, &back, &err))
-            assert_memory_equal(back.pixels, image.pixels, image_size(&image));
-        refused += err.status == STATUS_USAGE;
-        error_clear(&err);
-        bytes[DATA + i] ^= 0x10;
+    PngLayout layout;
+    size_t tried = 0, refused = 0;
+    assert_ok(png_scan(&arena, text_bytes(&file), &source, &layout, &err));
+    VEC_EACH (chunk, &layout.data) {
+        uint8_t *bytes = (uint8_t *)chunk->data;
+        for (size_t i = 0; i < 2 * chunk->size; i++) {
+            bytes[i / 2] ^= 0x10;
+            png_save_uint_32(bytes + chunk->size,
+                             (png_uint_32)crc32_z(0, bytes - 4, chunk->size + 4));
+            if (png_decode(&arena, text_bytes(&file), &source, &back, &err))
+                assert_memory_equal(back.pixels, image.pixels, image_size(&image));
+            // Every second round undoes the damage.
+            assert_true(i % 2 == 0 || err.status == STATUS_OK);
+            refused += err.status == STATUS_USAGE;
+            tried += i % 2;
+            error_clear(&err);
+        }
     }
-    assert_true(refused > length - 4);
+    assert_true(refused > tried - 4);
 }
 
 RUN_TESTS(CASE(pngsuite_decodes_and_encodes_as_libpng_has_it),

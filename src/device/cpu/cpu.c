@@ -16,8 +16,11 @@ static bool region_create(Cpu *cpu, Region region, uint64_t *address, Error *err
     if (index == cpu->regions.count && !VEC_PUSH(&cpu->arena, &cpu->regions, (Region){0}))
         return FAIL_MEMORY(err);
     region.serial = ++cpu->serial;
-    region.bytes =
-        region.size <= cpu->device.limits.memory ? arena_alloc(&cpu->arena, region.size) : NULL;
+    if (region.layout.lent &&
+        region.size == extent_count(region.layout.extent) * format_size(region.layout.format))
+        region.bytes = region.layout.lent;
+    else if (region.size <= cpu->device.limits.memory)
+        region.bytes = arena_alloc(&cpu->arena, region.size);
     cpu->regions.items[index] = region;
     *address = window_middle(WINDOW_REGIONS + index);
     return region.bytes || FAIL_MEMORY(err);
@@ -27,7 +30,8 @@ static void region_free(Cpu *cpu, uint64_t address) {
     Region *region = region_at(cpu, address);
     if (!region)
         return;
-    arena_release(&cpu->arena, region->bytes);
+    if (region->bytes != region->layout.lent)
+        arena_release(&cpu->arena, region->bytes);
     arena_release(&cpu->arena, region->written);
     *region = (Region){0};
 }
@@ -124,7 +128,7 @@ static uint8_t *bytes_of(Device *device, const Memory *memory) {
 static void copy_rows(const MemoryLayout *shape, uint8_t *to, size_t to_pitch, const uint8_t *from,
                       size_t from_pitch) {
     size_t row = shape->extent.width * format_size(shape->format);
-    for (size_t y = 0; y < (size_t)shape->extent.height * shape->extent.depth; y++)
+    for (size_t y = 0; to != from && y < (size_t)shape->extent.height * shape->extent.depth; y++)
         memcpy(to + y * MAX(to_pitch, row), from + y * MAX(from_pitch, row), row);
 }
 

@@ -1,0 +1,216 @@
+"""Times whole ptxrun commands beside each peer that is installed, in turns, and checks the outputs.
+
+Usage: peers.py BUILD_FOLDER [PART...]; the parts are copy, folder, compare, size, memory, scaling.
+"""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+Command = Sequence[str | Path]
+WIDTH, HEIGHT = 3840, 2160
+RAW = WIDTH * HEIGHT * 4
+CORES = len(os.sched_getaffinity(0))
+
+
+@dataclass
+class Cost:
+    seconds: float
+    peak: float
+
+
+@dataclass
+class Bench:
+    build: Path
+    work: Path
+
+    def __post_init__(self) -> None:
+        self.ptxrun = self.build / "ptxrun"
+        report = subprocess.run([self.ptxrun, "doctor", "--json"], capture_output=True, check=False)
+        has_gpu = bool(json.loads(report.stdout)["gpus"])
+        self.devices = ["gpu", "cpu"] if has_gpu else ["cpu"]
+        probe = [sys.executable, "-c", "import cupy, cv2"]
+        has_cupy = has_gpu and not subprocess.run(probe, capture_output=True, check=False).returncode
+        script = Path(__file__).with_name("cupy_copy.py")
+        self.cupy: Command = [sys.executable, script] if has_cupy else []
+        self.empty = self.build / "bench/tools/empty_driver"
+
+    def image(self, kind: str, seed: int = 1, width: int = WIDTH, height: int = HEIGHT) -> Path:
+        """Images are kept between runs, since libpng takes seconds to write one."""
+        path = self.build / "bench/images" / f"{kind}-{width}x{height}-{seed}.png"
+        if not path.exists():
+            path.parent.mkdir(exist_ok=True)
+            maker, unfinished = self.build / "bench/tools/make_image", path.with_suffix(".new")
+            subprocess.run([maker, kind, str(width), str(height), str(seed), unfinished], check=True)
+            unfinished.rename(path)
+        return path
+
+    def folder(self, count: int) -> Path:
+        path = self.work / f"photos-{count}"
+        path.mkdir(exist_ok=True)
+        for i in range(count):
+            link = path / f"{i:04}.png"
+            if not link.exists():
+                link.symlink_to(self.image("photo", 1 + i % 2))
+        return path
+
+    def sink(self, count: int) -> Path:
+        """A folder whose files are written through to nowhere, for runs too large to keep."""
+        path = Path(tempfile.mkdtemp(dir=self.work))
+        for i in range(count):
+            (path / f"{i:04}.png").symlink_to(os.devnull)
+        return path
+
+    def cost(self, command: Command, code: int = 0) -> Cost:
+        measure = self.build / "bench/tools/measure"
+        result = subprocess.run([measure, *command], capture_output=True, text=True, check=True)
+        status, seconds, peak = result.stdout.split()
+        if int(status) != code:
+            sys.exit(f"{' '.join(map(str, command))} exited with {status}:\n{result.stderr}")
+        return Cost(float(seconds), int(peak))
+
+    def race(self, commands: dict[str, Command], rounds: int, code: int = 0) -> dict[str, Cost]:
+        """Medians, after one round to warm the caches."""
+        runs = [{n: self.cost(c, code) for n, c in commands.items()} for _ in range(rounds + 1)][1:]
+        return {
+            name: Cost(
+                statistics.median(run[name].seconds for run in runs),
+                statistics.median(run[name].peak for run in runs),
+            )
+            for name in commands
+        }
+
+    def check(self, original: Path, copy: Path) -> None:
+        subprocess.run([self.build / "tests/tools/pngtool", "same", original, copy], check=True)
+
+
+def show(title: str, costs: dict[str, Cost], images: int = 0) -> None:
+    print(f"\n{title}")
+    ours = next(iter(costs.values())).seconds
+    for name, cost in costs.items():
+        time = f"{images / cost.seconds:7.1f} images/s" if images else f"{cost.seconds * 1e3:7.0f} ms"
+        print(f"  {name:28}{time}  {cost.seconds / ours:6.2f}x ptxrun's time")
+
+
+def copy(b: Bench) -> None:
+    for kind in ("photo", "screenshot", "noise"):
+        source, ours, theirs = b.image(kind), b.work / "ours.png", b.work / "theirs.png"
+        for device in b.devices:
+            commands: dict[str, Command] = {}
+            commands["ptxrun"] = [b.ptxrun, "copy", source, ours, "--device", device]
+            if device == "gpu":
+                commands["an empty driver program"] = [b.empty]
+            if device == "gpu" and b.cupy and kind == "photo":
+                commands["CuPy + OpenCV"] = [*b.cupy, source, theirs]
+            if device == "cpu" and shutil.which("vips"):
+                commands["vips copy"] = ["vips", "copy", source, theirs]
+            show(f"copy of the {kind} on the {device}", b.race(commands, 7))
+            b.check(source, ours)
+            if theirs.exists():
+                b.check(source, theirs)
+                theirs.unlink()
+
+
+def folder(b: Bench) -> None:
+    device = b.devices[0]
+    count = 256 if device == "gpu" else 32
+    source = b.folder(count)
+    commands: dict[str, Command] = {}
+    commands["ptxrun"] = [b.ptxrun, "copy", source, b.work / "0", "--device", device]
+    if b.cupy:
+        commands[f"CuPy + OpenCV, {CORES} threads"] = [*b.cupy, source, b.work / "1", str(CORES)]
+    times: dict[str, list[float]] = {name: [] for name in commands}
+    for _ in range(3):
+        for index, (name, command) in enumerate(commands.items()):
+            times[name].append(b.cost(command).seconds)
+            outputs = sorted((b.work / str(index)).iterdir())
+            if len(outputs) != count:
+                sys.exit(f"{name} wrote {len(outputs)} files of {count}")
+            b.check(source / outputs[-1].name, outputs[-1])
+            b.check(source / outputs[0].name, outputs[0])
+            if len({(i % 2, file.stat().st_size) for i, file in enumerate(outputs)}) != 2:
+                sys.exit(f"{name} wrote different files for one photo")
+            shutil.rmtree(b.work / str(index))
+    costs = {name: Cost(statistics.median(each), 0) for name, each in times.items()}
+    show(f"a folder of {count} photos on the {device}", costs, count)
+
+
+def compare(b: Bench) -> None:
+    pair = [b.image("photo"), b.image("photo", 2)]
+    commands: dict[str, Command] = {"ptxrun": [b.ptxrun, "compare", *pair]}
+    if shutil.which("compare"):
+        commands["ImageMagick"] = ["compare", "-metric", "AE", *pair, "null:"]
+    show("compare of two different photos", b.race(commands, 7, code=1))
+
+
+def size(b: Bench) -> None:
+    print("\noutput size")
+    for kind in ("photo", "screenshot", "noise"):
+        source, ours = b.image(kind), b.work / "ours.png"
+        b.cost([b.ptxrun, "copy", source, ours])
+        b.check(source, ours)
+        own, default = ours.stat().st_size, source.stat().st_size
+        print(f"  {kind:28}{own / 1e6:7.2f} MB  {own / default:6.3f}x libpng's default")
+
+
+def memory(b: Bench) -> None:
+    source, ours = b.image("photo"), b.work / "ours.png"
+    for device in b.devices:
+        print(f"\npeak memory on the {device}")
+        costs = b.race(
+            {
+                "empty": [b.empty] if device == "gpu" else [b.ptxrun, "--version"],
+                "copy": [b.ptxrun, "copy", source, ours, "--device", device],
+                "run invert": [b.ptxrun, "run", "invert", source, "-o", ours, "--device", device],
+            },
+            3,
+        )
+        empty = costs.pop("empty").peak
+        for name, cost in costs.items():
+            above = (cost.peak - empty) / RAW
+            print(f"  {name:28}{cost.peak / 1e6:7.0f} MB  {above:6.2f}x raw above an empty program")
+        for count in (100, 1000) if device == b.devices[0] else ():
+            batch = b.cost([b.ptxrun, "copy", b.folder(count), b.sink(count), "--device", device])
+            print(f"  {f'a batch of {count}':28}{batch.peak / 1e6:7.0f} MB")
+
+
+def scaling(b: Bench) -> None:
+    ours, heights = b.work / "ours.png", {1: HEIGHT // 2, 4: 2 * HEIGHT, 10: 5 * HEIGHT}
+    with ThreadPoolExecutor() as pool:
+        sources = list(pool.map(lambda h: b.image("photo", 1, 2 * WIDTH, h), heights.values()))
+    for device in b.devices:
+        print(f"\ncopy of larger photos on the {device}")
+        commands: dict[str, Command] = {
+            str(times): [b.ptxrun, "copy", source, ours, "--device", device]
+            for times, source in zip(heights, sources, strict=True)
+        }
+        for times, cost in b.race(commands, 3).items():
+            each = cost.seconds * 1e3 / int(times)
+            print(f"  {f'{times}x 4K':28}{cost.seconds * 1e3:7.0f} ms  {each:6.0f} ms for each 4K")
+        b.check(sources[-1], ours)
+
+
+def main() -> None:
+    parts: list[Callable[[Bench], None]] = [copy, folder, compare, size, memory, scaling]
+    build = Path(sys.argv[1]).resolve()
+    with tempfile.TemporaryDirectory() as work:
+        os.environ["PTXRUN_CACHE_DIR"] = f"{work}/cache"
+        os.environ.pop("CUDA_DEVICE_MAX_CONNECTIONS", None)
+        bench = Bench(build, Path(work))
+        print(f"Whole processes on {CORES} cores, {WIDTH}x{HEIGHT} RGBA; medians")
+        for part in parts:
+            if part.__name__ in (sys.argv[2:] or [part.__name__]):
+                part(bench)
+                sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,128 @@
+#!/usr/bin/env bats
+# Folders as inputs.
+
+load ../helpers
+
+folder() {
+    mkdir -p in/deep/er in/.hidden
+    pngtool make in/a.png 1200x1000 rgba8 random
+    pngtool make in/b.PNG 3x5 r16 random
+    pngtool make 'in/deep/c d.png' 1300x900 rgb8 ramp
+    pngtool make in/deep/er/e.png 1210x990 rgba8 ramp
+    pngtool make in/.hidden/f.png 1x1 r8 0
+    echo notes >in/notes.txt
+    names=(a.png b.PNG 'deep/c d.png' deep/er/e.png)
+}
+
+files_in() { (cd "$1" && find . -type f | cut -c3- | LC_ALL=C sort); }
+
+@test "a folder of mixed sizes and formats is mirrored" {
+    folder
+    for options in -j1 '-j3 --via texref'; do
+        rm -rf out
+        read -ra words <<<"$options"
+        exits 0 copy in out/ "${words[@]}"
+        prints "4 done in" images/s
+        says_nothing
+        equal "$(files_in out)" "$(printf '%s\n' "${names[@]}")"
+        for name in "${names[@]}"; do
+            pngtool same "in/$name" "out/$name"
+            equal "$(pngtool type "out/$name")" "$(pngtool type "in/$name")"
+        done
+    done
+}
+
+@test "a bad file is reported and the rest go on" {
+    folder
+    head -c 100 in/a.png >in/bad.png
+    exits 2 copy in out --json
+    equal "$(wc -l <<<"$output")" 6
+    prints '"ok":false,"exit_code":2,"input":"in/bad.png"' '"summary":{"files":5,"done":4,"different":0,"failed":1,"skipped":0'
+    says "in/bad.png: the file is cut short"
+    equal "$(files_in out)" "$(printf '%s\n' "${names[@]}")"
+}
+
+@test "after a fault or a timeout, the other files are still done" {
+    kernel k.cu <<'EOF'
+__global__ void k(const unsigned char *in, unsigned char *out, int n) {
+    for (long long start = clock64(); in[0] == 5 && clock64() - start < 8000000000LL;) {}
+    if (I < n) out[I + (in[0] % 4 == 2 ? 1L << 36 : 0)] = in[I] + 100;
+}
+EOF
+    mkdir in
+    for i in {0..8}; do pngtool make "in/$i.png" 2x1 r8 "$i"; done
+    exits 4 run k.cu in -o out --timeout 0.5
+    says "in/2.png: k.cu:3: 'out' written out of bounds" "in/6.png: k.cu:3" "in/5.png: k.cu: kernel 'k' was still running"
+    prints "6 done, 3 failed"
+    equal "$(files_in out | xargs)" "0.png 1.png 3.png 4.png 7.png 8.png"
+    holds out/8.png "108 108"
+}
+
+@test "folders pair up by name, a file is shared, and variables start afresh" {
+    kernel k.cu <<'EOF'
+__device__ int calls = 1;
+__global__ void k(const unsigned char *a, const unsigned char *b, const unsigned char *c, unsigned char *out, int n) {
+    if (I < n) out[I] = a[I] + b[I] + c[I] + atomicAdd(&calls, 1);
+}
+EOF
+    mkdir a b golden
+    pngtool make shared.png 1x1 r8 100
+    for i in 1 2 3; do
+        pngtool make "a/$i.png" 1x1 r8 "$i"
+        pngtool make "b/$i.png" 1x1 r8 "${i}0"
+        pngtool make "golden/$i.png" 1x1 r8 $((101 + 11 * i + i / 3))
+    done
+    exits 1 run k.cu a b shared.png --expect golden --diff diffs
+    prints "a/1.png: match" "a/2.png: match" "a/3.png: differ" "2 done, 1 different"
+    holds diffs/3.png 255,0,0
+    rm a/2.png
+    exits 2 run k.cu a b shared.png -o out
+    says "a/2.png: cannot read"
+    holds out/3.png 134
+}
+
+@test "shards split the files between them, and existing outputs can be skipped" {
+    folder
+    exits 0 copy in out --shard 1/3
+    equal "$(files_in out)" b.PNG
+    exits 0 copy in out --shard 0/3
+    equal "$(files_in out | xargs)" "a.png b.PNG deep/er/e.png"
+    echo kept >out/a.png
+    exits 0 copy in out --skip-existing
+    prints "1 done, 3 skipped"
+    equal "$(cat out/a.png)" kept
+    pngtool same 'in/deep/c d.png' 'out/deep/c d.png'
+    exits 0 copy in out --shard 7/9
+    prints "0 done"
+}
+
+@test "an output folder inside the input is not read back" {
+    mkdir in
+    pngtool make in/a.png 1x1 r8 1
+    exits 0 copy in in/out
+    exits 0 copy in in/out
+    equal "$(files_in in | xargs)" "a.png out/a.png"
+}
+
+@test "what would fail for every file is said once" {
+    folder
+    echo '__global__ void k() { oops; }' >k.cu
+    exits 3 run k.cu in -o out
+    equal "$(grep -c 'does not compile' <<<"$stderr")" 1
+    exits 2 copy in out.png
+    says "is no folder"
+    exits 2 copy in out --shard 3/3
+    says "from 0 to 2"
+    exits 2 copy in/a.png a.png --skip-existing
+    says "is for a batch"
+    mkdir empty
+    exits 2 copy empty out
+    says "no PNG under empty"
+}
+
+@test "a terminal gets a progress bar" {
+    needs_command script
+    folder
+    run -0 env TERM=xterm script -qec 'ptxrun copy in out' /dev/null
+    prints "[########################] 4/4" images/s left
+}
