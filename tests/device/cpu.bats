@@ -252,3 +252,18 @@ EOF
         for name in spaces control warps references surface_writes; do PTXRUN_NVRTC=$compiler check_case $name; done
     done
 }
+
+@test "a called function's local array is as aligned as it asks" {
+    cat >k.ptx <<'EOF'
+.version 7.0
+.target sm_52
+.address_size 64
+.func f() {
+    .local .align 64 .b8 own[64]; .reg .b64 a; .reg .pred p;
+    mov.u64 a, own; and.b64 a, a, 63; setp.ne.u64 p, a, 0;
+    @p trap;
+}
+.entry k() { .local .b8 first[4]; call f; }
+EOF
+    exits 0 run k.ptx --block 1 --grid 1
+}

@@ -79,6 +79,15 @@ static bool fail_instruction(Decoder *d) {
                 code_line(&d->scratch, program, instruction), subject);
 }
 
+// Compilers add to an aligned address with `or`, so every frame starts as any variable may need.
+static size_t frame_alignment(const PtxModule *module) {
+    size_t align = 16;
+    VEC_EACH (each, &module->variables)
+        if ((*each)->space == SPACE_LOCAL || (*each)->space == SPACE_PARAM)
+            align = MAX(align, MIN((*each)->align, MAX_FRAME_SIZE));
+    return align;
+}
+
 static bool lay_out_frame(Decoder *d, const PtxFunction *function) {
     Routine *routine = d->routine;
     size_t size = 0;
@@ -98,7 +107,7 @@ static bool lay_out_frame(Decoder *d, const PtxFunction *function) {
                         d->module->program->name, demangle(&d->scratch, function->name).name,
                         MAX_FRAME_SIZE >> 10);
     }
-    routine->frame_size = (uint32_t)size_round_up(size, 16);
+    routine->frame_size = (uint32_t)size_round_up(size, d->frame_alignment);
     d->code->stack_size += routine->frame_size;
     VEC_EACH (each, &function->parameters)
         VEC_ADD(d->arena, &routine->parameters,
@@ -219,6 +228,7 @@ static bool decode_kernel(Decoder *d) {
     if (!code->routines || !d->places || !d->is_placed ||
         !VEC_PUSH(d->arena, &code->shared, (SharedVariable){.name = "dynamic"}))
         return FAIL_MEMORY(d->err);
+    d->frame_alignment = frame_alignment(&program->module);
     if (!decode_routine(d, code->kernel))
         return false;
     code->stack_size += d->is_recursive ? RECURSION_ROOM : 0;

@@ -20,7 +20,7 @@ typedef struct {
     uint32_t *places; // by variable id: a frame offset, or a shared variable's index plus 1
     bool *is_placed;
     bool is_recursive;
-    size_t depth;
+    size_t depth, frame_alignment;
 
     // Of the function being decoded.
     Routine *routine;
