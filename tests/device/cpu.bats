@@ -267,3 +267,16 @@ EOF
 EOF
     exits 0 run k.ptx --block 1 --grid 1
 }
+
+@test "a printf of gigabytes is cut short, and ends on time" {
+    cat >k.cu <<'EOF'
+__device__ char format[700001];
+__global__ void k() {
+    for (int i = 0; i < 700000; i++) format[i] = "%65000d"[i % 7];
+    for (;;) printf(format, 1);
+}
+EOF
+    exits 4 run k.cu --block 1 --grid 1 --arg format.fill=0 --timeout 0.5
+    says "still running"
+    prints_exactly
+}

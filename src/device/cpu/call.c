@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MAX_CALL_DEPTH = 4096 };
+enum { MAX_CALL_DEPTH = 4096, MAX_SAVED_REGISTERS = 1 << 18 };
 
 void frame_enter(Warp *warp, unsigned lane, const Routine *routine) {
     warp->frame[lane] = warp->top[lane];
@@ -33,7 +33,7 @@ static bool is_running(const Warp *warp, unsigned lane, const Routine *routine) 
 static bool enter(Warp *warp, const Op *op, unsigned lane, const Routine *routine) {
     Worker *worker = warp->worker;
     size_t depth = warp->calls[lane].count;
-    if (depth == MAX_CALL_DEPTH ||
+    if (depth == MAX_CALL_DEPTH || warp->saved[lane].count > MAX_SAVED_REGISTERS ||
         warp->top[lane] + (size_t)routine->frame_size > warp->grid->code->stack_size)
         return fault(warp, op, lane,
                      "the stack overflows, %zu calls deep" REMEDY

@@ -27,7 +27,7 @@ static uint64_t parameter(const Printer *p, size_t index) {
 
 static bool read_string(Printer *p, uint64_t address, size_t most, const char **string) {
     Text text = {.arena = &p->arena};
-    for (char c; text.length < most; text_putc(&text, c)) {
+    for (char c; text.length < most && !p->arena.exhausted; text_putc(&text, c)) {
         if (!lane_read(p->warp, p->op, p->lane, address + text.length, &c, 1))
             return false;
         if (!c)
@@ -111,7 +111,7 @@ static bool print(Printer *p, Text *out) {
     p->next = parameter(p, 1);
     if (!read_string(p, parameter(p, 0), MAX_STRING, &at))
         return false;
-    while (*at) {
+    while (*at && out->length <= MAX_PRINTED) {
         size_t plain = strcspn(at, "%");
         text_append(out, at, plain);
         at += plain;
@@ -126,7 +126,7 @@ static bool print(Printer *p, Text *out) {
 
 // The pieces are put in the order of their blocks when the launch is over.
 static void keep(Worker *worker, const Text *line) {
-    if (atomic_fetch_add(&worker->grid->printed, line->length) > MAX_PRINTED) {
+    if (atomic_fetch_add(&worker->grid->printed, line->length) + line->length > MAX_PRINTED) {
         worker->grid->lost_output = true;
         return;
     }
@@ -139,12 +139,19 @@ static void keep(Worker *worker, const Text *line) {
                 (Printing){worker->block, start, worker->output.length});
 }
 
+// A long line takes as long as thousands of jumps, so the clock is read after it.
+static bool is_in_time(Worker *worker, const Text *line) {
+    worker->patience = line->length < MAX_WIDTH ? worker->patience : 0;
+    return worker->patience || worker_may_go_on(worker);
+}
+
 bool run_printf(Warp *warp, const Op *op, Mask mask) {
     bool ok = true;
     EACH_ACTIVE (lane, mask) {
         Printer p = {.warp = warp, .op = op, .lane = lane};
         Text line = {.arena = &p.arena};
-        ok = ok && print(&p, &line) && arena_check(&p.arena, &warp->worker->err);
+        ok = ok && print(&p, &line) && arena_check(&p.arena, &warp->worker->err) &&
+             is_in_time(warp->worker, &line);
         if (ok)
             keep(warp->worker, &line);
         arena_free(&p.arena);
