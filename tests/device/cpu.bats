@@ -280,3 +280,39 @@ EOF
     says "still running"
     prints_exactly
 }
+
+@test "--check passes what a flag and a fence hand over, but not a fence alone" {
+    cat >k.cu <<'EOF'
+__global__ void k() {
+    __shared__ int data;
+    __shared__ volatile int ready;
+    if (threadIdx.x == 0) ready = data = 0;
+    __syncthreads();
+    if (threadIdx.x == 0) { data = 7; FENCE; ready = 1; }
+    if (threadIdx.x == 32) { WAIT; __threadfence_block(); printf("%d", data); }
+}
+EOF
+    try() { exits "$1" run k.cu --block 64 --grid 1 --check -DFENCE="$2" -DWAIT="$3"; }
+    try 0 '__threadfence_block()' 'while (!ready) {}'
+    prints_exactly 7
+    try 4 '__threadfence_block()' ''
+    says "a race: shared 'data'"
+    try 4 '' 'while (!ready) {}'
+    says "a race: shared 'data'"
+}
+
+@test "what cooperative groups use runs: an election, and the reserved shared memory" {
+    cat >k.cu <<'EOF'
+__global__ void k() {
+    unsigned scratch, leader, won = 0, mask = threadIdx.x < 5 ? 31 : ~31U;
+    asm("mov.u32 %0, %%reserved_smem_offset_1;" : "=r"(scratch));
+    int *last = (int *)__cvta_shared_to_generic(scratch) + 70;
+    asm volatile("{ .reg .pred p; elect.sync %0|p, %2; @p mov.u32 %1, 1; }" : "=r"(leader), "+r"(won) : "r"(mask));
+    if (won) last[leader != 0] = threadIdx.x + 10;
+    __syncthreads();
+    if (threadIdx.x == 9) printf("%u %d %d", leader, last[0], last[1]);
+}
+EOF
+    exits 0 run k.cu --block 32 --grid 1 --check --shared 232448
+    prints_exactly "5 10 15"
+}

@@ -278,6 +278,7 @@ static bool exchange(uint8_t *at, size_t size, uint64_t old, uint64_t value) {
 
 bool run_atomic(Warp *warp, const Op *op, Mask mask) {
     warp->polls++;
+    check_ordering(warp, op);
     EACH_ACTIVE (lane, mask) {
         uint8_t *at = locate(warp, op, lane);
         if (!at)
@@ -306,7 +307,8 @@ bool run_test_space(Warp *warp, const Op *op, Mask mask) {
 
 // An update of one counter orders the threads as a fence would, and ThreadSanitizer understands it.
 bool run_fence(Warp *warp, const Op *op, Mask mask) {
-    (void)op, (void)mask;
+    (void)mask;
+    check_ordering(warp, op);
     atomic_fetch_add(&warp->worker->grid->fences, 1);
     return true;
 }

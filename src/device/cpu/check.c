@@ -7,7 +7,8 @@
 #include <string.h>
 
 typedef struct {
-    uint64_t epoch; // 0 if there was none
+    uint64_t epoch;    // 0 if there was none
+    uint64_t releases; // before it
     const Op *op;
     uint32_t meeting;
     uint16_t thread;
@@ -71,11 +72,25 @@ static bool check_written(Warp *warp, const Op *op, unsigned lane, const Span *s
     return any || fault_unwritten(warp, op, lane, span, offset);
 }
 
-static bool conflicts(const Touch *earlier, const Touch *now) {
+void check_ordering(Warp *warp, const Op *op) {
+    if (op->releases)
+        warp->released = ++warp->worker->releases;
+    if (op->loads)
+        warp->acquired = warp->worker->releases;
+}
+
+// Locks and flags order threads too. Which flag was read is not followed.
+static bool is_handed_over(const Worker *worker, const Touch *earlier, const Touch *now) {
+    return worker->warps[earlier->thread / LANES].released > earlier->releases &&
+           worker->warps[now->thread / LANES].acquired > earlier->releases;
+}
+
+static bool conflicts(const Worker *worker, const Touch *earlier, const Touch *now) {
     bool same_warp = earlier->thread / LANES == now->thread / LANES;
     return earlier->epoch == now->epoch && earlier->thread != now->thread &&
            !(same_warp && earlier->meeting != now->meeting) &&
-           !(earlier->op->is_ordered && now->op->is_ordered);
+           !(earlier->op->is_ordered && now->op->is_ordered) &&
+           !is_handed_over(worker, earlier, now);
 }
 
 static bool stores_the_same(const Warp *warp, const Op *op, unsigned lane, const uint8_t *at) {
@@ -87,8 +102,9 @@ static bool stores_the_same(const Warp *warp, const Op *op, unsigned lane, const
 }
 
 // Records the touch, and gives one that it races with.
-static const Touch *touch_byte(Shadow *shadow, const Touch *now, bool changes_nothing) {
-    bool follows_write = conflicts(&shadow->write, now);
+static const Touch *touch_byte(const Worker *worker, Shadow *shadow, const Touch *now,
+                               bool changes_nothing) {
+    bool follows_write = conflicts(worker, &shadow->write, now);
     if (!now->op->stores) {
         shadow->reads[shadow->reads[0].epoch == now->epoch &&
                       shadow->reads[0].thread != now->thread] = *now;
@@ -101,9 +117,9 @@ static const Touch *touch_byte(Shadow *shadow, const Touch *now, bool changes_no
     if (follows_write)
         return &shadow->write;
     shadow->write = *now;
-    return conflicts(&shadow->reads[0], now)   ? &shadow->reads[0]
-           : conflicts(&shadow->reads[1], now) ? &shadow->reads[1]
-                                               : NULL;
+    return conflicts(worker, &shadow->reads[0], now)   ? &shadow->reads[0]
+           : conflicts(worker, &shadow->reads[1], now) ? &shadow->reads[1]
+                                                       : NULL;
 }
 
 static bool fault_race(Warp *warp, const Op *op, unsigned lane, const Span *span, uint64_t offset,
@@ -129,10 +145,12 @@ static bool check_shared(Warp *warp, const Op *op, unsigned lane, const Span *sp
         written += shadows[i].write.epoch >= worker->first_epoch;
     if (op->loads && !written)
         return fault_unwritten(warp, op, lane, span, offset);
-    Touch now = {worker->epoch, op, warp->meeting, (uint16_t)(warp->index * LANES + lane), false};
+    Touch now = {
+        worker->epoch, worker->releases, op, warp->meeting, (uint16_t)(warp->index * LANES + lane),
+        false};
     bool changes_nothing = written == size && stores_the_same(warp, op, lane, span->bytes + offset);
     for (size_t i = 0; i < size; i++) {
-        const Touch *other = touch_byte(&shadows[i], &now, changes_nothing);
+        const Touch *other = touch_byte(worker, &shadows[i], &now, changes_nothing);
         if (other)
             return fault_race(warp, op, lane, span, offset, other);
     }

@@ -57,6 +57,7 @@ struct Op {
     uint8_t size, count; // of the elements that are moved
     bool loads, stores;
     bool is_ordered; // atomic or volatile: threads may talk through it
+    bool releases;   // a fence, or marked so: it publishes what the thread has done
     PtxSpace space;
     Geometry geometry;
     Scalar *compute;
@@ -83,6 +84,7 @@ struct Code {
     VEC(Constant) constants;
     VEC(SharedVariable) shared; // the first is the dynamic one, which lies after the others
     size_t file_size, stack_size, shared_size;
+    size_t reserved_size;  // the part of shared memory that is not counted against a block
     bool warps_interleave; // a warp may have to wait for another
 };
 

@@ -1,5 +1,5 @@
-// Shuffles, votes, matches and reductions. Lanes wait until all that their mask names have come to
-// one of the same kind, which need not be the same instruction.
+// Shuffles, votes, matches, reductions and elections. Lanes wait until all that their mask names
+// have come to one of the same kind, which need not be the same instruction.
 #include "device/cpu/warp.h"
 
 #include "base/checked.h"
@@ -54,6 +54,7 @@ static uint64_t common_result(Collective kind, const Meeting *m, bool *all_match
     case VOTE_SAME: return truth(*all_match);
     case VOTE_BALLOT: return yes;
     case MATCH_ALL: return *all_match ? m->members : 0;
+    case ELECT: return first_lane(m->members);
     case ACTIVE_MASK:
     case WARP_BARRIER: return m->members;
     default: return reduce(kind, m);
@@ -75,7 +76,7 @@ static void meet(Warp *warp, Mask members) {
             result = kind == MATCH_ANY ? lanes_holding(&m, m.values[lane])
                                        : shuffle(warp, op, lane, &m, &flag);
         reg_set(warp, op->out[0], lane, result);
-        reg_set(warp, op->out[1], lane, truth(flag));
+        reg_set(warp, op->out[1], lane, truth(kind == ELECT ? lane == result : flag));
         warp->pcs[lane]++;
     }
     warp->at_collective &= ~members;

@@ -88,6 +88,8 @@ static Collective collective_of(Decoder *d, size_t *inputs) {
         return MATCH_ANY + decoder_variant(d, "any all");
     if (ptx_is(instruction, "redux"))
         return REDUCE_ADD + decoder_variant(d, "add min max and or xor");
+    if (ptx_is(instruction, "elect"))
+        return ELECT;
     return ptx_is(instruction, "activemask") ? ACTIVE_MASK : WARP_BARRIER;
 }
 
@@ -136,7 +138,7 @@ bool decode_control(Decoder *d) {
         decoder_emit(d, run_trap);
     else if (ptx_is(instruction, "bar barrier") && !ptx_has(instruction, "warp"))
         decode_barrier(d);
-    else if (ptx_is(instruction, "bar shfl vote match redux activemask"))
+    else if (ptx_is(instruction, "bar shfl vote match redux elect activemask"))
         decode_collective(d);
     else
         return false;

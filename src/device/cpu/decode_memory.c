@@ -16,6 +16,8 @@ static void emit_prepared(Decoder *d, Op prepared) {
     prepared.guard = op->guard;
     prepared.guard_flip = op->guard_flip;
     prepared.source = op->source;
+    prepared.releases =
+        ptx_is(d->instruction, "membar fence") || ptx_has(d->instruction, "release acq_rel");
     *op = prepared;
     d->code->warps_interleave |= op->is_ordered;
 }
@@ -185,7 +187,7 @@ bool decode_memory(Decoder *d) {
     else if (ptx_is(instruction, "txq suq"))
         decode_query(d);
     else if (ptx_is(instruction, "membar fence"))
-        decoder_emit(d, run_fence);
+        emit_prepared(d, (Op){.run = run_fence});
     else
         return ptx_is(instruction, "prefetch prefetchu nanosleep");
     return true;

@@ -5,7 +5,7 @@
 #include "base/checked.h"
 #include "device/cpu/real.h"
 
-enum { MAX_SHARED_VARIABLES = (1 << (32 - SHARED_WINDOW_BITS)) - 1 };
+enum { MAX_SHARED_VARIABLES = (1 << (32 - SHARED_WINDOW_BITS)) - 1, RESERVED_SIZE = 288 };
 
 static void note_use(Decoder *d, const PtxOperand *operand, uint32_t at, uint32_t block,
                      bool sets) {
@@ -125,21 +125,34 @@ static const char *shared_name(Decoder *d, const PtxVariable *variable) {
     return colon ? colon + 1 : name;
 }
 
-static uint64_t shared_address(Decoder *d, const PtxVariable *variable) {
+static uint32_t place_shared(Decoder *d, const char *name, size_t size, size_t align) {
     Code *code = d->code;
+    size_t offset = size_round_up(code->shared_size, MAX(align, 16)), place = code->shared.count;
+    code->shared_size = size_add(offset, size);
+    d->refused |= place >= MAX_SHARED_VARIABLES;
+    VEC_ADD(d->arena, &code->shared, (SharedVariable){name, (uint32_t)offset, (uint32_t)size});
+    return (uint32_t)place;
+}
+
+static uint64_t address_of_place(uint32_t place) {
+    return ((uint64_t)(place + 1) << SHARED_WINDOW_BITS) + SHARED_MIDDLE;
+}
+
+static uint64_t shared_address(Decoder *d, const PtxVariable *variable) {
     uint32_t *place = &d->places[variable->id];
-    if (!variable->size) {
-        code->shared.items[0].name = shared_name(d, variable);
-    } else if (!*place) {
-        size_t offset = size_round_up(code->shared_size, MAX(variable->align, 16));
-        code->shared_size = size_add(offset, variable->size);
-        *place = (uint32_t)code->shared.count;
-        d->refused |= *place >= MAX_SHARED_VARIABLES;
-        VEC_ADD(
-            d->arena, &code->shared,
-            (SharedVariable){shared_name(d, variable), (uint32_t)offset, (uint32_t)variable->size});
-    }
-    return ((uint64_t)(*place + 1) << SHARED_WINDOW_BITS) + SHARED_MIDDLE;
+    if (!variable->size)
+        d->code->shared.items[0].name = shared_name(d, variable);
+    else if (!*place)
+        *place = place_shared(d, shared_name(d, variable), variable->size, variable->align);
+    return address_of_place(*place);
+}
+
+// Cooperative groups keep the barriers of tiles that are wider than a warp there.
+static uint64_t reserved_address(Decoder *d) {
+    if (!d->reserved_place)
+        d->reserved_place = place_shared(d, "cooperative_groups", RESERVED_SIZE, 16);
+    d->code->reserved_size = RESERVED_SIZE;
+    return address_of_place(d->reserved_place);
 }
 
 static bool is_in_frame(const Decoder *d, const PtxVariable *variable) {
@@ -170,6 +183,8 @@ static Reg variable_input(Decoder *d, const PtxOperand *operand, bool wide) {
 }
 
 static Reg special_input(Decoder *d, const char *name, bool wide) {
+    if (string_is(name, "%reserved_smem_offset_1"))
+        return decoder_constant(d, reserved_address(d), wide);
     int special = special_find(name);
     if (special < 0)
         return decoder_refuse(d);

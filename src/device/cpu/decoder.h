@@ -17,7 +17,8 @@ typedef struct {
     Code *code;
     Error *err;
     Map constants;
-    uint32_t *places; // by variable id: a frame offset, or a shared variable's index plus 1
+    uint32_t *places;        // by variable id: a frame offset, or a shared variable's index plus 1
+    uint32_t reserved_place; // likewise, of the shared memory that the card sets aside
     bool *is_placed;
     bool is_recursive;
     size_t depth, frame_alignment;

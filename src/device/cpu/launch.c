@@ -128,7 +128,8 @@ bool cpu_launch(Device *device, Module *module, const Launch *launch, double *se
         grid.thread_index[2][i] = i / block[0] / block[1];
     }
     if (!code_decode(module, launch->signature->kernel.function, &grid.code, err) ||
-        !launch_check_shared(device, launch, grid.code->shared_size, err) ||
+        !launch_check_shared(device, launch, grid.code->shared_size - grid.code->reserved_size,
+                             err) ||
         (launch->check && !shadow_regions(cpu_of(device), err)))
         return false;
     double start = clock_seconds();

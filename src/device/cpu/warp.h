@@ -48,6 +48,8 @@ struct Warp {
     uint32_t polls;   // ordered loads since it last let others run
     uint32_t meeting; // how often its lanes have synchronised
     bool has_arrived; // its barrier has counted it
+    // The worker's count of releases, at the warp's last release and its last ordered load.
+    uint64_t released, acquired;
 
     uint8_t *stacks;
     uint32_t frame[LANES], top[LANES]; // offsets in each lane's stack
@@ -77,8 +79,9 @@ struct Worker {
     Barrier barriers[BARRIERS];
     uint32_t patience;           // jumps back until the clock is read
     uint64_t epoch, first_epoch; // barriers passed, in all and when the block started
-    Shadow *shadows;             // under --check, for each byte of shared memory
-    uint8_t *stack_written;      // and for each byte of the stacks
+    uint64_t releases;
+    Shadow *shadows;        // under --check, for each byte of shared memory
+    uint8_t *stack_written; // and for each byte of the stacks
     Text output;
     VEC(Printing) printings;
     Error err;
@@ -164,6 +167,7 @@ typedef enum {
     REDUCE_AND,
     REDUCE_OR,
     REDUCE_XOR,
+    ELECT,
     ACTIVE_MASK,
     WARP_BARRIER,
 } Collective;
@@ -203,6 +207,7 @@ Handler run_load, run_store, run_load_parameter, run_atomic, run_test_space, run
 bool check_prepare(Worker *worker);
 bool check_access(Warp *warp, const Op *op, unsigned lane, const Span *span, uint64_t offset);
 void check_new_frame(const Warp *warp, unsigned lane);
+void check_ordering(Warp *warp, const Op *op);
 void check_barrier(Worker *worker, const Op *op);
 
 // texture.c, surface.c
