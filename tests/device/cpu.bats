@@ -316,3 +316,36 @@ EOF
     exits 0 run k.cu --block 32 --grid 1 --check --shared 232448
     prints_exactly "5 10 15"
 }
+
+@test "the quick loops for halves and fast math give what the plain definitions do" {
+    # Only the usual order of the modifiers has a loop.
+    cat >k.cu <<'EOF'
+__device__ unsigned mix(unsigned x) { x *= 2654435761U; x ^= x >> 15; x *= 2246822519U; return x ^ x >> 13; }
+__device__ unsigned pick(unsigned seed) {
+    const unsigned edges[] = {0, 0x800000, 0x3f800000, 0x7f800000, 0x7e800000, 0x477ff000, 0x33000000, 0x7c003c00};
+    unsigned how = mix(seed), x = mix(~seed);
+    return how & 1 ? x : how & 2 ? x & 0xcf80f800 : (edges[how >> 2 & 7] + x % 3 - 1) ^ (x & 1U << 31);
+}
+#define SAME(op, modifiers, type, operands, T, R, S, IN) { T quick, plain; \
+    asm(op modifiers type " %0, " operands ";" : "=" R(quick) : S((IN)a), S((IN)b), S((IN)c)); \
+    asm(op type modifiers " %0, " operands ";" : "=" R(plain) : S((IN)a), S((IN)b), S((IN)c)); \
+    if (quick != plain) printf(op modifiers type " %x %x %x: %x, not %x\n", a, b, c, quick, plain); }
+#define WORD(...) SAME(__VA_ARGS__, unsigned, "r", "r", unsigned)
+#define HALF(...) SAME(__VA_ARGS__, unsigned short, "h", "h", unsigned short)
+#define TWO "%1, %2"
+__global__ void k() {
+    unsigned i = 3 * (blockIdx.x * blockDim.x + threadIdx.x), a = pick(i), b = pick(i + 1), c = pick(i + 2);
+    WORD("mul", ".ftz", ".f32", TWO) WORD("div", ".approx.ftz", ".f32", TWO) WORD("sqrt", ".approx.ftz", ".f32", "%1")
+    WORD("fma", ".rn.ftz", ".f32", TWO ", %3") WORD("fma", ".rm", ".f32", TWO ", %3")
+    WORD("min", ".ftz", ".f32", TWO) WORD("max", ".ftz", ".f32", TWO) WORD("neg", ".ftz", ".f32", "%1") WORD("abs", ".ftz", ".f32", "%1")
+    WORD("cvt", ".ftz.sat", ".f32.f32", "%1") WORD("cvt", ".rmi.ftz", ".f32.f32", "%1") WORD("cvt", ".rni.ftz", ".f32.f32", "%1")
+    WORD("cvt", ".rzi.ftz", ".f32.f32", "%1") WORD("cvt", ".rni.ftz", ".s32.f32", "%1") WORD("cvt", ".rn", ".f16x2.f32", TWO)
+    WORD("add", ".rn", ".f16x2", TWO) WORD("sub", ".rn", ".f16x2", TWO) WORD("mul", ".rn", ".f16x2", TWO)
+    WORD("fma", ".rn", ".f16x2", TWO ", %3") HALF("fma", ".rn", ".f16", TWO ", %3")
+}
+EOF
+    for portable in '' 1; do
+        PTXRUN_PORTABLE=$portable exits 0 run k.cu --block 256 --grid 400
+        prints_exactly
+    done
+}

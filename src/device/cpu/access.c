@@ -2,6 +2,7 @@
 // race, as on the card, so memory is touched by relaxed atomics, which cost nothing.
 #include "device/cpu/warp.h"
 
+#include "base/checked.h"
 #include "device/cpu/real.h"
 
 #include <math.h>
@@ -76,12 +77,27 @@ static uint8_t *locate(Warp *warp, const Op *op, unsigned lane) {
     return ok ? span.bytes + offset : NULL;
 }
 
+// What every lane's stack has in use.
+static uint64_t common_top(const Warp *warp, Mask mask) {
+    const Code *code = warp->grid->code;
+    size_t top = code->stack_size;
+    bool has_one_frame = code->routines[code->kernel->id].frame_size == code->stack_size;
+    EACH_ACTIVE (lane, has_one_frame ? 0 : mask)
+        top = MIN(top, warp->top[lane]);
+    return top;
+}
+
 // The usual case: the lanes are all inside one buffer. If not, each must be located by itself.
 static bool locate_together(const Warp *warp, const Op *op, Mask mask, uint8_t **at) {
     unsigned first = first_lane(mask);
     uint64_t address = lane_address(warp, op, first), size = (uint64_t)op->size * op->count;
     Span span = span_at(warp, first, address);
-    if (span.kind == SPAN_STACK || warp->worker->shadows || !span_admits(&span, op, size))
+    size_t stride = span.kind == SPAN_STACK ? warp->grid->code->stack_size : 0;
+    if (stride) {
+        span.bytes = warp->stacks;
+        span.size = common_top(warp, mask);
+    }
+    if (warp->worker->shadows || !span_admits(&span, op, size))
         return false;
     uint64_t shift = address - reg_get(warp, op->in[0], first) - span.start,
              last = span.size - size;
@@ -103,6 +119,9 @@ static bool locate_together(const Warp *warp, const Op *op, Mask mask, uint8_t *
         return false;
     EACH_LANE (lane)
         at[lane] = span.bytes + offsets[lane];
+    if (stride)
+        EACH_LANE (lane)
+            at[lane] += lane * stride;
     EACH_ACTIVE (lane, ~mask)
         at[lane] = warp->worker->nowhere;
     return true;
@@ -170,9 +189,9 @@ static void scatter(const void *from, uint8_t *const *at, size_t offset, size_t 
 #undef SCATTER
 }
 
-// Whether the elements go to or from their registers with no sign to extend and no change of width.
+// Whether the elements go to or from their registers with no change of width.
 static bool is_plain(const Op *op, const Reg *regs) {
-    bool plain = op->stores || op->size >= 4 || !ptx_type_is_signed(op->mode.types[0]);
+    bool plain = true;
     for (size_t i = 0; i < op->count; i++)
         plain &= reg_is_wide(regs[i]) == (op->size == 8);
     return plain;
@@ -182,6 +201,7 @@ static bool is_plain(const Op *op, const Reg *regs) {
 static void load_together(const Warp *warp, const Op *op, Mask mask, uint8_t *const *at) {
     bool is_one_word = op->count > 1 && op->size * op->count <= 4;
     Word words[LANES], low = (Word)low_bits(8U * op->size);
+    Word sign = op->size < 4 && ptx_type_is_signed(op->mode.types[0]) ? low / 2 + 1 : 0;
     if (is_one_word)
         gather(words, at, 0, (size_t)op->size * op->count);
     for (unsigned i = 0; i < op->count; i++) {
@@ -192,6 +212,9 @@ static void load_together(const Warp *warp, const Op *op, Mask mask, uint8_t *co
                 target[lane] = words[lane] >> shift & low;
         else
             gather(target, at, (size_t)i * op->size, op->size);
+        if (sign)
+            EACH_LANE (lane)
+                target[lane] = (target[lane] ^ sign) - sign;
         reg_commit(warp, op->out[i], mask);
     }
 }

@@ -28,6 +28,50 @@ INLINE float flush(float x) {
     return float_from(float_bits(x) & (fabsf(x) < 0x1p-126F ? 0x80000000 : UINT32_MAX));
 }
 
+// The card judges tininess as if the exponent had no floor, which four times the result shows.
+INLINE Word unless_tiny(float x, float fourfold) {
+    return fabsf(fourfold) < 0x1p-124F ? float_bits(x) & 0x80000000 : single(x);
+}
+
+INLINE Word flushed_product(float a, float b) {
+    return unless_tiny(a * b, 4 * a * b);
+}
+
+INLINE Word flushed_fma(float a, float b, float c) {
+    return unless_tiny(fmaf(a, b, c), fmaf(4 * a, b, 4 * c));
+}
+
+INLINE Word quick_quotient(float a, float b) {
+    return fabsf(b) > 0x1p126F ? single(a * copysignf(0, b)) : unless_tiny(a / b, 4 * a / b);
+}
+
+// As expf has it. The product is exact, and `error` is what the sum lost.
+INLINE Word fma_down(float a, float b, float c) {
+    double product = (double)a * b, sum = product + c, part = sum - product;
+    double error = (product - (sum - part)) + (c - part);
+    float nearest = (float)sum;
+    Word bits = single(nearest), is_above = (nearest > sum) | ((nearest == sum) & (error < 0));
+    Word zero = ((float_bits(a) ^ float_bits(b)) | float_bits(c)) & 0x80000000;
+    return sum == 0 ? zero : bits >> 31 ? bits + is_above : bits - is_above;
+}
+
+INLINE float half_value(Word half) {
+    Word magnitude = half & 0x7fff;
+    Word bits = magnitude < 0x400 ? float_bits((float)(Int)magnitude * 0x1p-24F)
+                                  : (magnitude << 13) + ((magnitude < 0x7c00 ? 112U : 224U) << 23);
+    return float_from(bits | (half & 0x8000) << 16);
+}
+
+// Adding a number whose last place is the half's does the rounding.
+INLINE Word half_bits(double x) {
+    double magnitude = fabs(x) < 0x1p16 ? fabs(x) : 0x1p16;
+    double big = double_from(double_bits(MAX(magnitude, 0x1p-14)) >> 52 << 52) * 0x1p42;
+    float rounded = (float)(magnitude + big - big);
+    Word bits = rounded < 0x1p-14F ? float_bits(rounded + 0.5F) & 0x3ff
+                                   : (float_bits(rounded) >> 13) - (112 << 10);
+    return x != x ? 0x7fff : bits | (float_bits((float)x) >> 16 & 0x8000);
+}
+
 // Among doubles, the first NaN that comes in goes on.
 INLINE Long twice(double x, double first, double second, double third) {
     Long nan = third != third ? double_bits(third) : DOUBLE_INVALID;
@@ -85,14 +129,23 @@ INLINE Word permute(Word a, Word b, Word c) {
 #define EQUALITY(X, n, T, AS) \
     X(eq_##n, "setp.eq.s" #n " setp.eq.u" #n " setp.eq.b" #n, Word, T, T, Word, TRUTH(AS(a) == AS(b))) \
     X(ne_##n, "setp.ne.s" #n " setp.ne.u" #n " setp.ne.b" #n, Word, T, T, Word, TRUTH(AS(a) != AS(b)))
-#define REAL_ORDERS(X, name, t, T) \
-    ORDERS(X, name, t, T, ) \
-    X(eq_##name, "setp.eq" t, Word, T, T, Word, TRUTH(a == b)) \
-    X(neu_##name, "setp.neu" t, Word, T, T, Word, TRUTH(a != b)) \
-    X(ltu_##name, "setp.ltu" t, Word, T, T, Word, TRUTH(!(a >= b))) \
-    X(leu_##name, "setp.leu" t, Word, T, T, Word, TRUTH(!(a > b))) \
-    X(gtu_##name, "setp.gtu" t, Word, T, T, Word, TRUTH(!(a <= b))) \
-    X(geu_##name, "setp.geu" t, Word, T, T, Word, TRUTH(!(a < b)))
+#define REAL_ORDERS(X, name, t, T, AS) \
+    ORDERS(X, name, t, T, AS) \
+    X(eq_##name, "setp.eq" t, Word, T, T, Word, TRUTH(AS(a) == AS(b))) \
+    X(neu_##name, "setp.neu" t, Word, T, T, Word, TRUTH(AS(a) != AS(b))) \
+    X(ltu_##name, "setp.ltu" t, Word, T, T, Word, TRUTH(!(AS(a) >= AS(b)))) \
+    X(leu_##name, "setp.leu" t, Word, T, T, Word, TRUTH(!(AS(a) > AS(b)))) \
+    X(gtu_##name, "setp.gtu" t, Word, T, T, Word, TRUTH(!(AS(a) <= AS(b)))) \
+    X(geu_##name, "setp.geu" t, Word, T, T, Word, TRUTH(!(AS(a) < AS(b))))
+#define LOW(x) ((double)half_value(x))
+#define HIGH(x) LOW((x) >> 16)
+#define HALF_SUM(OF) (OF(a) + OF(b))
+#define HALF_DIFFERENCE(OF) (OF(a) - OF(b))
+#define HALF_PRODUCT(OF) (OF(a) * OF(b))
+#define HALF_FMA(OF) (OF(a) * OF(b) + OF(c))
+#define HALVES(X, op, RESULT) \
+    X(op##_f16, #op ".f16 " #op ".rn.f16", Word, Word, Word, Word, half_bits(RESULT(LOW))) \
+    X(op##_f16x2, #op ".f16x2 " #op ".rn.f16x2", Word, Word, Word, Word, half_bits(RESULT(LOW)) | half_bits(RESULT(HIGH)) << 16)
 #define NARROW(op) op ".s32 " op ".u32 " op ".b32 " op ".s16 " op ".u16 " op ".b16 " op ".pred"
 #define BROAD(op) op ".s64 " op ".u64 " op ".b64"
 #define SIGNLESS(X, n, T, ALL) \
@@ -169,18 +222,29 @@ INLINE Word permute(Word a, Word b, Word c) {
     X(float_f64, "cvt.rn.f32.f64", Float, Double, Word, Word, (float)a) \
     X(cut_s32, "cvt.rzi.s32.f32 cvt.rzi.ftz.s32.f32", Int, Float, Word, Word, to_int(a)) \
     X(cut_u32, "cvt.rzi.u32.f32 cvt.rzi.ftz.u32.f32", Word, Float, Word, Word, to_word(a)) \
-    X(near_s32, "cvt.rni.s32.f32", Int, Float, Word, Word, to_int(rintf(a))) \
-    X(near_u32, "cvt.rni.u32.f32", Word, Float, Word, Word, to_word(rintf(a))) \
-    X(near_f32, "cvt.rni.f32.f32", Word, Float, Word, Word, single(rintf(a))) \
-    X(cut_f32, "cvt.rzi.f32.f32", Word, Float, Word, Word, single(truncf(a))) \
+    X(near_s32, "cvt.rni.s32.f32 cvt.rni.ftz.s32.f32", Int, Float, Word, Word, to_int(rintf(a))) \
+    X(near_u32, "cvt.rni.u32.f32 cvt.rni.ftz.u32.f32", Word, Float, Word, Word, to_word(rintf(a))) \
+    X(near_f32, "cvt.rni.f32.f32 cvt.rni.ftz.f32.f32", Word, Float, Word, Word, single(rintf(a))) \
+    X(cut_f32, "cvt.rzi.f32.f32 cvt.rzi.ftz.f32.f32", Word, Float, Word, Word, single(truncf(a))) \
     X(floor_f32, "cvt.rmi.f32.f32", Word, Float, Word, Word, single(floorf(a))) \
     X(sat_f32, "cvt.sat.f32.f32", Float, Float, Word, Word, a > 0 ? MIN(a, 1) : 0) \
-    REAL_ORDERS(X, f32, ".f32", Float) \
-    REAL_ORDERS(X, f64, ".f64", Double) \
+    X(sat_ftz, "cvt.ftz.sat.f32.f32", Float, Float, Word, Word, a >= 0x1p-126F ? MIN(a, 1) : 0) \
+    X(floor_ftz, "cvt.rmi.ftz.f32.f32", Word, Float, Word, Word, single(floorf(flush(a)))) \
+    X(half_f32, "cvt.rn.f16.f32", Word, Float, Word, Word, half_bits(a)) \
+    X(halves_f32, "cvt.rn.f16x2.f32", Word, Float, Float, Word, half_bits(a) << 16 | half_bits(b)) \
+    X(float_f16, "cvt.f32.f16", Word, Word, Word, Word, single(half_value(a))) \
+    HALVES(X, add, HALF_SUM) \
+    HALVES(X, sub, HALF_DIFFERENCE) \
+    HALVES(X, mul, HALF_PRODUCT) \
+    HALVES(X, fma, HALF_FMA) \
+    REAL_ORDERS(X, f32, ".f32", Float, ) \
+    REAL_ORDERS(X, ftz, ".ftz.f32", Float, flush) \
+    REAL_ORDERS(X, f64, ".f64", Double, ) \
     X(add_f32, "add.f32 add.rn.f32", Word, Float, Float, Word, single(a + b)) \
     X(sub_f32, "sub.f32 sub.rn.f32", Word, Float, Float, Word, single(a - b)) \
     X(mul_f32, "mul.f32 mul.rn.f32", Word, Float, Float, Word, single(a * b)) \
     X(fma_f32, "fma.rn.f32", Word, Float, Float, Float, single(fmaf(a, b, c))) \
+    X(fma_rm, "fma.rm.f32", Word, Float, Float, Float, fma_down(a, b, c)) \
     X(div_f32, "div.rn.f32", Word, Float, Float, Word, single(a / b)) \
     X(rcp_f32, "rcp.rn.f32", Word, Float, Word, Word, single(1 / a)) \
     X(sqrt_f32, "sqrt.rn.f32", Word, Float, Word, Word, single(sqrtf(a))) \
@@ -190,6 +254,14 @@ INLINE Word permute(Word a, Word b, Word c) {
     X(max_f32, "max.f32", Word, Float, Float, Word, most(a, b)) \
     X(add_ftz, "add.ftz.f32 add.rn.ftz.f32", Word, Float, Float, Word, single(flush(flush(a) + flush(b)))) \
     X(sub_ftz, "sub.ftz.f32 sub.rn.ftz.f32", Word, Float, Float, Word, single(flush(flush(a) - flush(b)))) \
+    X(mul_ftz, "mul.ftz.f32 mul.rn.ftz.f32", Word, Float, Float, Word, flushed_product(flush(a), flush(b))) \
+    X(fma_ftz, "fma.rn.ftz.f32", Word, Float, Float, Float, flushed_fma(flush(a), flush(b), flush(c))) \
+    X(div_ftz, "div.approx.ftz.f32", Word, Float, Float, Word, quick_quotient(flush(a), flush(b))) \
+    X(sqrt_ftz, "sqrt.approx.ftz.f32", Word, Float, Word, Word, single(sqrtf(flush(a)))) \
+    X(neg_ftz, "neg.ftz.f32", Word, Float, Word, Word, single(-flush(a))) \
+    X(abs_ftz, "abs.ftz.f32", Word, Float, Word, Word, single(fabsf(flush(a)))) \
+    X(min_ftz, "min.ftz.f32", Word, Float, Float, Word, least(flush(a), flush(b))) \
+    X(max_ftz, "max.ftz.f32", Word, Float, Float, Word, most(flush(a), flush(b))) \
     X(rcp_ftz, "rcp.approx.ftz.f32", Word, Float, Word, Word, single(flush(1 / flush(a)))) \
     X(ex2_ftz, "ex2.approx.ftz.f32", Word, Float, Word, Word, single(flush(exp2f(a)))) \
     X(add_f64, "add.f64 add.rn.f64", Long, Double, Double, Word, twice(a + b, a, b, b)) \
