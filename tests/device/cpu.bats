@@ -308,7 +308,7 @@ __global__ void k() {
     asm("mov.u32 %0, %%reserved_smem_offset_1;" : "=r"(scratch));
     int *last = (int *)__cvta_shared_to_generic(scratch) + 70;
     asm volatile("{ .reg .pred p; elect.sync %0|p, %2; @p mov.u32 %1, 1; }" : "=r"(leader), "+r"(won) : "r"(mask));
-    if (won) last[leader != 0] = threadIdx.x + 10;
+    if (won) last[leader != 0] += threadIdx.x + 10;
     __syncthreads();
     if (threadIdx.x == 9) printf("%u %d %d", leader, last[0], last[1]);
 }

@@ -143,7 +143,7 @@ static bool check_shared(Warp *warp, const Op *op, unsigned lane, const Span *sp
     size_t size = (size_t)op->size * op->count, written = 0;
     for (size_t i = 0; i < size; i++)
         written += shadows[i].write.epoch >= worker->first_epoch;
-    if (op->loads && !written)
+    if (op->loads && !written && !span->shared->starts_as_zero)
         return fault_unwritten(warp, op, lane, span, offset);
     Touch now = {
         worker->epoch, worker->releases, op, warp->meeting, (uint16_t)(warp->index * LANES + lane),

@@ -75,6 +75,7 @@ typedef struct {
 typedef struct {
     const char *name;
     uint32_t offset, size; // in a block's shared memory
+    bool starts_as_zero;
 } SharedVariable;
 
 struct Code {

@@ -125,12 +125,14 @@ static const char *shared_name(Decoder *d, const PtxVariable *variable) {
     return colon ? colon + 1 : name;
 }
 
-static uint32_t place_shared(Decoder *d, const char *name, size_t size, size_t align) {
+static uint32_t place_shared(Decoder *d, SharedVariable shared, size_t size, size_t align) {
     Code *code = d->code;
     size_t offset = size_round_up(code->shared_size, MAX(align, 16)), place = code->shared.count;
     code->shared_size = size_add(offset, size);
     d->refused |= place >= MAX_SHARED_VARIABLES;
-    VEC_ADD(d->arena, &code->shared, (SharedVariable){name, (uint32_t)offset, (uint32_t)size});
+    shared.offset = (uint32_t)offset;
+    shared.size = (uint32_t)size;
+    VEC_ADD(d->arena, &code->shared, shared);
     return (uint32_t)place;
 }
 
@@ -143,14 +145,17 @@ static uint64_t shared_address(Decoder *d, const PtxVariable *variable) {
     if (!variable->size)
         d->code->shared.items[0].name = shared_name(d, variable);
     else if (!*place)
-        *place = place_shared(d, shared_name(d, variable), variable->size, variable->align);
+        *place = place_shared(d, (SharedVariable){.name = shared_name(d, variable)}, variable->size,
+                              variable->align);
     return address_of_place(*place);
 }
 
-// Cooperative groups keep the barriers of tiles that are wider than a warp there.
+// Cooperative groups keep the barriers of tiles that are wider than a warp there, and count on
+// finding them cleared.
 static uint64_t reserved_address(Decoder *d) {
+    SharedVariable reserved = {.name = "cooperative_groups", .starts_as_zero = true};
     if (!d->reserved_place)
-        d->reserved_place = place_shared(d, "cooperative_groups", RESERVED_SIZE, 16);
+        d->reserved_place = place_shared(d, reserved, RESERVED_SIZE, 16);
     d->code->reserved_size = RESERVED_SIZE;
     return address_of_place(d->reserved_place);
 }
