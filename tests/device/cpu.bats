@@ -349,3 +349,25 @@ EOF
         prints_exactly
     done
 }
+
+@test "--check passes the copy of a struct that is partly written, and a bit field" {
+    kernel k.cu <<'EOF'
+struct List { int n, v[8]; };
+struct Bits { unsigned a : 3, b : 5; };
+__device__ __noinline__ int last(List l) { return l.v[l.n - 1]; }
+__global__ void k(int *out, int at) {
+    List l;
+    Bits bits[4];
+    for (l.n = 0; l.n <= I; l.n++) l.v[l.n] = l.n;
+    bits[I].a = 5;
+    out[I] = last(l) + bits[I & 3].a + l.v[at];
+}
+EOF
+    for option in -lineinfo -G; do
+        four=(--size 4x1 --block 4 --grid 1 --print out --check --nvrtc-option "$option")
+        exits 0 run k.cu "${four[@]}" --arg at=0
+        prints_exactly "5 6 7 8"
+        exits 4 run k.cu "${four[@]}" --arg at=7
+        says "k.cu:9: local memory is read"
+    done
+}

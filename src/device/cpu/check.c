@@ -162,7 +162,8 @@ bool check_access(Warp *warp, const Op *op, unsigned lane, const Span *span, uin
     if (span->kind == SPAN_SHARED)
         return check_shared(warp, op, lane, span, offset);
     // A call's results arrive unseen, and the padding is there for threads past the image's end.
-    if (span->kind == SPAN_STACK && !(op->loads && op->source->space == SPACE_PARAM))
+    if (span->kind == SPAN_STACK && !op->only_copies &&
+        !(op->loads && op->source->space == SPACE_PARAM))
         return check_written(warp, op, lane, span, offset, stack_flags(warp, lane));
     if (region && region->written && !region->is_filled &&
         offset < region->size - region->layout.padding)

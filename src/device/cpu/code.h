@@ -56,8 +56,9 @@ struct Op {
     int64_t offset;      // added to an address
     uint8_t size, count; // of the elements that are moved
     bool loads, stores;
-    bool is_ordered; // atomic or volatile: threads may talk through it
-    bool releases;   // a fence, or marked so: it publishes what the thread has done
+    bool is_ordered;  // atomic or volatile: threads may talk through it
+    bool only_copies; // what it loads is just stored again, as in the copy of a struct
+    bool releases;    // a fence, or marked so: it publishes what the thread has done
     PtxSpace space;
     Geometry geometry;
     Scalar *compute;

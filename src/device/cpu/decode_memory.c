@@ -52,6 +52,7 @@ static void decode_transfer(Decoder *d, bool stores) {
     const PtxOperand *address = &instruction->operands[!stores];
     Op op = prepare_move(d, stores ? run_store : run_load, &instruction->operands[stores], stores);
     op.is_ordered = ptx_has(instruction, ORDERINGS);
+    op.only_copies = !stores && !decoder_is_needed(d, instruction->operands);
     decoder_address(d, address, &op);
     d->refused |= ptx_has(instruction, "async bulk");
     const PtxVariable *home =

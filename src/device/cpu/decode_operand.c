@@ -20,6 +20,33 @@ static void note_use(Decoder *d, const PtxOperand *operand, uint32_t at, uint32_
     life->last = at;
 }
 
+static void note_need(Decoder *d, const PtxOperand *operand) {
+    for (size_t i = 0; operand->kind >= OPERAND_ADDRESS && i < operand->count; i++)
+        note_need(d, &operand->items[i]);
+    if (operand->kind == OPERAND_REGISTER)
+        d->lifetimes[operand->index].is_needed = true;
+}
+
+bool decoder_is_needed(const Decoder *d, const PtxOperand *operand) {
+    for (size_t i = 0; operand->kind >= OPERAND_ADDRESS && i < operand->count; i++)
+        if (decoder_is_needed(d, &operand->items[i]))
+            return true;
+    return operand->kind == OPERAND_REGISTER && d->lifetimes[operand->index].is_needed;
+}
+
+// Copying a struct, or setting a bit field, loads and stores bytes that need not have been written.
+static void find_needs(Decoder *d, const PtxInstruction *instruction) {
+    size_t count = instruction->operand_count, first = count && ptx_has_result(instruction);
+    if (ptx_is(instruction, "st") && instruction->space != SPACE_GLOBAL &&
+        instruction->space != SPACE_SHARED)
+        count = MIN(count, 1);
+    else if (first && ptx_is(instruction, "mov cvt and or shl shr bfi prmt") &&
+             !decoder_is_needed(d, instruction->operands))
+        count = 0;
+    for (size_t i = first; i < count; i++)
+        note_need(d, &instruction->operands[i]);
+}
+
 void decoder_find_lifetimes(Decoder *d, const uint32_t *block_of) {
     const PtxFunction *function = d->routine->function;
     for (uint32_t at = 0; at < function->instructions.count; at++) {
@@ -31,6 +58,8 @@ void decoder_find_lifetimes(Decoder *d, const uint32_t *block_of) {
         for (size_t i = instruction->operand_count; i--;)
             note_use(d, &instruction->operands[i], at, block_of[at], !i && sets);
     }
+    for (size_t at = function->instructions.count; at--;)
+        find_needs(d, &function->instructions.items[at]);
 }
 
 static void spare(Decoder *d, Reg reg) {

@@ -8,6 +8,7 @@ typedef struct {
     Reg reg;
     uint32_t block, last;   // its first basic block, and its last instruction
     bool is_seen, is_brief; // brief: set and used within one basic block
+    bool is_needed;         // its value does more than travel to other local memory
 } Lifetime;
 
 typedef struct {
@@ -48,6 +49,7 @@ bool instruction_falls_through(const PtxInstruction *instruction);
 
 // decode_operand.c
 void decoder_find_lifetimes(Decoder *d, const uint32_t *block_of);
+bool decoder_is_needed(const Decoder *d, const PtxOperand *operand);
 // Frees the temporaries, and the registers that the instruction was the last to use.
 void decoder_release(Decoder *d);
 Reg decoder_new_register(Decoder *d, bool wide);
