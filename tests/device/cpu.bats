@@ -371,3 +371,13 @@ EOF
         says "k.cu:9: local memory is read"
     done
 }
+
+@test "a fault names a project's header and never a toolkit's, whatever their folders are called" {
+    mkdir -p cuda-filters/include conda/include
+    touch conda/include/cuda_fp16.h
+    echo '__device__ inline void put(int *p) { *p = 1; }' >conda/include/library.h
+    printf '%s\n' '#include <library.h>' '__device__ inline void mark(int *p) { put(p + 1); }' >cuda-filters/include/own.h
+    printf '%s\n' '#include <own.h>' '__global__ void k(int *out) { mark(out); }' >k.cu
+    exits 4 run k.cu -I "$PWD/cuda-filters/include" -I "$PWD/conda/include" --size 1x1 --block 1 --print out
+    says "own.h:2 (called from k.cu:2)"
+}

@@ -5,11 +5,22 @@
 
 #include <string.h>
 
+// A toolkit is known by its headers. Its path decides only in PTX from another machine, since a
+// project may well be called cuda-something too.
+static bool is_toolkit_header(Arena *arena, const char *path) {
+    const char *include = strstr(path, "/include/");
+    for (const char *at = include; at; at = strstr(at + 1, "/include/"))
+        if (file_exists(arena_printf(arena, "%.*s/include/cuda_fp16.h", (int)(at - path), path)))
+            return true;
+    return include && (strstr(path, "/nvidia/cuda_") ||
+                       (!file_exists(path) && (strstr(path, "/cuda") || strstr(path, "/nvidia/") ||
+                                               strstr(path, "/targets/"))));
+}
+
 // The prelude, NVRTC's built-in header and the toolkit's headers are no place to send anyone.
-static bool is_own_file(const char *path) {
+static bool is_own_file(Arena *arena, const char *path) {
     return path && !strstr(path, "<ptxrun>") && !string_starts(path_name(path), "__nv") &&
-           !(strstr(path, "/include/") &&
-             (strstr(path, "/cuda") || strstr(path, "/nvidia/") || strstr(path, "/targets/")));
+           !is_toolkit_header(arena, path);
 }
 
 const char *code_source_line(Arena *arena, const Program *program,
@@ -17,7 +28,7 @@ const char *code_source_line(Arena *arena, const Program *program,
     const char *inner = NULL, *outer = NULL;
     for (const PtxLocation *at = instruction->location; at; at = at->inlined_at) {
         const char *path = ptx_file_path(&program->module, at->file);
-        if (at->line && is_own_file(path))
+        if (at->line && is_own_file(arena, path))
             *(inner ? &outer : &inner) = arena_printf(arena, "%s:%u", path, at->line);
     }
     return outer && !string_is(outer, inner)
@@ -45,7 +56,7 @@ const char *thread_name(Worker *worker, uint32_t thread) {
 }
 
 // Inside a library's function, the line is that of the call.
-static const char *lane_line(Warp *warp, const Op *op, unsigned lane) {
+static const char *lane_line(const Warp *warp, const Op *op, unsigned lane) {
     Worker *worker = warp->worker;
     const Program *program = warp->grid->module->program;
     const char *line = code_source_line(&worker->arena, program, op->source);
@@ -169,7 +180,7 @@ bool fault_deadlock(Worker *worker) {
                 other = arena_printf(&worker->arena, ", while thread %s %s at %s",
                                      thread_name(worker, warp->index * LANES + lane),
                                      describe_wait(worker, warp, lane),
-                                     op_line(worker, lane_op(warp, lane)));
+                                     lane_line(warp, lane_op(warp, lane), lane));
     return fault(
         first, lane_op(first, own), own,
         "deadlock: this thread %s%s" REMEDY
