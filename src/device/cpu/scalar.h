@@ -9,24 +9,13 @@ typedef enum { ROUND_NEAREST, ROUND_ZERO, ROUND_DOWN, ROUND_UP, ROUND_AWAY } Rou
 // A comparison is the set of outcomes that make it true.
 enum { IS_LESS = 1, IS_EQUAL = 2, IS_GREATER = 4, IS_UNORDERED = 8 };
 
+// clang-format off
 #define MODE_FLAGS(X) \
-    X(ftz) \
-    X(sat) \
-    X(satfinite) \
-    X(approx) \
-    X(full) \
-    X(hi) \
-    X(lo) \
-    X(wide) \
-    X(cc) \
-    X(relu) \
-    X(NaN) \
-    X(xorsign) \
-    X(abs) \
-    X(shiftamt) \
-    X(clamp) X(wrap) X(l) X(r) X(and) X(or) X(xor) X(add) X(min) X(max) X(po) X(shr7) X(shr15) \
-        X(pack) X(f4e) X(b4e) X(rc8) X(ecl) X(ecr) X(rc16) X(finite) X(infinite) X(number) \
-            X(notanumber) X(normal) X(subnormal) X(tf32) X(u4) X(s4) X(u2) X(s2)
+    X(ftz) X(sat) X(satfinite) X(approx) X(full) X(hi) X(lo) X(wide) X(cc) X(relu) X(NaN) \
+    X(xorsign) X(abs) X(shiftamt) X(clamp) X(wrap) X(l) X(r) X(and) X(or) X(xor) X(add) X(min) \
+    X(max) X(po) X(shr7) X(shr15) X(pack) X(f4e) X(b4e) X(rc8) X(ecl) X(ecr) X(rc16) X(finite) \
+    X(infinite) X(number) X(notanumber) X(normal) X(subnormal) X(tf32) X(u4) X(s4) X(u2) X(s2)
+// clang-format on
 
 typedef enum {
 #define DECLARE(name) FLAG_##name,
