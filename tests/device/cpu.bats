@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What only the CPU device does: strict bounds, --check, and refusing what it cannot run.
+# shellcheck disable=SC2154 # bats sets stderr
 
 load ../helpers
 

@@ -129,7 +129,7 @@ static bool locate_together(const Warp *warp, const Op *op, Mask mask, uint8_t *
 
 bool lane_read(Warp *warp, const Op *op, unsigned lane, uint64_t address, void *to, size_t size) {
     Span span = span_at(warp, lane, address);
-    if (span.size < size || address - span.start > span.size - size)
+    if (!span.bytes || span.size < size || address - span.start > span.size - size)
         return fault_access(warp, op, lane, address, size);
     memcpy(to, span.bytes + (address - span.start), size);
     return true;

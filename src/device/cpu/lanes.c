@@ -81,12 +81,12 @@ INLINE Long twice(double x, double first, double second, double third) {
 }
 
 INLINE Word least(float a, float b) {
-    float chosen = (a < b) | (b != b) ? a : b;
+    float chosen = ((a < b) | (b != b)) ? a : b;
     return a == b ? float_bits(a) | float_bits(b) : single(chosen);
 }
 
 INLINE Word most(float a, float b) {
-    float chosen = (a > b) | (b != b) ? a : b;
+    float chosen = ((a > b) | (b != b)) ? a : b;
     return a == b ? float_bits(a) & float_bits(b) : single(chosen);
 }
 
@@ -97,7 +97,7 @@ INLINE Int to_int(float x) {
 
 INLINE Word to_word(float x) {
     float upper = x >= 0x1p31F ? 0x1p31F : 0;
-    Word inside = (Word)(Int)((x > 0) & (x < 0x1p32F) ? x - upper : 0);
+    Word inside = (Word)(Int)(((x > 0) & (x < 0x1p32F)) ? x - upper : 0);
     return x >= 0x1p32F ? UINT32_MAX : inside + (x >= 0x1p31F ? 0x80000000 : 0);
 }
 

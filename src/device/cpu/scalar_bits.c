@@ -116,7 +116,7 @@ static unsigned byte_choice(const Mode *m, uint64_t control, unsigned i) {
            : HAS(m, ecl)  ? MAX(c, i)
            : HAS(m, ecr)  ? MIN(c, i)
            : HAS(m, rc16) ? (c & 1) * 2 + (i & 1)
-                          : control >> 4 * i & 15;
+                          : (unsigned)control >> 4 * i & 15;
 }
 
 static uint64_t permute(const Mode *m, const uint64_t *in) {
