@@ -15,6 +15,7 @@ typedef enum {
     COMMAND_COMPILE = 8,
     COMMAND_INSPECT = 16,
     COMMAND_DOCTOR = 32,
+    COMMAND_BENCH = 64,
 } CommandBit;
 
 typedef struct Cli Cli;
@@ -33,13 +34,17 @@ struct Cli {
     bool help, version, as_json, quiet, verbose;
 
     Chain chain; // always has a first stage
-    const char *device, *kernel, *architecture, *expect, *diff;
+    const char *device, *kernel, *architecture, *expect, *diff, *array;
+    Strings sweeps;
     Via via;
     size_t texel_limit;
-    bool explain, opaque;
+    bool explain, opaque, skip_existing;
+    unsigned png_level;
+    size_t shard, shards; // the latter is 0 without --shard
     Results results;
     CompareOptions compare;
 
+    const char *subject; // in a batch, the file that messages are about
     Notes notes;
     size_t notes_shown;
     Json json;     // the fields of the result; a command adds only whole ones
@@ -47,10 +52,13 @@ struct Cli {
     Status status; // of a command that has its result, and yet does not exit with 0
 };
 
-extern const Command copy_command, run_command, compare_command, compile_command, inspect_command,
-    doctor_command;
+extern const Command copy_command, run_command, bench_command, compare_command, compile_command,
+    inspect_command, doctor_command;
 extern const Command *const commands[];
 extern const size_t command_count;
 
+// The same command line, with lists of its own and nothing said yet, for one of many jobs. The
+// caller frees its arena.
+void cli_branch(const Cli *cli, Cli *branch);
 // Fails unless there are from `least` to `most` operands.
 MUST_USE bool cli_expect_operands(const Cli *cli, size_t least, size_t most, Error *err);

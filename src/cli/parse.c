@@ -183,6 +183,13 @@ bool cli_parse(Cli *cli, const Strings *words, Error *err) {
     return false;
 }
 
+bool cli_apply_option(Cli *cli, Stage *stage, const char *name, const char *value, Error *err) {
+    for (const Option *option = options; option < options + option_count; option++)
+        if (option_is_called(option, name))
+            return option->apply(option, (OptionTarget){cli, stage, false}, value, err);
+    return fail_unknown_option(cli, name, err);
+}
+
 bool cli_apply_defaults(Cli *cli, Stage *stage, Error *err) {
     const Signature *signature = &stage->signature;
     Strings words = {0};
@@ -203,4 +210,23 @@ bool cli_expect_operands(const Cli *cli, size_t least, size_t most, Error *err) 
     return cli->operands.count >= least ||
            FAIL(err, STATUS_USAGE, "%s needs more arguments" REMEDY "usage: ptxrun %s %s",
                 command->name, command->name, command->usage);
+}
+
+void cli_branch(const Cli *cli, Cli *branch) {
+    *branch = *cli;
+    branch->arena = (Arena){0};
+    Arena *arena = &branch->arena;
+    branch->notes = (Notes){.arena = arena};
+    branch->notes_shown = 0;
+    branch->out = (Text){.arena = arena};
+    branch->json = (Json){.text = branch->out};
+    branch->operands = (Strings){0};
+    branch->results = (Results){0};
+    memset(&branch->chain.stages, 0, sizeof branch->chain.stages);
+    VEC_EACH (operand, &cli->operands)
+        VEC_ADD(arena, &branch->operands, *operand);
+    VEC_EACH (result, &cli->results)
+        VEC_ADD(arena, &branch->results, *result);
+    VEC_EACH (stage, &cli->chain.stages)
+        VEC_ADD(arena, &branch->chain.stages, stage_copy(arena, stage));
 }

@@ -2,6 +2,30 @@
 
 #include "run/replay.h"
 
+static Strings strings_copy(Arena *arena, const Strings *strings) {
+    Strings copy = {0};
+    VEC_EACH (string, strings)
+        VEC_ADD(arena, &copy, *string);
+    return copy;
+}
+
+Stage stage_copy(Arena *arena, const Stage *stage) {
+    const CompilerFlags *flags = &stage->flags;
+    const LaunchOptions *options = &stage->options;
+    Stage copy = {.spec = stage->spec,
+                  .flags = {strings_copy(arena, &flags->defines),
+                            strings_copy(arena, &flags->include_folders),
+                            strings_copy(arena, &flags->nvrtc_options)},
+                  .options = {.size = options->size,
+                              .block = options->block,
+                              .grid = options->grid,
+                              .threads = options->threads,
+                              .shared = options->shared}};
+    VEC_EACH (argument, &options->arguments)
+        VEC_ADD(arena, &copy.options.arguments, *argument);
+    return copy;
+}
+
 static bool strings_equal(const Strings *a, const Strings *b) {
     for (size_t i = 0; i < a->count && i < b->count; i++)
         if (!string_is(a->items[i], b->items[i]))
@@ -50,6 +74,14 @@ bool chain_compile(Arena *arena, Chain *chain, Notes *notes, Error *err) {
 void chain_unload(Chain *chain) {
     VEC_EACH (stage, &chain->stages)
         module_free(chain->device, &stage->module);
+}
+
+void chain_reset(Chain *chain) {
+    VEC_EACH (stage, &chain->stages)
+        VEC_EACH (each, &stage->own_program.module.variables)
+            if ((*each)->space == SPACE_GLOBAL && (*each)->type < PTX_TEXREF &&
+                (*each)->name[0] != '$')
+                module_free(chain->device, &stage->module);
 }
 
 static bool add_handoffs(Run *run, size_t from, Inputs *inputs, Error *err) {
@@ -102,6 +134,23 @@ bool run_plan(Run *run, const Inputs *inputs, Error *err) {
     return true;
 }
 
+static bool changes_variable(const Plan *plan, const char *symbol) {
+    VEC_EACH (r, &plan->resources)
+        if (r->slot->variable && string_is(r->slot->variable->name, symbol) &&
+            (r->kind != SLOT_VALUE || r->layout.will_be_filled || r->slot->use.written))
+            return true;
+    return false;
+}
+
+// An earlier stage of the same module cannot be launched again once this one has run.
+static void mark_stale(Run *run, const Execution *later) {
+    for (StageRun *earlier = run->stages; &earlier->execution != later; earlier++)
+        VEC_EACH (r, &earlier->plan.resources)
+            earlier->execution.is_stale |= earlier->execution.module == later->module &&
+                                           r->slot->variable &&
+                                           changes_variable(later->plan, r->slot->variable->name);
+}
+
 bool run_launch(Run *run, Error *err) {
     Chain *chain = run->chain;
     for (size_t i = 0; i < chain->stages.count; i++) {
@@ -117,6 +166,7 @@ bool run_launch(Run *run, Error *err) {
                                  .notes = run->notes};
         if (!execution_prepare(execution, err))
             return false;
+        mark_stale(run, execution);
         execution->launch.timeout = chain->timeout;
         execution->launch.check = chain->check;
         execution->launch.printed = &run->printed;

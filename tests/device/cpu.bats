@@ -382,3 +382,10 @@ EOF
     exits 4 run k.cu -I "$PWD/cuda-filters/include" -I "$PWD/conda/include" --size 1x1 --block 1 --print out
     says "own.h:2 (called from k.cu:2)"
 }
+
+@test "inspect --array says that it needs a card" {
+    exits 5 inspect --array 256x256
+    says "measures a real card" "--device gpu"
+    exits 2 inspect --array 256
+    says 256x256
+}
