@@ -19,6 +19,8 @@ Command = Sequence[str | Path]
 WIDTH, HEIGHT = 3840, 2160
 RAW = WIDTH * HEIGHT * 4
 CORES = len(os.sched_getaffinity(0))
+# As ptxrun starts the driver, which takes less memory than the default.
+FRUGAL = ["env", "CUDA_DEVICE_MAX_CONNECTIONS=1"]
 
 
 @dataclass
@@ -167,7 +169,7 @@ def memory(b: Bench) -> None:
         print(f"\npeak memory on the {device}")
         costs = b.race(
             {
-                "empty": [b.empty] if device == "gpu" else [b.ptxrun, "--version"],
+                "empty": [*FRUGAL, b.empty] if device == "gpu" else [b.ptxrun, "--version"],
                 "copy": [b.ptxrun, "copy", source, ours, "--device", device],
                 "run invert": [b.ptxrun, "run", "invert", source, "-o", ours, "--device", device],
             },

@@ -188,8 +188,10 @@ bool launch_check_shared(const Device *device, const Launch *launch, size_t fixe
     return shared <= device->limits.shared_per_block ||
            FAIL(err, STATUS_USAGE,
                 "the kernel needs %zu bytes of shared memory in all, over the "
-                "limit of %u" REMEDY "give a smaller --shared",
-                shared, device->limits.shared_per_block);
+                "limit of %u" REMEDY "%s",
+                shared, device->limits.shared_per_block,
+                fixed > device->limits.shared_per_block ? "make its shared arrays smaller"
+                                                        : "give a smaller --shared");
 }
 
 bool launch_fail_timeout(Device *device, const Launch *launch, Error *err) {

@@ -6,6 +6,7 @@
 
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
+#include <string.h>
 
 // Inflated rows are unfiltered while they are still in the cache.
 enum { BATCH_SIZE = 256 << 10, MAX_ROW_SIZE = 1 << 30 };
@@ -17,14 +18,22 @@ uint32_t png_checksum(const uint8_t *bytes, size_t size) {
 typedef struct {
     struct inflate_state state;
     const Bytes *next, *end;
+    size_t taken; // of the next chunk
+    uint8_t input[BATCH_SIZE / 2];
     uint32_t adler;
 } Stream;
 
-// The stream's wrapping is read here, since a chunk may end anywhere in it.
+// Chunks are joined, since they are often small, and ISA-L copies its whole window at each call.
 static bool stream_has_input(Stream *s) {
-    for (; !s->state.avail_in && s->next != s->end; s->next++) {
-        s->state.next_in = (uint8_t *)s->next->data;
-        s->state.avail_in = (uint32_t)s->next->size;
+    if (s->state.avail_in)
+        return true;
+    s->state.next_in = s->input;
+    while (s->state.avail_in < sizeof s->input && s->next != s->end) {
+        size_t size = MIN(s->next->size - s->taken, sizeof s->input - s->state.avail_in);
+        memcpy(s->input + s->state.avail_in, s->next->data + s->taken, size);
+        s->state.avail_in += (uint32_t)size;
+        s->taken = s->taken + size == s->next->size ? 0 : s->taken + size;
+        s->next += !s->taken;
     }
     return s->state.avail_in;
 }

@@ -10,6 +10,8 @@
 
 // Loops of a fixed length vectorise at -O2.
 enum { RUN = 256 };
+// A long row is judged by a sample of it.
+enum { LONG_ROW = 4096, SPARSE_STRIDE = 4 * RUN };
 
 INLINE uint8_t residue(RowFilter filter, const uint8_t *row, const uint8_t *above, size_t step) {
     return (uint8_t)(*row - png_predict(filter, *(row - step), *above, *(above - step)));
@@ -19,14 +21,14 @@ INLINE uint64_t cost_of(RowFilter filter, const uint8_t *row, const uint8_t *abo
                         size_t step) {
     uint64_t cost = 0;
     size_t at = step;
-    for (; at + RUN <= size; at += RUN) {
+    for (; at + RUN <= size; at += size > LONG_ROW ? SPARSE_STRIDE : RUN) {
         int part = 0;
         // The distance from 0, as a difference of bytes, for which processors have an instruction.
         for (size_t i = 0; i < RUN; i++)
             part += abs((uint8_t)(residue(filter, row + at + i, above + at + i, step) ^ 128) - 128);
         cost += (uint64_t)part;
     }
-    for (; at < size; at++)
+    for (; at < size && size <= LONG_ROW; at++)
         cost += (uint64_t)abs((int8_t)residue(filter, row + at, above + at, step));
     for (at = 0; at < step; at++)
         cost += (uint64_t)abs((int8_t)(row[at] - png_predict(filter, 0, above[at], 0)));

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What only the CPU device does: strict bounds, --check, and refusing what it cannot run.
+# shellcheck disable=SC2154 # bats sets stderr
 
 load ../helpers
 
@@ -251,6 +252,135 @@ EOF
     for compiler in "${compilers[@]}"; do
         for name in spaces control warps references surface_writes; do PTXRUN_NVRTC=$compiler check_case $name; done
     done
+}
+
+@test "a called function's local array is as aligned as it asks" {
+    cat >k.ptx <<'EOF'
+.version 7.0
+.target sm_52
+.address_size 64
+.func f() {
+    .local .align 64 .b8 own[64]; .reg .b64 a; .reg .pred p;
+    mov.u64 a, own; and.b64 a, a, 63; setp.ne.u64 p, a, 0;
+    @p trap;
+}
+.entry k() { .local .b8 first[4]; call f; }
+EOF
+    exits 0 run k.ptx --block 1 --grid 1
+}
+
+@test "a printf of gigabytes is cut short, and ends on time" {
+    cat >k.cu <<'EOF'
+__device__ char format[700001];
+__global__ void k() {
+    for (int i = 0; i < 700000; i++) format[i] = "%65000d"[i % 7];
+    for (;;) printf(format, 1);
+}
+EOF
+    exits 4 run k.cu --block 1 --grid 1 --arg format.fill=0 --timeout 0.5
+    says "still running"
+    prints_exactly
+}
+
+@test "--check passes what a flag and a fence hand over, but not a fence alone" {
+    cat >k.cu <<'EOF'
+__global__ void k() {
+    __shared__ int data;
+    __shared__ volatile int ready;
+    if (threadIdx.x == 0) ready = data = 0;
+    __syncthreads();
+    if (threadIdx.x == 0) { data = 7; FENCE; ready = 1; }
+    if (threadIdx.x == 32) { WAIT; __threadfence_block(); printf("%d", data); }
+}
+EOF
+    try() { exits "$1" run k.cu --block 64 --grid 1 --check -DFENCE="$2" -DWAIT="$3"; }
+    try 0 '__threadfence_block()' 'while (!ready) {}'
+    prints_exactly 7
+    try 4 '__threadfence_block()' ''
+    says "a race: shared 'data'"
+    try 4 '' 'while (!ready) {}'
+    says "a race: shared 'data'"
+}
+
+@test "what cooperative groups use runs: an election, and the reserved shared memory" {
+    cat >k.cu <<'EOF'
+__global__ void k() {
+    unsigned scratch, leader, won = 0, mask = threadIdx.x < 5 ? 31 : ~31U;
+    asm("mov.u32 %0, %%reserved_smem_offset_1;" : "=r"(scratch));
+    int *last = (int *)__cvta_shared_to_generic(scratch) + 70;
+    asm volatile("{ .reg .pred p; elect.sync %0|p, %2; @p mov.u32 %1, 1; }" : "=r"(leader), "+r"(won) : "r"(mask));
+    if (won) last[leader != 0] += threadIdx.x + 10;
+    __syncthreads();
+    if (threadIdx.x == 9) printf("%u %d %d", leader, last[0], last[1]);
+}
+EOF
+    exits 0 run k.cu --block 32 --grid 1 --check --shared 232448
+    prints_exactly "5 10 15"
+}
+
+@test "the quick loops for halves and fast math give what the plain definitions do" {
+    # Only the usual order of the modifiers has a loop.
+    cat >k.cu <<'EOF'
+__device__ unsigned mix(unsigned x) { x *= 2654435761U; x ^= x >> 15; x *= 2246822519U; return x ^ x >> 13; }
+__device__ unsigned pick(unsigned seed) {
+    const unsigned edges[] = {0, 0x800000, 0x3f800000, 0x7f800000, 0x7e800000, 0x477ff000, 0x33000000, 0x7c003c00};
+    unsigned how = mix(seed), x = mix(~seed);
+    return how & 1 ? x : how & 2 ? x & 0xcf80f800 : (edges[how >> 2 & 7] + x % 3 - 1) ^ (x & 1U << 31);
+}
+#define SAME(op, modifiers, type, operands, T, R, S, IN) { T quick, plain; \
+    asm(op modifiers type " %0, " operands ";" : "=" R(quick) : S((IN)a), S((IN)b), S((IN)c)); \
+    asm(op type modifiers " %0, " operands ";" : "=" R(plain) : S((IN)a), S((IN)b), S((IN)c)); \
+    if (quick != plain) printf(op modifiers type " %x %x %x: %x, not %x\n", a, b, c, quick, plain); }
+#define WORD(...) SAME(__VA_ARGS__, unsigned, "r", "r", unsigned)
+#define HALF(...) SAME(__VA_ARGS__, unsigned short, "h", "h", unsigned short)
+#define TWO "%1, %2"
+__global__ void k() {
+    unsigned i = 3 * (blockIdx.x * blockDim.x + threadIdx.x), a = pick(i), b = pick(i + 1), c = pick(i + 2);
+    WORD("mul", ".ftz", ".f32", TWO) WORD("div", ".approx.ftz", ".f32", TWO) WORD("sqrt", ".approx.ftz", ".f32", "%1")
+    WORD("fma", ".rn.ftz", ".f32", TWO ", %3") WORD("fma", ".rm", ".f32", TWO ", %3")
+    WORD("min", ".ftz", ".f32", TWO) WORD("max", ".ftz", ".f32", TWO) WORD("neg", ".ftz", ".f32", "%1") WORD("abs", ".ftz", ".f32", "%1")
+    WORD("cvt", ".ftz.sat", ".f32.f32", "%1") WORD("cvt", ".rmi.ftz", ".f32.f32", "%1") WORD("cvt", ".rni.ftz", ".f32.f32", "%1")
+    WORD("cvt", ".rzi.ftz", ".f32.f32", "%1") WORD("cvt", ".rni.ftz", ".s32.f32", "%1") WORD("cvt", ".rn", ".f16x2.f32", TWO)
+    WORD("add", ".rn", ".f16x2", TWO) WORD("sub", ".rn", ".f16x2", TWO) WORD("mul", ".rn", ".f16x2", TWO)
+    WORD("fma", ".rn", ".f16x2", TWO ", %3") HALF("fma", ".rn", ".f16", TWO ", %3")
+}
+EOF
+    for portable in '' 1; do
+        PTXRUN_PORTABLE=$portable exits 0 run k.cu --block 256 --grid 400
+        prints_exactly
+    done
+}
+
+@test "--check passes the copy of a struct that is partly written, and a bit field" {
+    kernel k.cu <<'EOF'
+struct List { int n, v[8]; };
+struct Bits { unsigned a : 3, b : 5; };
+__device__ __noinline__ int last(List l) { return l.v[l.n - 1]; }
+__global__ void k(int *out, int at) {
+    List l;
+    Bits bits[4];
+    for (l.n = 0; l.n <= I; l.n++) l.v[l.n] = l.n;
+    bits[I].a = 5;
+    out[I] = last(l) + bits[I & 3].a + l.v[at];
+}
+EOF
+    for option in -lineinfo -G; do
+        four=(--size 4x1 --block 4 --grid 1 --print out --check --nvrtc-option "$option")
+        exits 0 run k.cu "${four[@]}" --arg at=0
+        prints_exactly "5 6 7 8"
+        exits 4 run k.cu "${four[@]}" --arg at=7
+        says "k.cu:9: local memory is read"
+    done
+}
+
+@test "a fault names a project's header and never a toolkit's, whatever their folders are called" {
+    mkdir -p cuda-filters/include conda/include
+    touch conda/include/cuda_fp16.h
+    echo '__device__ inline void put(int *p) { *p = 1; }' >conda/include/library.h
+    printf '%s\n' '#include <library.h>' '__device__ inline void mark(int *p) { put(p + 1); }' >cuda-filters/include/own.h
+    printf '%s\n' '#include <own.h>' '__global__ void k(int *out) { mark(out); }' >k.cu
+    exits 4 run k.cu -I "$PWD/cuda-filters/include" -I "$PWD/conda/include" --size 1x1 --block 1 --print out
+    says "own.h:2 (called from k.cu:2)"
 }
 
 @test "inspect --array says that it needs a card" {

@@ -56,7 +56,9 @@ struct Op {
     int64_t offset;      // added to an address
     uint8_t size, count; // of the elements that are moved
     bool loads, stores;
-    bool is_ordered; // atomic or volatile: threads may talk through it
+    bool is_ordered;  // atomic or volatile: threads may talk through it
+    bool only_copies; // what it loads is just stored again, as in the copy of a struct
+    bool releases;    // a fence, or marked so: it publishes what the thread has done
     PtxSpace space;
     Geometry geometry;
     Scalar *compute;
@@ -74,6 +76,7 @@ typedef struct {
 typedef struct {
     const char *name;
     uint32_t offset, size; // in a block's shared memory
+    bool starts_as_zero;
 } SharedVariable;
 
 struct Code {
@@ -83,6 +86,7 @@ struct Code {
     VEC(Constant) constants;
     VEC(SharedVariable) shared; // the first is the dynamic one, which lies after the others
     size_t file_size, stack_size, shared_size;
+    size_t reserved_size;  // the part of shared memory that is not counted against a block
     bool warps_interleave; // a warp may have to wait for another
 };
 

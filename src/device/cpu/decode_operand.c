@@ -5,7 +5,7 @@
 #include "base/checked.h"
 #include "device/cpu/real.h"
 
-enum { MAX_SHARED_VARIABLES = (1 << (32 - SHARED_WINDOW_BITS)) - 1 };
+enum { MAX_SHARED_VARIABLES = (1 << (32 - SHARED_WINDOW_BITS)) - 1, RESERVED_SIZE = 288 };
 
 static void note_use(Decoder *d, const PtxOperand *operand, uint32_t at, uint32_t block,
                      bool sets) {
@@ -20,6 +20,33 @@ static void note_use(Decoder *d, const PtxOperand *operand, uint32_t at, uint32_
     life->last = at;
 }
 
+static void note_need(Decoder *d, const PtxOperand *operand) {
+    for (size_t i = 0; operand->kind >= OPERAND_ADDRESS && i < operand->count; i++)
+        note_need(d, &operand->items[i]);
+    if (operand->kind == OPERAND_REGISTER)
+        d->lifetimes[operand->index].is_needed = true;
+}
+
+bool decoder_is_needed(const Decoder *d, const PtxOperand *operand) {
+    for (size_t i = 0; operand->kind >= OPERAND_ADDRESS && i < operand->count; i++)
+        if (decoder_is_needed(d, &operand->items[i]))
+            return true;
+    return operand->kind == OPERAND_REGISTER && d->lifetimes[operand->index].is_needed;
+}
+
+// Copying a struct, or setting a bit field, loads and stores bytes that need not have been written.
+static void find_needs(Decoder *d, const PtxInstruction *instruction) {
+    size_t count = instruction->operand_count, first = count && ptx_has_result(instruction);
+    if (ptx_is(instruction, "st") && instruction->space != SPACE_GLOBAL &&
+        instruction->space != SPACE_SHARED)
+        count = MIN(count, 1);
+    else if (first && ptx_is(instruction, "mov cvt and or shl shr bfi prmt") &&
+             !decoder_is_needed(d, instruction->operands))
+        count = 0;
+    for (size_t i = first; i < count; i++)
+        note_need(d, &instruction->operands[i]);
+}
+
 void decoder_find_lifetimes(Decoder *d, const uint32_t *block_of) {
     const PtxFunction *function = d->routine->function;
     for (uint32_t at = 0; at < function->instructions.count; at++) {
@@ -31,6 +58,8 @@ void decoder_find_lifetimes(Decoder *d, const uint32_t *block_of) {
         for (size_t i = instruction->operand_count; i--;)
             note_use(d, &instruction->operands[i], at, block_of[at], !i && sets);
     }
+    for (size_t at = function->instructions.count; at--;)
+        find_needs(d, &function->instructions.items[at]);
 }
 
 static void spare(Decoder *d, Reg reg) {
@@ -125,21 +154,39 @@ static const char *shared_name(Decoder *d, const PtxVariable *variable) {
     return colon ? colon + 1 : name;
 }
 
-static uint64_t shared_address(Decoder *d, const PtxVariable *variable) {
+static uint32_t place_shared(Decoder *d, SharedVariable shared, size_t size, size_t align) {
     Code *code = d->code;
+    size_t offset = size_round_up(code->shared_size, MAX(align, 16)), place = code->shared.count;
+    code->shared_size = size_add(offset, size);
+    d->refused |= place >= MAX_SHARED_VARIABLES;
+    shared.offset = (uint32_t)offset;
+    shared.size = (uint32_t)size;
+    VEC_ADD(d->arena, &code->shared, shared);
+    return (uint32_t)place;
+}
+
+static uint64_t address_of_place(uint32_t place) {
+    return ((uint64_t)(place + 1) << SHARED_WINDOW_BITS) + SHARED_MIDDLE;
+}
+
+static uint64_t shared_address(Decoder *d, const PtxVariable *variable) {
     uint32_t *place = &d->places[variable->id];
-    if (!variable->size) {
-        code->shared.items[0].name = shared_name(d, variable);
-    } else if (!*place) {
-        size_t offset = size_round_up(code->shared_size, MAX(variable->align, 16));
-        code->shared_size = size_add(offset, variable->size);
-        *place = (uint32_t)code->shared.count;
-        d->refused |= *place >= MAX_SHARED_VARIABLES;
-        VEC_ADD(
-            d->arena, &code->shared,
-            (SharedVariable){shared_name(d, variable), (uint32_t)offset, (uint32_t)variable->size});
-    }
-    return ((uint64_t)(*place + 1) << SHARED_WINDOW_BITS) + SHARED_MIDDLE;
+    if (!variable->size)
+        d->code->shared.items[0].name = shared_name(d, variable);
+    else if (!*place)
+        *place = place_shared(d, (SharedVariable){.name = shared_name(d, variable)}, variable->size,
+                              variable->align);
+    return address_of_place(*place);
+}
+
+// Cooperative groups keep the barriers of tiles that are wider than a warp there, and count on
+// finding them cleared.
+static uint64_t reserved_address(Decoder *d) {
+    SharedVariable reserved = {.name = "cooperative_groups", .starts_as_zero = true};
+    if (!d->reserved_place)
+        d->reserved_place = place_shared(d, reserved, RESERVED_SIZE, 16);
+    d->code->reserved_size = RESERVED_SIZE;
+    return address_of_place(d->reserved_place);
 }
 
 static bool is_in_frame(const Decoder *d, const PtxVariable *variable) {
@@ -170,6 +217,8 @@ static Reg variable_input(Decoder *d, const PtxOperand *operand, bool wide) {
 }
 
 static Reg special_input(Decoder *d, const char *name, bool wide) {
+    if (string_is(name, "%reserved_smem_offset_1"))
+        return decoder_constant(d, reserved_address(d), wide);
     int special = special_find(name);
     if (special < 0)
         return decoder_refuse(d);
