@@ -3,7 +3,7 @@
 # make test    fetch what is missing, build, and run every test
 # make bench   run the benchmarks
 # make deps    only fetch, into .deps/
-# make lint    clang-format, clang-tidy and shellcheck
+# make lint    clang-format, clang-tidy, shellcheck, ruff and mypy
 # make ptx     regenerate the PTX shipped for the built-in kernels
 # make record  record the conformance set on this machine's GPU
 
@@ -123,6 +123,7 @@ $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 lint: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 	@clang-format --dry-run --Werror $(C_FILES) $(KERNEL_FILES)
 	@shellcheck -x .ci/run $(shell find scripts tests bench -name '*.sh' -o -name '*.bash' -o -name '*.bats')
+	@ruff check -q bench && ruff format -q --check bench && mypy --cache-dir $(BUILD)/mypy bench
 
 format:
 	@clang-format -i $(C_FILES) $(KERNEL_FILES)

@@ -40,7 +40,9 @@ class Bench:
         has_gpu = bool(json.loads(report.stdout)["gpus"])
         self.devices = ["gpu", "cpu"] if has_gpu else ["cpu"]
         probe = [sys.executable, "-c", "import cupy, cv2"]
-        has_cupy = has_gpu and not subprocess.run(probe, capture_output=True, check=False).returncode
+        has_cupy = (
+            has_gpu and not subprocess.run(probe, capture_output=True, check=False).returncode
+        )
         script = Path(__file__).with_name("cupy_copy.py")
         self.cupy: Command = [sys.executable, script] if has_cupy else []
         self.empty = self.build / "bench/tools/empty_driver"
@@ -51,7 +53,9 @@ class Bench:
         if not path.exists():
             path.parent.mkdir(exist_ok=True)
             maker, unfinished = self.build / "bench/tools/make_image", path.with_suffix(".new")
-            subprocess.run([maker, kind, str(width), str(height), str(seed), unfinished], check=True)
+            subprocess.run(
+                [maker, kind, str(width), str(height), str(seed), unfinished], check=True
+            )
             unfinished.rename(path)
         return path
 
@@ -98,7 +102,9 @@ def show(title: str, costs: dict[str, Cost], images: int = 0) -> None:
     print(f"\n{title}")
     ours = next(iter(costs.values())).seconds
     for name, cost in costs.items():
-        time = f"{images / cost.seconds:7.1f} images/s" if images else f"{cost.seconds * 1e3:7.0f} ms"
+        time = (
+            f"{images / cost.seconds:7.1f} images/s" if images else f"{cost.seconds * 1e3:7.0f} ms"
+        )
         print(f"  {name:28}{time}  {cost.seconds / ours:6.2f}x ptxrun's time")
 
 

@@ -22,11 +22,12 @@ INLINE uint64_t cost_of(RowFilter filter, const uint8_t *row, const uint8_t *abo
     uint64_t cost = 0;
     size_t at = step;
     for (; at + RUN <= size; at += size > LONG_ROW ? SPARSE_STRIDE : RUN) {
-        int part = 0;
-        // The distance from 0, as a difference of bytes, for which processors have an instruction.
-        for (size_t i = 0; i < RUN; i++)
-            part += abs((uint8_t)(residue(filter, row + at + i, above + at + i, step) ^ 128) - 128);
-        cost += (uint64_t)part;
+        uint16_t part = 0;
+        for (size_t i = 0; i < RUN; i++) {
+            uint8_t up = residue(filter, row + at + i, above + at + i, step), down = (uint8_t)-up;
+            part = (uint16_t)(part + MIN(up, down));
+        }
+        cost += part;
     }
     for (; at < size && size <= LONG_ROW; at++)
         cost += (uint64_t)abs((int8_t)residue(filter, row + at, above + at, step));
