@@ -34,11 +34,11 @@ struct Cli {
     bool help, version, as_json, quiet, verbose;
 
     Chain chain; // always has a first stage
-    const char *device, *kernel, *architecture, *expect, *diff, *array;
+    const char *device, *kernel, *architecture, *expect, *diff, *array, *report, *junit;
     Strings sweeps;
     Via via;
     size_t texel_limit;
-    bool explain, opaque, skip_existing;
+    bool explain, opaque, preview, skip_existing;
     unsigned png_level;
     size_t shard, shards; // the latter is 0 without --shard
     Results results;

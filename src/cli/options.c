@@ -319,6 +319,11 @@ const Option options[] = {
     {"--diff", NULL, "FILE", COMPARES & ~COMMAND_BENCH, GROUP_COMPARISON, set_string, CLI(diff),
      "Draw the differences as a PNG."},
 
+    {"--report", NULL, "FILE.html", COMMAND_COMPARE | COMMAND_RUN, GROUP_COMPARISON, set_string,
+     CLI(report), "Write one self-contained page that shows what differs, worst first."},
+    {"--junit", NULL, "FILE.xml", COMMAND_COMPARE | COMMAND_RUN, GROUP_COMPARISON, set_string,
+     CLI(junit), "Write the results as JUnit XML, for a CI system."},
+
     {"--shard", NULL, "K/N", BATCHES, GROUP_BATCH, set_shard, 0,
      "Of a folder's files in order, take every Nth from the Kth; K counts from 0."},
     {"--skip-existing", NULL, NULL, BATCHES, GROUP_BATCH, set_flag, CLI(skip_existing),
