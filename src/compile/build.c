@@ -2,7 +2,9 @@
 
 #include "base/file.h"
 #include "base/threads.h"
+#include "compile/log.h"
 #include "compile/unit.h"
+#include "compile/whole_program.h"
 #include "kernel/debug_facts.h"
 
 #include <string.h>
@@ -64,6 +66,9 @@ static Strings options_for(Arena *arena, const Build *build, Target target, bool
         VEC_ADD(arena, &options, debug ? "-G" : "-lineinfo");
     if (!chose_standard)
         VEC_ADD(arena, &options, "-std=c++17");
+    // libcu++ declares int64_t itself, as long long, and the stand-ins must agree with it.
+    VEC_ADD(arena, &options,
+            build->sources.uses_libcudacxx ? "-D__PTXRUN_LONG=long long" : "-D__PTXRUN_LONG=long");
     VEC_EACH (define, &build->flags->defines)
         if (define_is_for_compiler(*define))
             VEC_ADD(arena, &options, arena_printf(arena, "-D%s", *define));
@@ -98,29 +103,9 @@ static const char *with_relative_paths(Arena *arena, const char *ptx, const Sour
     return text_string(&out);
 }
 
-// Turns "file.cu(12): error" into "file.cu:12: error", which editors and terminals can follow.
-static const char *tidy_log(Arena *arena, const char *log) {
-    Text out = {.arena = arena};
-    Strings lines = string_split(arena, log, '\n');
-    VEC_EACH (each, &lines) {
-        const char *line = *each, *close = strstr(line, "): "), *open = close;
-        if (!*line || string_starts(line, "Remark: ") ||
-            strstr(line, " detected in the compilation of ") ||
-            string_is(line, "Compilation terminated."))
-            continue;
-        while (open && open > line && char_is_digit(open[-1]))
-            open--;
-        if (open && open != close && open > line && open[-1] == '(' && line[0] != ' ')
-            line = arena_printf(arena, "%.*s:%.*s%s", (int)(open - 1 - line), line,
-                                (int)(close - open), open, close + 1);
-        text_join(&out, "\n", line);
-    }
-    return text_string(&out);
-}
-
 static bool fail_compile(Arena *arena, const Build *build, const Nvrtc *nvrtc,
                          const NvrtcOutput *output, Error *err) {
-    const char *path = build->sources.files.items[0].path, *log = tidy_log(arena, output->log);
+    const char *path = build->sources.files.items[0].path, *log = log_tidy(arena, output->log);
     if (output->bad_option)
         error_set(err, STATUS_USAGE,
                   "%s refuses an option" REMEDY "check each --nvrtc-option and -D",
@@ -163,48 +148,81 @@ static bool gather_facts(Arena *arena, const Build *build, const Pass *debug, Te
     return arena_check(arena, err);
 }
 
-static bool finish(Arena *arena, const Build *build, const Pass *code, const Pass *debug,
-                   Compiled *compiled, Error *err) {
-    if (!code->ok) {
-        *err = code->err;
+// The two builds of the sources that were tried last.
+typedef struct {
+    Arena *arena;
+    const Build *build;
+    const Nvrtc *nvrtc;
+    Target target;
+    Pass code, debug;
+} Passes;
+
+static bool passes_run(void *context, const Sources *sources, NvrtcOutput *output, Error *err) {
+    Passes *p = context;
+    arena_free(&p->debug.arena);
+    p->code = (Pass){.nvrtc = p->nvrtc, .job = {.instances = p->build->instances}};
+    unit_assemble(p->arena, sources, &p->build->flags->defines, &p->code.job);
+    p->debug = p->code;
+    p->code.job.want_cubin = p->target.want_cubin;
+    p->code.job.options = options_for(p->arena, p->build, p->target, false);
+    p->debug.job.options = options_for(p->arena, p->build, p->target, true);
+    if (!arena_check(p->arena, err))
         return false;
-    }
-    if (!code->output.compiled)
-        return fail_compile(arena, build, code->nvrtc, &code->output, err);
-    Text ptx = {.arena = arena}, remarks = {.arena = arena};
+    Task task;
+    task_start(&task, pass_run, &p->debug);
+    pass_run(&p->code);
+    task_wait(&task);
+    arena_adopt(p->arena, &p->code.arena);
+    *output = p->code.output;
+    if (!p->code.ok)
+        *err = p->code.err;
+    return p->code.ok;
+}
+
+static bool compile_sources(Passes *p, Text *remarks, Error *err) {
+    const Build *build = p->build;
+    NvrtcOutput output;
+    if (!passes_run(p, &build->sources, &output, err))
+        return false;
+    Strings options = p->code.job.options;
+    WholeProgram program = {.nvrtc = p->nvrtc,
+                            .sources = &build->sources,
+                            .defines = &build->flags->defines,
+                            .options = &options,
+                            .instances = &build->instances,
+                            .compile = passes_run,
+                            .context = p};
+    if (!output.compiled && !output.bad_option &&
+        !whole_program_compile(p->arena, &program, &output, remarks, err))
+        return false;
+    return output.compiled || fail_compile(p->arena, build, p->nvrtc, &output, err);
+}
+
+static bool finish(const Passes *p, Text *remarks, Compiled *compiled, Error *err) {
+    Arena *arena = p->arena;
+    const NvrtcOutput *code = &p->code.output;
+    Text ptx = {.arena = arena};
     // The facts go last, so that the assembler's line numbers hold.
-    text_puts(&ptx, with_relative_paths(arena, code->output.ptx, &build->sources));
-    if (!gather_facts(arena, build, debug, &ptx, &remarks, err))
+    text_puts(&ptx, with_relative_paths(arena, code->ptx, &p->build->sources));
+    if (!gather_facts(arena, p->build, &p->debug, &ptx, remarks, err))
         return false;
     *compiled = (Compiled){.ptx = text_string(&ptx),
-                           .log = tidy_log(arena, code->output.log),
-                           .remarks = text_string(&remarks),
-                           .compiler = code->nvrtc->description,
-                           .instances = code->output.instance_symbols,
-                           .cubin = code->output.cubin};
+                           .log = log_tidy(arena, code->log),
+                           .remarks = text_string(remarks),
+                           .compiler = p->nvrtc->description,
+                           .instances = code->instance_symbols,
+                           .cubin = code->cubin};
     return arena_check(arena, err);
 }
 
 bool build_run(Arena *arena, const Build *build, Compiled *compiled, Error *err) {
     Nvrtc nvrtc;
-    Target target = build->target;
+    Passes passes = {.arena = arena, .build = build, .nvrtc = &nvrtc, .target = build->target};
     if (!nvrtc_open(arena, &build->toolkit, &nvrtc, err) ||
-        !choose_architecture(arena, &nvrtc, &target, err))
+        !choose_architecture(arena, &nvrtc, &passes.target, err))
         return false;
-    Pass code = {.nvrtc = &nvrtc, .job = {.instances = build->instances}};
-    unit_assemble(arena, &build->sources, &build->flags->defines, &code.job);
-    Pass debug = code;
-    code.job.want_cubin = target.want_cubin;
-    code.job.options = options_for(arena, build, target, false);
-    debug.job.options = options_for(arena, build, target, true);
-    if (!arena_check(arena, err))
-        return false;
-    Task task;
-    task_start(&task, pass_run, &debug);
-    pass_run(&code);
-    task_wait(&task);
-    arena_adopt(arena, &code.arena);
-    bool ok = finish(arena, build, &code, &debug, compiled, err);
-    arena_free(&debug.arena);
+    Text remarks = {.arena = arena};
+    bool ok = compile_sources(&passes, &remarks, err) && finish(&passes, &remarks, compiled, err);
+    arena_free(&passes.debug.arena);
     return ok;
 }

@@ -1,8 +1,7 @@
 #include "compile/sources.h"
 
 #include "base/file.h"
-#include "compile/assets.h"
-#include "compile/lexer.h"
+#include "compile/stand_ins.h"
 
 #include <string.h>
 
@@ -40,12 +39,11 @@ static SourceFile locate(Arena *arena, const Sources *sources, const SourceFile 
     const char *path = path_join(arena, path_folder(arena, from->path), name);
     if (quoted && from->kind != SOURCE_EMBEDDED && file_is_regular(path))
         return (SourceFile){.kind = from->kind, .path = path};
-    path = find_in(arena, &sources->user_folders, name);
+    path = from->kind == SOURCE_EMBEDDED ? NULL : find_in(arena, &sources->user_folders, name);
     if (path)
         return (SourceFile){.kind = from->kind == SOURCE_TOOLKIT ? SOURCE_TOOLKIT : SOURCE_USER,
                             .path = path};
-    const char *text =
-        from->kind == SOURCE_TOOLKIT ? NULL : asset_text(arena_printf(arena, "include/%s", name));
+    const char *text = from->kind == SOURCE_TOOLKIT ? NULL : stand_in_text(arena, name);
     if (text)
         return (SourceFile){.kind = SOURCE_EMBEDDED,
                             .path = arena_printf(arena, "<ptxrun>/%s", name),
@@ -96,9 +94,22 @@ static bool declares_reference(const char *text) {
     return false;
 }
 
+// Those of ptx/prelude/retired.cuh. Macros may hold them, so the whole text is searched.
+static bool calls_retired(const char *text) {
+    for (const char *at = strstr(text, "__"); at; at = strstr(at + 2, "__")) {
+        Lexer lexer = lexer_start(at);
+        if (lexeme_is(lexer_next(&lexer),
+                      "__any __all __ballot __shfl __shfl_up __shfl_down __shfl_xor"))
+            return true;
+    }
+    return false;
+}
+
 static bool scan_file(Arena *arena, Sources *sources, size_t index, Error *err) {
     SourceFile file = sources->files.items[index];
     sources->uses_references |= file.kind == SOURCE_USER && declares_reference(file.text);
+    sources->uses_libcudacxx |= string_ends(file.path, "cuda/std/cstdint");
+    sources->uses_retired |= file.kind == SOURCE_USER && calls_retired(file.text);
     Lexer lexer = lexer_start(file.text);
     for (Lexeme lexeme; (lexeme = lexer_next(&lexer)).kind != LEXEME_END;)
         if (lexeme.kind == LEXEME_DIRECTIVE && !scan_directive(arena, sources, index, lexeme, err))
@@ -126,6 +137,13 @@ void sources_digest(const Sources *sources, Digest *digest) {
             digest_add(digest, &target, sizeof target);
         }
     }
+}
+
+const Include *source_include_at(const SourceFile *file, size_t start) {
+    VEC_EACH (include, &file->includes)
+        if (include->start == start)
+            return include;
+    return NULL;
 }
 
 const char *sources_text(const Sources *sources, const char *path) {

@@ -31,6 +31,10 @@ typedef struct {
     Strings user_folders, toolkit_folders;
     Map by_real_path;
     bool uses_references; // texture<...> or surface<...>
+    bool uses_retired;    // it calls an intrinsic that CUDA has dropped
+    bool uses_libcudacxx; // some header may bring in <cuda/std/cstdint>
+    bool is_edited;       // the rest is no longer what was gathered
+    const char *implied;  // declarations to put first, or NULL
     bool incomplete;      // some include is computed, so there may be more files than these
 } Sources;
 
@@ -40,5 +44,7 @@ typedef struct {
 MUST_USE bool sources_gather(Arena *arena, const char *path, const char *text, Sources *sources,
                              Error *err);
 void sources_digest(const Sources *sources, Digest *digest);
+// The #include that starts at that offset, or NULL.
+const Include *source_include_at(const SourceFile *file, size_t start);
 // The text of the user's file at `path`, or NULL.
 const char *sources_text(const Sources *sources, const char *path);

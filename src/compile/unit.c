@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "compile/assets.h"
+#include "compile/stand_ins.h"
 
 #include <string.h>
 
@@ -46,21 +47,47 @@ bool define_is_for_compiler(const char *define) {
            string_starts(define, "NDEBUG");
 }
 
+const char *define_as_directive(Arena *arena, const char *define) {
+    int length = (int)strcspn(define, "=");
+    return arena_printf(arena, "#define %.*s %s", length, define,
+                        define[length] ? define + length + 1 : "1");
+}
+
 static void put_defines(Text *out, const Strings *defines) {
     VEC_EACH (define, defines) {
         if (define_is_for_compiler(*define))
             continue;
-        int length = (int)strcspn(*define, "=");
         put_line_mark(out, "-D");
-        text_printf(out, "#define %.*s %s\n\n", length, *define,
-                    (*define)[length] ? *define + length + 1 : "1");
+        text_printf(out, "%s\n\n", define_as_directive(out->arena, *define));
     }
+}
+
+static void add_header(Arena *arena, NvrtcJob *job, const char *name, const char *text) {
+    VEC_ADD(arena, &job->header_names, name);
+    VEC_ADD(arena, &job->header_texts, text);
+}
+
+// The toolkit's headers are read by NVRTC itself, and some of them ask for the C library's.
+static void add_c_headers(Arena *arena, NvrtcJob *job) {
+    Strings names = string_split(
+        arena, "assert.h float.h limits.h math.h stddef.h stdint.h stdio.h stdlib.h string.h", ' ');
+    VEC_EACH (name, &names)
+        add_header(arena, job, *name, stand_in_text(arena, *name));
 }
 
 void unit_assemble(Arena *arena, const Sources *sources, const Strings *defines, NvrtcJob *job) {
     Text main = {.arena = arena};
     if (sources->uses_references)
         put_prelude(&main, "references.cuh");
+    // libcu++ and the stand-ins spell the same limits differently.
+    if (sources->uses_libcudacxx)
+        text_puts(&main, "#pragma nv_diag_suppress 47\n");
+    if (sources->uses_retired)
+        put_prelude(&main, "retired.cuh");
+    if (sources->implied && *sources->implied) {
+        put_line_mark(&main, "<ptxrun>/implicit.cuh");
+        text_puts(&main, sources->implied);
+    }
     put_defines(&main, defines);
     put_file(&main, sources, sources->files.items);
     // The name goes into the symbols of static functions: a constant one keeps the PTX the same
@@ -72,7 +99,7 @@ void unit_assemble(Arena *arena, const Sources *sources, const Strings *defines,
             continue;
         Text header = {.arena = arena};
         put_file(&header, sources, &sources->files.items[i]);
-        VEC_ADD(arena, &job->header_names, header_name(arena, i));
-        VEC_ADD(arena, &job->header_texts, text_string(&header));
+        add_header(arena, job, header_name(arena, i), text_string(&header));
     }
+    add_c_headers(arena, job);
 }

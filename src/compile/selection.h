@@ -1,0 +1,34 @@
+// Which declarations of a whole program the device needs, and the sources with only those left.
+// A type or a constant stays only if device code names it, since the host's own may be built from
+// headers that are not there.
+#pragma once
+
+#include "compile/log.h"
+#include "compile/outline.h"
+
+typedef struct {
+    bool kept;
+    bool refused; // it does not compile, and may have been named by coincidence
+} Choice;
+
+typedef struct {
+    Arena *arena;
+    const Sources *sources;
+    Stream stream;
+    Outline outline;
+    Strings wanted;  // text outside the sources that names things in them
+    Choice *choices; // one for each item
+    Map named;       // the words of all that is kept
+} Selection;
+
+// Fills in the choices. The fields before them must be set.
+void selection_choose(Selection *s);
+// Lines and columns stay as they were.
+Sources selection_apply(const Selection *s);
+// Refuses the types and constants on the error's line. False if there are none.
+bool selection_refuse(Selection *s, const Complaint *error);
+// The first item of that name which is left out, or NO_ITEM.
+size_t selection_find_dropped(const Selection *s, const char *name);
+// "file.cu:12"
+const char *selection_place(const Selection *s, Site site);
+Site selection_site(const Selection *s, size_t token);

@@ -1,0 +1,71 @@
+#include "compile/stream.h"
+
+#include "compile/macros.h"
+#include "compile/unit.h"
+
+enum { MAX_NESTING = 200 };
+
+typedef struct {
+    Arena *arena;
+    const Sources *sources;
+    const Survey *survey;
+    Stream *stream;
+    bool *visited;
+} Reader;
+
+static void add_token(Reader *r, Lexeme lexeme, Site site) {
+    if (VEC_PUSH(r->arena, &r->stream->sites, site))
+        VEC_ADD(r->arena, &r->stream->tokens,
+                (Token){.lexeme = lexeme, .site = r->stream->sites.count - 1});
+}
+
+static void read_file(Reader *r, size_t index, int depth);
+
+static void read_directive(Reader *r, Lexeme directive, Site site, int depth) {
+    const Include *include = source_include_at(&r->sources->files.items[site.file], site.start);
+    Lexer inside = lexer_inside(directive);
+    Lexeme word = lexer_next(&inside);
+    if (include && survey_skips(r->survey, site.file, include))
+        VEC_ADD(r->arena, &r->stream->skipped, site);
+    else if (include)
+        read_file(r, include->file, depth + 1);
+    else if (lexeme_is(word, "error"))
+        VEC_ADD(r->arena, &r->stream->errors, site);
+    else if (lexeme_is(word, "define undef"))
+        add_token(r, directive, site);
+}
+
+static void read_file(Reader *r, size_t index, int depth) {
+    const SourceFile *file = &r->sources->files.items[index];
+    if (file->kind != SOURCE_USER || r->visited[index] || depth > MAX_NESTING)
+        return;
+    r->visited[index] = true;
+    Lexer lexer = lexer_start(file->text);
+    bool taken = true;
+    for (Lexeme lexeme; (lexeme = lexer_next(&lexer)).kind != LEXEME_END;) {
+        size_t start = (size_t)(lexeme.text - file->text);
+        Site site = {index, start, start + lexeme.length, lexeme.line};
+        if (lexeme.kind == LEXEME_DIRECTIVE && directive_is_conditional(lexeme))
+            taken = survey_reaches(r->survey, index, site.end);
+        else if (taken && lexeme.kind == LEXEME_DIRECTIVE)
+            read_directive(r, lexeme, site, depth);
+        else if (taken)
+            add_token(r, lexeme, site);
+    }
+}
+
+Stream stream_read(Arena *arena, const Sources *sources, const Strings *defines,
+                   const Survey *survey) {
+    Stream stream = {0};
+    Reader r = {arena, sources, survey, &stream,
+                arena_array(arena, sources->files.count, sizeof(bool))};
+    if (!r.visited)
+        return stream;
+    VEC_EACH (define, defines) {
+        Lexer lexer = lexer_start(define_as_directive(arena, *define));
+        add_token(&r, lexer_next(&lexer), (Site){0});
+    }
+    read_file(&r, 0, 0);
+    macros_expand(arena, &stream);
+    return stream;
+}

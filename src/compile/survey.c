@@ -1,0 +1,137 @@
+#include "compile/survey.h"
+
+#include "compile/log.h"
+#include "compile/unit.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define MARK "ptxrun-mark "
+
+enum { MAX_ROUNDS = 32 };
+
+typedef struct {
+    char text[48];
+} Mark;
+
+// 'a' is after a directive, and 'b' before one.
+static Mark mark_at(char side, size_t file, size_t offset) {
+    Mark mark;
+    snprintf(mark.text, sizeof mark.text, "%c%zu_%zu", side, file, offset);
+    return mark;
+}
+
+static bool has_mark(const Map *marks, Mark mark) {
+    size_t unused;
+    return map_get(marks, mark.text, strlen(mark.text), &unused);
+}
+
+bool survey_reaches(const Survey *survey, size_t file, size_t end) {
+    return has_mark(&survey->reached, mark_at('a', file, end));
+}
+
+bool survey_skips(const Survey *survey, size_t file, const Include *include) {
+    return !include->found || has_mark(&survey->unusable, mark_at('b', file, include->start));
+}
+
+bool directive_is_conditional(Lexeme directive) {
+    Lexer inside = lexer_inside(directive);
+    return lexeme_is(lexer_next(&inside), "if ifdef ifndef elif elifdef elifndef else endif");
+}
+
+static bool directive_matters(Lexeme directive) {
+    Lexer inside = lexer_inside(directive);
+    Lexeme word = lexer_next(&inside);
+    return lexeme_is(word, "define undef include") ||
+           (lexeme_is(word, "pragma") &&
+            lexeme_is(lexer_next(&inside), "once push_macro pop_macro"));
+}
+
+static void put_mark(Text *out, Mark mark) {
+    text_printf(out, "#warning " MARK "%s\n", mark.text);
+}
+
+// Replaces all that lies between the directives that matter with marks. False if there are none.
+static bool mark_file(Arena *arena, const Sources *sources, const Survey *survey, size_t index,
+                      Edits *edits) {
+    const SourceFile *file = &sources->files.items[index];
+    Lexer lexer = lexer_start(file->text);
+    Text gap = {.arena = arena};
+    size_t done = 0;
+    bool marked = false;
+    for (Lexeme lexeme; (lexeme = lexer_next(&lexer)).kind != LEXEME_END;) {
+        if (lexeme.kind != LEXEME_DIRECTIVE)
+            continue;
+        size_t start = (size_t)(lexeme.text - file->text);
+        const Include *include = source_include_at(file, start);
+        bool branches = directive_is_conditional(lexeme);
+        if ((!branches && !directive_matters(lexeme)) ||
+            (include && survey_skips(survey, index, include)))
+            continue;
+        bool is_toolkit = include && sources->files.items[include->file].kind == SOURCE_TOOLKIT;
+        if (is_toolkit)
+            put_mark(&gap, mark_at('b', index, start));
+        VEC_ADD(arena, edits, (Edit){index, done, start, text_string(&gap)});
+        done = start + lexeme.length;
+        gap = (Text){.arena = arena};
+        text_putc(&gap, '\n');
+        if (branches || is_toolkit)
+            put_mark(&gap, mark_at('a', index, done));
+        marked |= branches || is_toolkit;
+    }
+    VEC_ADD(arena, edits, (Edit){index, done, strlen(file->text), text_string(&gap)});
+    return marked;
+}
+
+// An error straight after the mark before an #include is that header's. False if there was one.
+static bool read_marks(Arena *arena, const char *log, Survey *survey) {
+    Strings lines = string_split(arena, log, '\n');
+    const char *last = "";
+    survey->reached = (Map){0};
+    VEC_EACH (line, &lines) {
+        const char *mark = **line == ' ' ? NULL : strstr(*line, MARK);
+        Complaint complaint;
+        if (mark) {
+            last = mark + strlen(MARK);
+            map_put(arena, &survey->reached, last, strlen(last), 0);
+        } else if (*last == 'b' && log_line_is_error(arena, *line, &complaint)) {
+            map_put(arena, &survey->unusable, last, strlen(last), 0);
+            return false;
+        }
+    }
+    return true;
+}
+
+static Strings with_warnings_on(Arena *arena, const Strings *options) {
+    Strings kept = {0};
+    VEC_EACH (option, options)
+        if (!string_in(*option, "-w --disable-warnings") && !strstr(*option, "-diag-"))
+            VEC_ADD(arena, &kept, *option);
+    return kept;
+}
+
+bool survey_take(Arena *arena, const Nvrtc *nvrtc, const Sources *sources, const Strings *defines,
+                 const Strings *options, Survey *survey, Error *err) {
+    *survey = (Survey){0};
+    for (int round = 0; round < MAX_ROUNDS; round++) {
+        Edits edits = {0};
+        bool marked = false;
+        for (size_t i = 0; i < sources->files.count; i++)
+            if (sources->files.items[i].kind == SOURCE_USER)
+                marked |= mark_file(arena, sources, survey, i, &edits);
+        if (!marked)
+            break;
+        Sources bare = sources_edited(arena, sources, &edits);
+        bare.uses_references = bare.uses_retired = false;
+        NvrtcJob job = {.options = with_warnings_on(arena, options)};
+        unit_assemble(arena, &bare, defines, &job);
+        // The error spares the compiler's later stages.
+        job.source = arena_printf(arena, "%s\n#error done\n", job.source);
+        NvrtcOutput output;
+        if (!arena_check(arena, err) || !nvrtc_compile(arena, nvrtc, &job, &output, err))
+            return false;
+        if (read_marks(arena, output.log, survey))
+            break;
+    }
+    return arena_check(arena, err);
+}

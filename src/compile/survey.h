@@ -1,0 +1,23 @@
+// Which #if branches the compiler takes, and which headers it cannot use. Only the compiler knows
+// its own macros and the toolkit's, so it is asked, with a copy of the sources that has nothing
+// but their directives.
+#pragma once
+
+#include "compile/edits.h"
+#include "compile/lexer.h"
+#include "compile/nvrtc.h"
+
+typedef struct {
+    Map reached;  // marks that the compiler passed
+    Map unusable; // includes of toolkit headers that do not compile
+} Survey;
+
+// `options` are those of the real compilation.
+MUST_USE bool survey_take(Arena *arena, const Nvrtc *nvrtc, const Sources *sources,
+                          const Strings *defines, const Strings *options, Survey *survey,
+                          Error *err);
+bool directive_is_conditional(Lexeme directive);
+// Whether the text is compiled that follows the conditional directive which ends at `end`.
+bool survey_reaches(const Survey *survey, size_t file, size_t end);
+// Whether the header is missing, or is the toolkit's and for the host alone.
+bool survey_skips(const Survey *survey, size_t file, const Include *include);

@@ -1,0 +1,175 @@
+#include "compile/whole_program.h"
+
+#include "compile/selection.h"
+
+#include <string.h>
+
+enum { MAX_ATTEMPTS = 12, MAX_LISTED = 8 };
+
+// "a.h, b.h"; empty if none was skipped.
+static const char *skipped_headers(const Selection *s) {
+    Text list = {.arena = s->arena};
+    Map seen = {0};
+    VEC_EACH (site, &s->stream.skipped) {
+        const Include *include =
+            source_include_at(&s->sources->files.items[site->file], site->start);
+        size_t unused;
+        if (map_get(&seen, include->name, strlen(include->name), &unused))
+            continue;
+        map_put(s->arena, &seen, include->name, strlen(include->name), 0);
+        if (seen.count <= MAX_LISTED)
+            text_join(&list, ", ",
+                      arena_printf(s->arena, "%s (%s)", include->name,
+                                   include->found ? "NVRTC cannot compile it" : "not found"));
+    }
+    if (seen.count > MAX_LISTED)
+        text_printf(&list, " and %zu more", seen.count - MAX_LISTED);
+    return text_string(&list);
+}
+
+// The item that the first such error misses: a refused one, or else the host's.
+static size_t missed_item(const Selection *s, const Complaints *errors, bool refused,
+                          const char **name) {
+    VEC_EACH (error, errors) {
+        *name = complaint_missing_name(s->arena, error);
+        size_t index = *name ? selection_find_dropped(s, *name) : NO_ITEM;
+        if (index != NO_ITEM &&
+            (refused ? s->choices[index].refused : s->outline.items.items[index].kind == ITEM_HOST))
+            return index;
+    }
+    return NO_ITEM;
+}
+
+// Changes the selection by what the errors show. False if they show nothing.
+static bool learn(Selection *s, const Complaints *errors) {
+    bool learnt = false;
+    // A header that is included twice may name more than was seen of it.
+    VEC_EACH (error, errors) {
+        const char *name = complaint_missing_name(s->arena, error);
+        size_t unused;
+        if (name && !map_get(&s->named, name, strlen(name), &unused))
+            learnt = VEC_PUSH(s->arena, &s->wanted, name);
+    }
+    if (learnt)
+        return true;
+    VEC_EACH (error, errors)
+        learnt |= selection_refuse(s, error);
+    return learnt;
+}
+
+// Whether an error quotes the name of something that was refused.
+static bool misses_refused(const Selection *s, const Complaints *errors) {
+    const char *name;
+    if (missed_item(s, errors, true, &name) != NO_ITEM)
+        return true;
+    VEC_EACH (error, errors) {
+        const char *word = strstr(error->message, "error: ");
+        word = word ? word + strlen("error: ") : "";
+        size_t index = selection_find_dropped(s, arena_strndup(s->arena, word, strcspn(word, " ")));
+        if (index != NO_ITEM && s->choices[index].refused)
+            return true;
+    }
+    return false;
+}
+
+static bool attempt(const WholeProgram *program, Selection *s, NvrtcOutput *output, Error *err) {
+    for (int round = 0; round < MAX_ATTEMPTS; round++) {
+        selection_choose(s);
+        Sources edited = selection_apply(s);
+        NvrtcOutput next = *output;
+        if (!arena_check(s->arena, err) ||
+            (edited.is_edited && !program->compile(program->context, &edited, &next, err)))
+            return false;
+        Complaints errors = log_errors(s->arena, next.log);
+        // What was refused is needed after all, so its own error is the one to show.
+        if (!next.compiled && misses_refused(s, &errors))
+            break;
+        *output = next;
+        if (next.compiled || !learn(s, &errors))
+            break;
+    }
+    return true;
+}
+
+static bool explain_failure(const Selection *s, const NvrtcOutput *output, Error *err) {
+    const char *path = s->sources->files.items[0].path, *skipped = skipped_headers(s), *name;
+    Complaints errors = log_errors(s->arena, output->log);
+    size_t index = missed_item(s, &errors, false, &name);
+    if (index != NO_ITEM) {
+        const Item *item = &s->outline.items.items[index];
+        error_set(err, STATUS_COMPILE,
+                  "%s does not compile: device code uses '%s', which is host code at %s" REMEDY
+                  "mark it %s there",
+                  path, name, selection_place(s, selection_site(s, item->first)),
+                  item->is_function ? "__device__" : "const, __constant__ or __device__");
+    } else if (*skipped) {
+        error_set(err, STATUS_COMPILE,
+                  "%s does not compile without %s" REMEDY
+                  "if device code needs a missing header, add its folder with -I; otherwise mend "
+                  "the first error above",
+                  path, skipped);
+    } else {
+        return true;
+    }
+    error_set_detail(err, log_tidy(s->arena, output->log));
+    return false;
+}
+
+static bool has_kernel(const Selection *s) {
+    VEC_EACH (token, &s->stream.tokens)
+        if (lexeme_is(token->lexeme, "__global__"))
+            return true;
+    return false;
+}
+
+// A slip in device code is the compiler's to report; one in host code hides where that ends.
+static bool check_outline(const Selection *s, Error *err) {
+    const char *path = s->sources->files.items[0].path;
+    if (s->stream.too_long)
+        return FAIL(err, STATUS_COMPILE,
+                    "%s does not compile as it is, and its macros are too large to follow" REMEDY
+                    "put the kernels in a file with no host code",
+                    path);
+    size_t at = s->outline.unclosed;
+    if (at == NO_ITEM)
+        return true;
+    return FAIL(err, STATUS_COMPILE,
+                "%s does not compile: the brackets from %s on do not pair up, so host code cannot "
+                "be set aside" REMEDY "mend them there",
+                path, selection_place(s, selection_site(s, at)));
+}
+
+static bool has_host_code(const Selection *s) {
+    VEC_EACH (item, &s->outline.items)
+        if (item->kind == ITEM_HOST)
+            return true;
+    return s->stream.skipped.count;
+}
+
+bool whole_program_compile(Arena *arena, const WholeProgram *program, NvrtcOutput *output,
+                           Text *remarks, Error *err) {
+    Survey survey;
+    if (!survey_take(arena, program->nvrtc, program->sources, program->defines, program->options,
+                     &survey, err))
+        return false;
+    Selection s = {.arena = arena, .sources = program->sources};
+    s.stream = stream_read(arena, program->sources, program->defines, &survey);
+    s.outline = outline_read(arena, &s.stream.tokens);
+    s.choices = arena_array(arena, s.outline.items.count + 1, sizeof(Choice));
+    VEC_EACH (instance, program->instances)
+        VEC_ADD(arena, &s.wanted, *instance);
+    if (!arena_check(arena, err))
+        return false;
+    if (!s.stream.too_long && !has_kernel(&s))
+        return explain_failure(&s, output, err);
+    if (s.outline.unclosed != NO_ITEM && !has_host_code(&s))
+        return true;
+    if (!check_outline(&s, err) || !attempt(program, &s, output, err))
+        return false;
+    if (!output->compiled)
+        return explain_failure(&s, output, err);
+    if (s.stream.skipped.count)
+        text_printf(remarks, "%s: compiled without %s\n", program->sources->files.items[0].path,
+                    skipped_headers(&s));
+    return true;
+}
