@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "compile/assets.h"
 #include "compile/build.h"
+#include "compile/templates.h"
 #include "kernel/binary.h"
 
 #include <string.h>
@@ -104,6 +105,7 @@ static bool compile_source(Arena *arena, Build *build, const char *path, const c
     program->binary = compiled.cubin;
     program->compiler = compiled.compiler;
     program->instances = build->instances;
+    program->templates = templates_list(arena, sources);
     if (*compiled.instances)
         program->instance_symbols = string_split(arena, compiled.instances, ' ');
     return true;

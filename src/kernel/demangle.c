@@ -48,17 +48,23 @@ SourceName demangle(Arena *arena, const char *symbol) {
     return source_name_split(arena, full);
 }
 
-static const char *without_spaces(Arena *arena, const char *text) {
+// "const float *" and "float const*" agree only without their const.
+static const char *squeezed(Arena *arena, const char *text, bool keep_const) {
     Text kept = {.arena = arena};
-    for (; *text; text++)
-        if (*text != ' ')
-            text_putc(&kept, *text);
+    while (*text) {
+        size_t length = 1;
+        while (char_is_word(*text) && char_is_word(text[length]))
+            length++;
+        if (*text != ' ' && (keep_const || !word_in(text, length, "const")))
+            text_append(&kept, text, length);
+        text += length;
+    }
     return text_string(&kept);
 }
 
 bool source_name_matches(Arena *arena, SourceName name, const char *wanted, bool exactly) {
-    const char *have = without_spaces(arena, name.full);
-    wanted = without_spaces(arena, wanted + (string_starts(wanted, "::") ? 2 : 0));
+    const char *have = squeezed(arena, name.full, exactly);
+    wanted = squeezed(arena, wanted + (string_starts(wanted, "::") ? 2 : 0), exactly);
     for (const char *stop = have + strcspn(have, "<("); have && have < stop;) {
         if (string_starts(have, wanted) && strchr(exactly ? "(" : "<(", have[strlen(wanted)]))
             return true;

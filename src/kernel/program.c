@@ -81,6 +81,17 @@ static bool fail_unknown(Arena *arena, const Program *program, const Kernels *al
                 spec_for(arena, program, kernel_label(all, nearest)));
 }
 
+// The template that is wanted, or all of them; empty if there is none.
+static const char *templates_meant(Arena *arena, const Program *program, const char *wanted) {
+    const char *last = wanted ? strrchr(wanted, ':') : NULL;
+    const char *start = wanted ? arena_printf(arena, "%s<", last ? last + 1 : wanted) : "";
+    Text list = {.arena = arena};
+    VEC_EACH (each, &program->templates)
+        if (string_starts(*each, start))
+            text_join(&list, "; ", *each);
+    return text_string(&list);
+}
+
 bool program_find_kernel(Arena *arena, const Program *program, const char *wanted, Kernel *kernel,
                          Error *err) {
     Kernels all = program_kernels(arena, program);
@@ -91,6 +102,13 @@ bool program_find_kernel(Arena *arena, const Program *program, const char *wante
         found = kernels_matching(arena, &all, wanted, false);
     if (!arena_check(arena, err))
         return false;
+    const char *templates = templates_meant(arena, program, wanted);
+    if (!found.count && *templates)
+        return FAIL(err, STATUS_COMPILE,
+                    "%s has no instance of: %s" REMEDY
+                    "name an instance, with the arguments that its host code gave: '%s:%.*s<...>'",
+                    program->name, templates, program->name, (int)strcspn(templates, "<"),
+                    templates);
     if (!all.count)
         return FAIL(err, STATUS_COMPILE,
                     "%s has no kernel" REMEDY "mark the function __global__; for a template, name "

@@ -13,6 +13,7 @@ typedef struct {
     Facts facts;          // empty unless ptxrun compiled it
     const char *compiler; // "NVRTC 13.0 at /path", if ptxrun compiled it just now or cached it
     Strings instances, instance_symbols; // the template kernels that were asked for, as spelt then
+    Strings templates;                   // the source's kernel templates, as in "blur<class T>"
 } Program;
 
 typedef struct {

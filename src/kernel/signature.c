@@ -4,6 +4,7 @@
 #include "kernel/flow.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static SampleType sample_of(PtxType type) {
     size_t size = ptx_type_size(type);
@@ -113,9 +114,21 @@ static void add_variable(Arena *arena, Signature *signature, const PtxVariable *
     VEC_ADD(arena, &signature->slots, slot);
 }
 
+// The toolkit's headers leave a thousand constants in the PTX, none of them the user's to set.
+static bool is_of_library(const char *symbol) {
+    static const char *const spaces[] = {
+        "4cuda3std", "18cooperative_groups", "6thrust", "3cub", "ZN4cuda", "ZN2nv", "ZNSt", "ZSt"};
+    for (size_t i = 0; string_starts(symbol, "_Z") && i < COUNT_OF(spaces); i++) {
+        const char *at = strstr(symbol, spaces[i]);
+        if (at && char_is_digit(*at) ? char_is_digit(at[strlen(spaces[i])]) : at == symbol + 1)
+            return true;
+    }
+    return false;
+}
+
 static bool is_bindable(const Signature *signature, const PtxVariable *variable) {
     if (variable->owner || (variable->space != SPACE_GLOBAL && variable->space != SPACE_CONST) ||
-        variable->type == PTX_SAMPLERREF)
+        variable->type == PTX_SAMPLERREF || is_of_library(variable->name))
         return false;
     // The compiler's own strings and tables have values, and no entry among the facts.
     const Facts *facts = &signature->program->facts;

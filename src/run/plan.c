@@ -165,6 +165,7 @@ bool plan_make(Arena *arena, const PlanRequest *request, Plan *plan, Error *err)
     size_t launch_choices = plan->choices.count;
     if (!plan_launch(&p) || !plan_fit(&p) || !plan_check_rows(&p))
         return false;
+    plan_check_range(&p);
     explain_bindings_at(&p, launch_choices);
     return arena_check(arena, err);
 }

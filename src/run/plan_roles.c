@@ -200,6 +200,21 @@ static bool settle_unfilled(Planner *p, Resource *r, size_t given) {
                               : "");
 }
 
+static bool fail_spare_image(Planner *p, size_t taken, size_t given) {
+    const char *remedy = "an output goes after -o, and a size alone after --size; 'ptxrun inspect' "
+                         "shows what is read";
+    const Resource *only = p->plan->resources.count == 1 ? p->plan->resources.items : NULL;
+    if (!taken && only && only->is_image && resource_is_output(only))
+        remedy = arena_printf(p->arena, "to draw over the image, add %s=inout; %s",
+                              binding_flag(p, binding_of(p, only->slot), PROPERTY_ROLE), remedy);
+    VEC_EACH (slot, &p->signature->slots)
+        if (p->signature->is_binary && slot_is_reference(slot))
+            remedy =
+                "bind a binary's reference with --arg NAME.role=in; 'ptxrun inspect' lists them";
+    return PLAN_FAIL(p, "kernel '%s' reads %zu image%s, and is given %zu" REMEDY "%s",
+                     p->signature->kernel.name.name, taken, plural(taken), given, remedy);
+}
+
 bool plan_roles(Planner *p) {
     plan_bare_sizes(p);
     VEC_EACH (binding, &p->bindings)
@@ -209,18 +224,8 @@ bool plan_roles(Planner *p) {
     for (size_t i = 0; i < p->request->input_count; i++)
         given += p->request->inputs[i].is_positional;
     size_t taken = assign_positional(p, given);
-    if (taken < given) {
-        bool has_reference = false;
-        VEC_EACH (slot, &p->signature->slots)
-            has_reference |= p->signature->is_binary && slot_is_reference(slot);
-        return PLAN_FAIL(
-            p, "kernel '%s' reads %zu image%s, and is given %zu" REMEDY "%s",
-            p->signature->kernel.name.name, taken, plural(taken), given,
-            has_reference
-                ? "bind a binary's reference with --arg NAME.role=in; 'ptxrun inspect' lists them"
-                : "an output goes after -o, and a size alone after --size; 'ptxrun inspect' shows "
-                  "what is read");
-    }
+    if (taken < given)
+        return fail_spare_image(p, taken, given);
     VEC_EACH (r, &p->plan->resources)
         if (wants_input(p, r) && !settle_unfilled(p, r, given))
             return false;

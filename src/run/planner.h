@@ -100,6 +100,8 @@ bool addresses_walk_columns(const Planner *p, const Polys *addresses);
 
 // plan_formats.c
 MUST_USE bool plan_formats(Planner *p);
+// plan_range.c: warns of floats in 0:1 that seem to be stored as bytes unscaled.
+void plan_check_range(Planner *p);
 // plan_memory.c: sizes, kinds of memory, samplers and first contents.
 MUST_USE bool plan_memory(Planner *p);
 // Works out the layout from the extent.

@@ -1,6 +1,7 @@
 #include "run/size_names.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { MAX_NAME = 64 };
@@ -26,7 +27,7 @@ static const char *const side_words[] = {
         "image img im i num number n of total frame pic picture tex data vol volume grid "
         "color colour gray grey rgb rgba bgr bgra params param p args cfg info d c g m u",
     [SIDE_INPUT] = "src source in input old",
-    [SIDE_OUTPUT] = "dst dest destination out output new target o",
+    [SIDE_OUTPUT] = "dst dest destination out output new target tgt o",
 };
 
 // In lower case, without what separates words.
@@ -119,10 +120,24 @@ static SizeName read_initials(const Signature *signature, const char *name) {
                       name[0] == 's' ? SIDE_INPUT : SIDE_OUTPUT, NULL};
 }
 
+// img_row and img_col, as a pair: a row alone is more likely an index.
+static SizeName read_singular(const Signature *signature, const char *name) {
+    char plural_name[MAX_NAME + 1], partner[MAX_NAME];
+    int stem = (int)strlen(name) - 3;
+    SizeName size = {0};
+    if (stem < 1 || !string_in(name + stem, "row col"))
+        return size;
+    snprintf(partner, sizeof partner, "%.*s%s", stem, name, name[stem] == 'r' ? "col" : "row");
+    snprintf(plural_name, sizeof plural_name, "%ss", name);
+    bool is_whole = word_in(name, (size_t)stem, "img image num n total");
+    return is_whole && has_slot(signature, partner) && read_words(signature, plural_name, 4, &size)
+               ? size
+               : (SizeName){0};
+}
+
 // These endings mean a row's distance whatever comes before; the address tells whose it is.
 static bool ends_as_pitch(const char *name) {
-    static const char *const endings[] = {"widthstep", "linesize", "rowpitch", "rowstride",
-                                          "rowstep"};
+    static const char *const endings[] = {"widthstep", "linesize", "pitch", "rowstride", "rowstep"};
     for (size_t i = 0; i < COUNT_OF(endings); i++)
         if (string_ends(name, endings[i]))
             return true;
@@ -137,6 +152,7 @@ SizeName size_name_read(const Signature *signature, const Slot *slot) {
         return (SizeName){0};
     SizeName name = read_vector_member(signature, slot);
     name = name.kind ? name : read_initials(signature, squeezed);
+    name = name.kind ? name : read_singular(signature, squeezed);
     if (!name.kind && !read_words(signature, squeezed, 4, &name))
         name = (SizeName){.kind = ends_as_pitch(squeezed) ? MEANS_PITCH : MEANS_NOTHING};
     // A float called w or h is as likely a weight or a step.
