@@ -104,9 +104,9 @@ static bool explain_failure(const Selection *s, const NvrtcOutput *output, Error
                   item->is_function ? "__device__" : "const, __constant__ or __device__");
     } else if (*skipped) {
         error_set(err, STATUS_COMPILE,
-                  "%s does not compile without %s" REMEDY
-                  "if device code needs a missing header, add its folder with -I; otherwise mend "
-                  "the first error above",
+                  "%s does not compile, and these headers were skipped: %s" REMEDY
+                  "if device code needs a missing one, add its folder with -I; otherwise mend the "
+                  "first error above",
                   path, skipped);
     } else {
         return true;
@@ -146,6 +146,21 @@ static bool has_host_code(const Selection *s) {
     return s->stream.skipped.count;
 }
 
+// A misspelt __global__ must not make a kernel vanish without a word.
+static void remark_on_unmarked(const Selection *s, Text *remarks) {
+    VEC_EACH (item, &s->outline.items) {
+        size_t at = item->first;
+        while (item->kind == ITEM_HOST && at < item->end &&
+               !lexeme_is(s->stream.tokens.items[at].lexeme, "threadIdx"))
+            at++;
+        if (item->kind == ITEM_HOST && at < item->end)
+            text_printf(remarks,
+                        "%s: set aside as host code, though it uses threadIdx: it has no "
+                        "__global__ or __device__\n",
+                        selection_place(s, selection_site(s, item->first)));
+    }
+}
+
 bool whole_program_compile(Arena *arena, const WholeProgram *program, NvrtcOutput *output,
                            Text *remarks, Error *err) {
     Survey survey;
@@ -168,6 +183,7 @@ bool whole_program_compile(Arena *arena, const WholeProgram *program, NvrtcOutpu
         return false;
     if (!output->compiled)
         return explain_failure(&s, output, err);
+    remark_on_unmarked(&s, remarks);
     if (s.stream.skipped.count)
         text_printf(remarks, "%s: compiled without %s\n", program->sources->files.items[0].path,
                     skipped_headers(&s));

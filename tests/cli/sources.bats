@@ -201,6 +201,9 @@ EOF
     printf '\nvoid host() { if (1) {\n}\n__global__ void k() {}\n' >k.cu
     exits 3 compile k.cu -o k.ptx
     says "brackets from k.cu:2"
+    printf '__global__ void a() {}\n_global_ void b(int *p) { *p = threadIdx.x; }\n' >k.cu
+    exits 0 compile k.cu -o k.ptx
+    says "k.cu:2: set aside as host code"
 }
 
 @test "a missing header is skipped with a note, unless device code needs it" {
