@@ -180,7 +180,7 @@ static void read_symbol(Parser *p, Head *head) {
 static bool ends_unknown_macro(const Parser *p, const Head *head) {
     size_t first = item_of(p, head)->first;
     Lexeme name = lexeme_at(p, first);
-    return is(p, first + 1, "(") && is(p, p->at - 1, ")") && is_word(p, p->at) &&
+    return p->at > first && is(p, first + 1, "(") && is(p, p->at - 1, ")") && is_word(p, p->at) &&
            !head->in_member_initialisers && !is(p, p->at, "const noexcept try") &&
            strspn(name.text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") >= name.length;
 }

@@ -119,7 +119,7 @@ BOTH(one, 1)
 BOTH(seven,
      7)
 CLOSE
-REGISTER_PLUGIN(one)
+REGISTER_PLUGIN(one) REGISTER_PLUGIN(seven)
 KERNEL(line) { out[0] = __LINE__; }
 TEST(suite, name) { LAUNCH(line, 0); }
 EOF
