@@ -115,7 +115,8 @@ static void read_word(Parser *p, Head *head) {
     }
     if (lexeme_is(word, "operator")) {
         declare(p, head, at);
-        for (p->at++; p->at < p->tokens->count && !is(p, p->at, "( ;");)
+        p->at += is(p, p->at, "(");
+        while (p->at < p->tokens->count && !is(p, p->at, "( ;"))
             p->at++;
         head->parameters = true;
         return;

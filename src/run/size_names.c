@@ -10,8 +10,8 @@ static const struct {
     SizeKind kind;
     const char *words;
 } cores[] = {
-    {MEANS_WIDTH, "width w wid cols columns nx sizex xsize dimx xdim resx xres"},
-    {MEANS_HEIGHT, "height h rows ny sizey ysize dimy ydim resy yres"},
+    {MEANS_WIDTH, "width w wid cols columns nx sizex xsize dimx xdim resx xres pixelsx"},
+    {MEANS_HEIGHT, "height h rows ny sizey ysize dimy ydim resy yres pixelsy"},
     {MEANS_DEPTH, "depth nz sizez zsize dimz zdim slices layers"},
     {MEANS_PIXELS, "pixels pixel pix pixelcount"},
     {MEANS_BYTES, "bytes bytecount"},

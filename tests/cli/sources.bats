@@ -338,13 +338,14 @@ EOF
 
 @test "sizes go by the names that public kernels give them" {
     kernel k.cu <<'EOF'
-__global__ void k(const uchar4 *in, uchar4 *out, int img_row, int img_col, int tgtW, int edgePitch) {
-    if (X < img_col && X < tgtW && Y < img_row) out[Y * edgePitch + X] = in[Y * img_col + X];
+__global__ void k(const uchar4 *in, uchar4 *out, int img_row, int img_col, int tgtW, int edgePitch, int num_pixels_y) {
+    if (Y < num_pixels_y && X < img_col && X < tgtW && Y < img_row) out[Y * edgePitch + X] = in[Y * img_col + X];
 }
 __global__ void mark(uchar4 *out, int row, int col) { out[X] = make_uchar4(row, col, 0, 0); }
 EOF
     exits 0 run k.cu:k "$ROOT/images/sample.png" --explain
     chose img_row "the height"
+    chose num_pixels_y "the height"
     chose img_col "the width"
     chose tgtW "the width of 'out'"
     chose edgePitch "the pitch of 'out'"
