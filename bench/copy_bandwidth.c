@@ -40,7 +40,7 @@ static bool measure(Device *device, const char *kernel, const Image *image, Erro
                    .pixel_limit = DEFAULT_PIXEL_LIMIT,
                    .timeout = TIMEOUT};
     Run run = {.arena = &arena, .chain = &chain};
-    Input input = {"random pixels", *image, true, NULL};
+    Input input = {.label = "random pixels", .image = *image, .is_positional = true};
     bool ok = chain_compile(&arena, &chain, NULL, err) &&
               run_plan(&run, &(Inputs){&input, 1, 1}, err) && run_launch(&run, err) &&
               race(&run.stages->execution, image, err);

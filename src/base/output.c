@@ -12,6 +12,30 @@
 #include <time.h>
 #include <unistd.h>
 
+// Copies, since a handler may run while their arenas are being freed.
+static struct {
+    atomic_int state;
+    char path[PATH_MAX];
+} temporaries[512];
+
+enum { SLOT_FREE, SLOT_FILLING, SLOT_IN_USE };
+
+static void remember_temporary(Output *output) {
+    for (size_t i = 0; i < COUNT_OF(temporaries) && !output->slot; i++) {
+        if (!atomic_compare_exchange_strong(&temporaries[i].state, &(int){SLOT_FREE}, SLOT_FILLING))
+            continue;
+        snprintf(temporaries[i].path, PATH_MAX, "%s", output->temporary);
+        temporaries[i].state = SLOT_IN_USE;
+        output->slot = i + 1;
+    }
+}
+
+void output_remove_temporaries(void) {
+    for (size_t i = 0; i < COUNT_OF(temporaries); i++)
+        if (temporaries[i].state == SLOT_IN_USE)
+            unlink(temporaries[i].path);
+}
+
 static bool fail_write(const char *path, int problem, Error *err) {
     const char *remedy = "choose another place for the output";
     if (problem == ENOENT)
@@ -89,20 +113,19 @@ bool output_stage(Arena *arena, const char *path, Bytes contents, Output *output
     if (!arena_check(arena, err))
         return false;
 
+    remember_temporary(output);
     // A nameless file leaves nothing behind if the process is killed. Naming it needs /proc.
     bool can_name = file_is_folder("/proc/self/fd");
     output->descriptor = can_name ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666) : -1;
     if (output->descriptor < 0) {
         output->descriptor = open(output->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
-        if (output->descriptor < 0)
-            return fail_write(path, errno, err);
-        output->named = true;
+        output->named = output->descriptor >= 0;
     }
-    output->staged = true;
+    output->staged = output->descriptor >= 0;
     struct stat old;
-    if (stat(output->target, &old) == 0)
+    if (output->staged && stat(output->target, &old) == 0)
         fchmod(output->descriptor, old.st_mode & 0777);
-    if (write_all(output->descriptor, contents))
+    if (output->staged && write_all(output->descriptor, contents))
         return true;
     int problem = errno;
     output_discard(output);
@@ -143,6 +166,9 @@ void output_discard(Output *output) {
         close(output->descriptor);
     if (output->named)
         unlink(output->temporary);
+    if (output->slot)
+        temporaries[output->slot - 1].state = SLOT_FREE;
+    output->slot = 0;
     output->staged = output->named = false;
 }
 

@@ -13,6 +13,7 @@ typedef struct {
     Bytes contents;        // must live until the commit
     int descriptor;
     bool staged, named;
+    size_t slot; // among the temporary names in use, plus 1
 } Output;
 
 // Finds out early, before long work, whether `path` could be written.
@@ -22,6 +23,9 @@ MUST_USE bool output_stage(Arena *arena, const char *path, Bytes contents, Outpu
 MUST_USE bool output_commit(Output *output, Error *err);
 // Drops whatever was staged and not committed.
 void output_discard(Output *output);
+
+// For a signal handler, in a process that is about to end.
+void output_remove_temporaries(void);
 
 // Stages and commits one file.
 MUST_USE bool output_write(Arena *arena, const char *path, Bytes contents, Error *err);

@@ -51,6 +51,21 @@ void text_printf(Text *text, const char *format, ...) {
     text->length += (size_t)length;
 }
 
+void text_put_base64(Text *text, Bytes bytes) {
+    static const char digits[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
+    for (size_t at = 0; at < bytes.size; at += 3) {
+        size_t count = MIN(bytes.size - at, 3);
+        uint32_t group = 0;
+        char four[4];
+        for (size_t i = 0; i < count; i++)
+            group |= (uint32_t)bytes.data[at + i] << (16 - 8 * i);
+        for (size_t i = 0; i < 4; i++)
+            four[i] = digits[i <= count ? group >> (18 - 6 * i) & 63 : 64];
+        text_append(text, four, sizeof four);
+    }
+}
+
 void text_join(Text *text, const char *separator, const char *item) {
     if (text->length)
         text_puts(text, separator);

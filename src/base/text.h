@@ -24,6 +24,7 @@ void text_append(Text *text, const void *bytes, size_t length);
 void text_puts(Text *text, const char *string);
 void text_putc(Text *text, char c);
 PRINTF_LIKE(2) void text_printf(Text *text, const char *format, ...);
+void text_put_base64(Text *text, Bytes bytes);
 // Appends `item`, after `separator` unless the text is empty.
 void text_join(Text *text, const char *separator, const char *item);
 const char *text_string(const Text *text);

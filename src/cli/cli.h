@@ -16,6 +16,7 @@ typedef enum {
     COMMAND_INSPECT = 16,
     COMMAND_DOCTOR = 32,
     COMMAND_BENCH = 64,
+    COMMAND_WATCH = 128,
 } CommandBit;
 
 typedef struct Cli Cli;
@@ -30,7 +31,7 @@ typedef struct {
 struct Cli {
     Arena arena;
     const Command *command; // or NULL
-    Strings operands;
+    Strings words, argument_files, operands;
     bool help, version, as_json, quiet, verbose;
 
     Chain chain; // always has a first stage
@@ -49,14 +50,17 @@ struct Cli {
     size_t notes_shown;
     Json json;     // the fields of the result; a command adds only whole ones
     Text out;      // the result in words
+    Text picture;  // of --preview
     Status status; // of a command that has its result, and yet does not exit with 0
 };
 
-extern const Command copy_command, run_command, bench_command, compare_command, compile_command,
-    inspect_command, doctor_command;
+extern const Command copy_command, run_command, watch_command, bench_command, compare_command,
+    compile_command, inspect_command, doctor_command;
 extern const Command *const commands[];
 extern const size_t command_count;
 
+// With the defaults, ready to parse.
+void cli_start(Cli *cli);
 // The same command line, with lists of its own and nothing said yet, for one of many jobs. The
 // caller frees its arena.
 void cli_branch(const Cli *cli, Cli *branch);

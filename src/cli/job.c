@@ -1,6 +1,7 @@
 #include "cli/job.h"
 
 #include "base/threads.h"
+#include "cli/preview.h"
 #include "cli/startup.h"
 
 #include <stdio.h>
@@ -15,6 +16,15 @@ Job job_start(Cli *cli) {
 
 bool job_prepare(Job *job, const JobSteps *steps, Error *err) {
     return !steps->prepare || steps->prepare(job, err);
+}
+
+bool job_finish(Job *job, const JobSteps *steps, Error *err) {
+    Cli *cli = job->cli;
+    const Result *shown = cli->preview && !cli->explain ? job_main_result(cli, false) : NULL;
+    Image picture;
+    return steps->finish(job, err) &&
+           (!shown || (job_result_image(job, shown, false, &picture, err) &&
+                       preview_add(cli, &picture, false, err)));
 }
 
 void job_pass_on_printed(Job *job) {
@@ -41,7 +51,7 @@ bool job_run_once(Cli *cli, const JobSteps *steps, Error *err) {
     job_pass_on_printed(&job);
     Task closing;
     task_start(&closing, shut_down, &cli->chain);
-    ok = ok && steps->finish(&job, err);
+    ok = ok && job_finish(&job, steps, err);
     task_wait(&closing);
     return ok;
 }

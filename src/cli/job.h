@@ -29,6 +29,8 @@ extern const JobSteps run_steps;
 
 Job job_start(Cli *cli);
 MUST_USE bool job_prepare(Job *job, const JobSteps *steps, Error *err);
+// With the preview, if one is asked for.
+MUST_USE bool job_finish(Job *job, const JobSteps *steps, Error *err);
 // Passes on what the kernel printed. Call it after the launch, even a failed one.
 void job_pass_on_printed(Job *job);
 // The whole of it, with the device starting as the inputs are read, and closing as the outputs are

@@ -31,7 +31,7 @@ static bool gather_inputs(Job *job, Error *err) {
     }
     if (cli->diff)
         VEC_ADD(arena, &job->files, cli->diff);
-    if (cli->expect)
+    if (cli->expect || cli->preview)
         job_main_result(cli, true);
     return arena_check(arena, err) && files_check(cli, &paths, &job->files, prints, err);
 }

@@ -1,17 +1,14 @@
 #include "cli/help.h"
 #include "cli/parse.h"
 #include "cli/report.h"
-#include "image/png.h"
+#include "cli/signals.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 
-enum { DEFAULT_TIMEOUT_SECONDS = 60 };
-
-const Command *const commands[] = {&copy_command,    &run_command,     &bench_command,
-                                   &compare_command, &compile_command, &inspect_command,
-                                   &doctor_command};
+const Command *const commands[] = {&copy_command,    &run_command,     &watch_command,
+                                   &bench_command,   &compare_command, &compile_command,
+                                   &inspect_command, &doctor_command};
 const size_t command_count = COUNT_OF(commands);
 
 // If a standard stream is closed, the next file opened would take its place and get its writes.
@@ -40,17 +37,13 @@ static bool dispatch(Cli *cli, const Strings *words, Error *err) {
 }
 
 int main(int argc, char **argv) {
-    // A closed pipe or a file size limit should be an error with a message, not a silent death.
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    signals_install();
     occupy_closed_streams();
     // One stream needs one connection, and the default eight double the time to make a context.
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
 
-    Cli cli = {.chain = {.pixel_limit = DEFAULT_PIXEL_LIMIT, .timeout = DEFAULT_TIMEOUT_SECONDS},
-               .texel_limit = SIZE_MAX,
-               .png_level = PNG_DEFAULT_LEVEL};
-    cli.notes.arena = cli.out.arena = cli.json.text.arena = &cli.arena;
+    Cli cli;
+    cli_start(&cli);
     Error err = {0};
     dispatch(&cli, &(Strings){(const char **)argv + 1, argc > 0 ? (size_t)argc - 1 : 0, 0}, &err);
     Status status = report_finish(&cli, &err);

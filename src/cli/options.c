@@ -84,7 +84,7 @@ static bool add_output(const Option *option, OptionTarget target, const char *va
            (length && value[length] && strchr(".:[]+", value[length])))
         length++;
     Result result = {.path = value};
-    if (length && value[length] == '=' && target.cli->command->bit == COMMAND_RUN)
+    if (length && value[length] == '=' && target.cli->command->bit & (COMMAND_RUN | COMMAND_WATCH))
         result = (Result){.name = arena_strndup(&target.cli->arena, value, length),
                           .path = value + length + 1};
     return VEC_PUSH(&target.cli->arena, &target.cli->results, result) || FAIL_MEMORY(err);
@@ -230,7 +230,8 @@ static bool set_min_ssim(const Option *option, OptionTarget target, const char *
 }
 
 enum {
-    PLANS = COMMAND_RUN | COMMAND_BENCH,
+    RUNS = COMMAND_RUN | COMMAND_WATCH,
+    PLANS = RUNS | COMMAND_BENCH,
     LAUNCHES = PLANS | COMMAND_COPY,
     BATCHES = COMMAND_RUN | COMMAND_COPY,
     COMPILES = LAUNCHES | COMMAND_COMPILE | COMMAND_INSPECT,
@@ -242,7 +243,7 @@ enum {
 #define STAGE(member) offsetof(Stage, member)
 
 const Option options[] = {
-    {"-o", "--output", "[NAME=]FILE", COMMAND_RUN, GROUP_OUTPUT, add_output, 0,
+    {"-o", "--output", "[NAME=]FILE", RUNS, GROUP_OUTPUT, add_output, 0,
      "Write an output, or any named resource, as .png or .npy. Repeatable."},
     {"-o", "--output", "FILE", COMMAND_COMPILE, GROUP_OUTPUT, add_output, 0,
      "Write a .ptx or a .cubin."},
@@ -250,13 +251,15 @@ const Option options[] = {
      "Measure how the GPU tiles a CUDA array of that many 4-byte texels."},
     {"-o", "--output", "FILE", COMMAND_INSPECT, GROUP_OUTPUT, add_output, 0,
      "With --array, draw the tiles as a .png, or write each texel's place as a .npy."},
-    {"--print", NULL, "NAME", COMMAND_RUN, GROUP_OUTPUT, add_print, 0,
+    {"--print", NULL, "NAME", RUNS, GROUP_OUTPUT, add_print, 0,
      "Print a resource as numbers, a row a line. Repeatable."},
     {"--opaque", NULL, NULL, LAUNCHES & ~COMMAND_BENCH, GROUP_OUTPUT, set_flag, CLI(opaque),
      "Set the written alpha to full, for kernels that leave it 0."},
     {"--png-level", NULL, "0-9", (LAUNCHES & ~COMMAND_BENCH) | COMMAND_COMPARE, GROUP_OUTPUT,
      set_png_level, 0,
      "0 does not compress, 1 (the default) is fast, and higher levels trade time for size."},
+    {"--preview", NULL, NULL, RUNS | COMMAND_COMPARE, GROUP_OUTPUT, set_flag, CLI(preview),
+     "Show the result in the terminal; for compare, the differences."},
     {"--explain", NULL, NULL, COMMAND_RUN, GROUP_OUTPUT, set_flag, CLI(explain),
      "Print the plan and the reason for each choice; launch nothing."},
 

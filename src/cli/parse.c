@@ -2,10 +2,11 @@
 
 #include "base/file.h"
 #include "cli/options.h"
+#include "image/png.h"
 
 #include <string.h>
 
-enum { MAX_FILE_DEPTH = 8, ARGUMENT_FILE_LIMIT = 16 << 20 };
+enum { DEFAULT_TIMEOUT_SECONDS = 60, MAX_FILE_DEPTH = 8, ARGUMENT_FILE_LIMIT = 16 << 20 };
 
 typedef struct {
     Cli *cli;
@@ -138,6 +139,7 @@ static bool read_file(Reader *r, const char *path, Error *err) {
         return FAIL(err, STATUS_USAGE,
                     "argument files nest more than %d deep" REMEDY "look for one that names itself",
                     MAX_FILE_DEPTH);
+    VEC_ADD(text.arena, &r->cli->argument_files, path);
     if (!file_read_text(path, ARGUMENT_FILE_LIMIT, &text, err))
         return false;
     r->depth++;
@@ -173,7 +175,15 @@ static bool read_words(Reader *r, const Strings *words, Error *err) {
     return ok;
 }
 
+void cli_start(Cli *cli) {
+    *cli = (Cli){.chain = {.pixel_limit = DEFAULT_PIXEL_LIMIT, .timeout = DEFAULT_TIMEOUT_SECONDS},
+                 .texel_limit = SIZE_MAX,
+                 .png_level = PNG_DEFAULT_LEVEL};
+    cli->notes.arena = cli->out.arena = cli->json.text.arena = &cli->arena;
+}
+
 bool cli_parse(Cli *cli, const Strings *words, Error *err) {
+    cli->words = *words;
     if (!VEC_PUSH(&cli->arena, &cli->chain.stages, (Stage){0}))
         return FAIL_MEMORY(err);
     if (read_words(&(Reader){.cli = cli}, words, err))

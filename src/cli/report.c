@@ -3,6 +3,7 @@
 #include "base/checked.h"
 #include "base/file.h"
 #include "base/output.h"
+#include "cli/preview.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -111,6 +112,11 @@ Status report_finish(Cli *cli, const Error *err) {
     if (as_json)
         compose_json(cli, err, status, &json);
     report_notes(cli);
+    FILE *terminal = cli->picture.length ? preview_stream(cli) : NULL;
+    if (terminal) {
+        fwrite(cli->picture.data, 1, cli->picture.length, terminal);
+        fflush(terminal);
+    }
     Text words = cli->out;
     if (cli->subject && words.length) {
         words = (Text){.arena = &scratch};

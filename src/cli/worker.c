@@ -1,5 +1,7 @@
 #include "cli/worker.h"
 
+#include "cli/signals.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -20,13 +22,15 @@ bool worker_run(void (*work)(void *context), void *context, int *signal_number, 
     fflush(NULL);
     pid_t parent = getpid(), child = fork();
     if (child == 0) {
-        if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() == parent)
+        if (prctl(PR_SET_PDEATHSIG, SIGTERM) != 0 || getppid() == parent)
             work(context);
         _exit(0);
     }
     int status = 0;
+    signals_set_worker(child);
     while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
         continue;
+    signals_set_worker(0);
     // A sanitizer or a library that exits by itself counts as a crash.
     *signal_number = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) ? SIGABRT : 0;
     return child > 0 ||

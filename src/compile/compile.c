@@ -92,8 +92,9 @@ static bool compile_source(Arena *arena, Build *build, const char *path, const c
     note_search_options(arena, &build->flags->nvrtc_options, sources);
     sources->toolkit_folders = build->toolkit.includes;
     Compiled compiled;
-    if (!sources_gather(arena, path, text, sources, err) ||
-        !compile_or_recall(arena, build, notes, &compiled, err))
+    bool gathered = sources_gather(arena, path, text, sources, err);
+    program->headers = sources_headers(arena, sources);
+    if (!gathered || !compile_or_recall(arena, build, notes, &compiled, err))
         return false;
     Strings remarks = string_split(arena, compiled.remarks, '\n');
     VEC_EACH (remark, &remarks)

@@ -146,6 +146,21 @@ const Include *source_include_at(const SourceFile *file, size_t start) {
     return NULL;
 }
 
+Strings sources_headers(Arena *arena, const Sources *sources) {
+    Strings paths = {0};
+    VEC_EACH (file, &sources->files) {
+        if (file->kind != SOURCE_USER)
+            continue;
+        if (file != sources->files.items)
+            VEC_ADD(arena, &paths, file->path);
+        VEC_EACH (include, &file->includes)
+            if (!include->found)
+                VEC_ADD(arena, &paths,
+                        path_join(arena, path_folder(arena, file->path), include->name));
+    }
+    return paths;
+}
+
 const char *sources_text(const Sources *sources, const char *path) {
     VEC_EACH (file, &sources->files)
         if (file->kind == SOURCE_USER && string_is(file->path, path))

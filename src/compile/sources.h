@@ -44,6 +44,8 @@ typedef struct {
 MUST_USE bool sources_gather(Arena *arena, const char *path, const char *text, Sources *sources,
                              Error *err);
 void sources_digest(const Sources *sources, Digest *digest);
+// The user's headers, and where each one that was not found would be looked for first.
+Strings sources_headers(Arena *arena, const Sources *sources);
 // The #include that starts at that offset, or NULL.
 const Include *source_include_at(const SourceFile *file, size_t start);
 // The text of the user's file at `path`, or NULL.

@@ -96,7 +96,10 @@ static bool add_handoffs(Run *run, size_t from, Inputs *inputs, Error *err) {
         const char *label = arena_printf(run->arena, "'%s' of %s", r->slot->name,
                                          earlier->plan.signature->kernel.name.name);
         VEC_ADD(run->arena, inputs,
-                (Input){label, {.extent = r->extent, .format = r->format}, true, handoff});
+                (Input){.label = label,
+                        .image = {.extent = r->extent, .format = r->format},
+                        .is_positional = true,
+                        .handoff = handoff});
     }
     return true;
 }

@@ -41,7 +41,7 @@ static bool check_plan(Copy *copy, const Plan *plan, Extent extent, const Resour
 // The result goes over the piece's own pixels.
 static bool copy_piece(Copy *copy, Image piece, Error *err) {
     Arena scratch = {0};
-    Input input = {copy->label, piece, true, NULL};
+    Input input = {.label = copy->label, .image = piece, .is_positional = true};
     Run run = {.arena = &scratch, .notes = copy->notes, .chain = copy->chain};
     const Resource *output = NULL;
     bool ok =

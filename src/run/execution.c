@@ -78,9 +78,36 @@ static bool upload_fill(Execution *e, const Resource *r, const uint8_t *pixel, E
     return ok;
 }
 
+static bool resident_serves(const Resident *kept, const Resource *r) {
+    return kept->memory.exists && format_equal(kept->format, r->format) &&
+           kept->planar == r->planar && kept->range.low == r->range.low &&
+           kept->range.high == r->range.high &&
+           extent_equal(kept->memory.layout.extent, r->layout.extent);
+}
+
+static bool upload_or_recall(Execution *e, const Resource *r, Error *err) {
+    Resident *kept = r->input->resident;
+    Memory *memory = memory_of(e, r);
+    if (!kept || kept->device != e->device || memory->layout.lent || r->kind == SLOT_VALUE)
+        return upload_file(e, r, err);
+    if (resident_serves(kept, r))
+        return memory_copy(e->device, memory, &kept->memory, err);
+    memory_free(e->device, &kept->memory);
+    *kept = (Resident){
+        .device = e->device, .format = r->format, .range = r->range, .planar = r->planar};
+    MemoryLayout packed = {.name = "kept input",
+                           .format = r->layout.format,
+                           .extent = r->layout.extent,
+                           .pitch = r->layout.extent.width * format_size(r->layout.format),
+                           .will_be_filled = true};
+    return upload_file(e, r, err) && memory_create(e->device, NULL, &packed, &kept->memory, err) &&
+           memory_copy(e->device, &kept->memory, memory, err);
+}
+
 static bool fill(Execution *e, const Resource *r, Error *err) {
     if (r->input)
-        return r->input->handoff ? take_over(e, r, r->input->handoff, err) : upload_file(e, r, err);
+        return r->input->handoff ? take_over(e, r, r->input->handoff, err)
+                                 : upload_or_recall(e, r, err);
     if (r->listed.size)
         return memory_write(e->device, memory_of(e, r), r->listed.data, err);
     return !r->fill || upload_fill(e, r, r->fill, err);

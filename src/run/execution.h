@@ -11,6 +11,15 @@ struct Handoff {
     const Resource *resource;
 };
 
+// An input as it was last put on a device. Its owner sets the device, and frees the memory.
+struct Resident {
+    Device *device;
+    Memory memory;
+    Format format;
+    Range range;
+    bool planar;
+};
+
 struct Execution {
     Arena *arena;
     Device *device;

@@ -18,12 +18,14 @@ typedef struct {
 } LaunchOptions;
 
 typedef struct Handoff Handoff;
+typedef struct Resident Resident;
 
 typedef struct {
     const char *label;      // a path, or which stage's output it is
     Image image;            // the plan does not look at the pixels
     bool is_positional;     // else an --arg names it by its label
     const Handoff *handoff; // where the pixels are, if they are on the device
+    Resident *resident;     // where to keep them on the device for later runs, or NULL
 } Input;
 
 typedef enum { ROLE_IN, ROLE_OUT, ROLE_INOUT, ROLE_SCRATCH } Role;

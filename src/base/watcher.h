@@ -1,0 +1,37 @@
+// Waits for files to be saved. Editors often save by renaming, so the folders are watched, and what
+// changed is told from the files themselves. It holds no pointers, so processes can share one.
+#pragma once
+
+#include "base/text.h"
+
+#include <limits.h>
+
+// Equal for as long as a file is untouched; all zeroes if there is none.
+typedef struct {
+    uint64_t device, inode, size;
+    int64_t changed_ns;
+} Stamp;
+
+Stamp file_stamp(const char *path);
+bool stamp_equal(Stamp a, Stamp b);
+
+enum { MAX_WATCHED = 1024 };
+
+typedef struct {
+    int events;
+    int64_t round_ns;
+    size_t count;
+    struct {
+        char path[PATH_MAX];
+        Stamp stamp;
+    } files[MAX_WATCHED];
+} Watcher;
+
+// It must be zeroed.
+MUST_USE bool watcher_open(Watcher *watcher, Error *err);
+// Call it before the files are read: any save from now on counts.
+void watcher_begin(Watcher *watcher);
+// Adds a file that was read since then, or that was looked for.
+MUST_USE bool watcher_add(Watcher *watcher, const char *path, Error *err);
+// Gives a file that has changed since watcher_begin.
+const char *watcher_wait(Watcher *watcher);

@@ -1,0 +1,110 @@
+#!/usr/bin/env bats
+# Running again on each save. Each step waits for its own line, so nothing here is timed.
+
+load ../helpers
+
+teardown() {
+    [[ -z ${watch:-} ]] || kill "$watch" 2>/dev/null || true
+}
+
+start() {
+    # A background job would ignore Ctrl-C.
+    env --default-signal=INT ptxrun watch "$@" >lines 2>messages 3>&- &
+    watch=$!
+    seen=0
+}
+
+# next TEXT...: the next line has each TEXT.
+next() {
+    seen=$((seen + 1))
+    for _ in {1..1200}; do
+        (($(wc -l <lines) < seen)) || break
+        sleep 0.05
+    done
+    contains "$(sed -n "${seen}p" lines; cat messages >&2)" "$@"
+}
+
+adder() {
+    kernel "${2:-k.cu}" <<EOF
+#include "step.h"
+__global__ void k(const unsigned char *in, unsigned char *out, int n, int add) { if (I < n) { $1; } }
+EOF
+}
+
+@test "each save of the kernel, a header, an argument file or an input runs it again" {
+    adder 'out[I] = in[I] + STEP + add'
+    echo '#define STEP 1' >step.h
+    echo '--arg add=0' >args
+    pngtool make in.png 4x1 r8 10,20,30,40
+    start k.cu in.png -o out.png @args
+    next "[1] start: compile" "ms, kernel" "the first result, 4x1"
+    holds out.png "11 21 31 41"
+    adder 'out[I] = in[I] + STEP + add + 5 * (I == 2)' new.cu
+    mv new.cu k.cu
+    next "[2] k.cu:" "1 pixel (25%) changed from the last run, by up to 5"
+    echo '#define STEP 2' >step.h
+    next "[3] step.h:" "4 pixels"
+    echo '--arg add=100' >args
+    next "[4] args:" "by up to 100"
+    holds out.png "112 122 137 142"
+    touch k.cu
+    next "[5] k.cu:" "the same as the last run"
+    pngtool make new.png 2x1 r8 0
+    mv new.png in.png
+    next "[6] in.png:" "the size differs"
+    holds out.png "102 102"
+}
+
+@test "it outlives compile errors, faults and timeouts, and keeps the last good output" {
+    adder 'out[I] = in[I] + STEP'
+    pngtool make in.png 2x1 r8 10
+    start k.cu in.png -o out.png --timeout 0.5
+    next "[1] start: failed"
+    echo '#define STEP 1' >step.h
+    next "[2] step.h:" "the first result"
+    for bad in oops 'out[I + (1L << 36)] = in[I]' 'for (long long t = clock64(); clock64() - t < 8000000000LL;) {} out[I] = in[I]'; do
+        adder "$bad" new.cu
+        mv new.cu k.cu
+        next "failed, and the last output is kept"
+        holds out.png "11 11"
+    done
+    adder 'out[I] = in[I] + STEP + I' new.cu
+    mv new.cu k.cu
+    next "[6] k.cu:" "1 pixel (50%) changed"
+    holds out.png "11 12"
+    contains "$(cat messages)" "does not compile" "k.cu:2: 'out' written out of bounds" "still running"
+}
+
+@test "an input that is changed in place or converted is the same on every run" {
+    kernel k.cu <<<'__global__ void k(float *image, int n) { if (I < n) image[I] *= 2; }'
+    pngtool make in.png 2x1 r8 10,20
+    pngtool make golden.png 2x1 r8 20,41
+    start k.cu in.png --expect golden.png --json
+    next '"run":1,"saved":null' '"different_pixels":1' '"changed_pixels":null'
+    touch k.cu
+    next '"run":2,"saved":"k.cu"' '"compile_ms":' '"different_pixels":1' '"changed_pixels":0'
+}
+
+@test "Ctrl-C leaves no process and no file behind" {
+    mkdir out
+    pngtool make in.png 64x64 rgb8 random
+    start invert in.png -o out/a.png
+    next "[1]"
+    worker=$(pgrep -P "$watch")
+    kill -INT "$watch"
+    code=0
+    wait "$watch" || code=$?
+    equal "$code" 130
+    [[ -n $worker && ! -e /proc/$worker ]]
+    equal "$(ls -A out)" a.png
+}
+
+@test "what could only loop or hang is refused" {
+    pngtool make in.png 1x1 r8 0
+    exits 2 watch invert in.png -o in.png
+    says "both read and written"
+    exits 2 watch invert - -o out.png
+    says "standard input"
+    exits 2 watch invert . -o out.png
+    says folder
+}
