@@ -71,7 +71,7 @@ static void obey(Expander *e, Lexeme directive) {
 static bool take(Expander *e, Tokens *pending, Token *token) {
     while (pending->count && !e->stream->too_long) {
         *token = pending->items[--pending->count];
-        if (token->lexeme.kind == LEXEME_END)
+        if (token->lexeme.kind == LEXEME_END && token->site < e->macros.count)
             e->macros.items[token->site].is_expanding = false;
         else if (token->lexeme.kind == LEXEME_DIRECTIVE)
             obey(e, token->lexeme);

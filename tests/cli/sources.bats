@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2030,SC2031 # each test sets its own environment
+# shellcheck disable=SC2030,SC2031,SC2154 # each test sets its own environment; bats sets stderr
 # Sources as people have them: whole programs, the host's headers and old intrinsics.
 
 load ../helpers

@@ -17,15 +17,10 @@ enum { IS_LESS = 1, IS_EQUAL = 2, IS_GREATER = 4, IS_UNORDERED = 8 };
     X(full) \
     X(hi) \
     X(lo) \
-    X(wide) \
-    X(cc) \
-    X(relu) \
-    X(NaN) \
-    X(xorsign) \
-    X(abs) \
-    X(shiftamt) X(clamp) X(wrap) X(l) X(r) X(and) X(or) X(xor) X(add) X(min) X(max) X(po) X(shr7) \
-        X(shr15) X(pack) X(f4e) X(b4e) X(rc8) X(ecl) X(ecr) X(rc16) X(finite) X(infinite) \
-            X(number) X(notanumber) X(normal) X(subnormal) X(tf32) X(u4) X(s4) X(u2) X(s2)
+    X(wide) X(cc) X(relu) X(NaN) X(xorsign) X(abs) X(shiftamt) X(clamp) X(wrap) X(l) X(r) X(and) \
+        X(or) X(xor) X(add) X(min) X(max) X(po) X(shr7) X(shr15) X(pack) X(f4e) X(b4e) X(rc8) \
+            X(ecl) X(ecr) X(rc16) X(finite) X(infinite) X(number) X(notanumber) X(normal) \
+                X(subnormal) X(tf32) X(u4) X(s4) X(u2) X(s2)
 
 typedef enum {
 #define DECLARE(name) FLAG_##name,
