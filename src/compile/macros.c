@@ -184,7 +184,8 @@ static Tokens substitute(Expander *e, Macro macro, const Arguments *arguments) {
 static bool replace(Expander *e, Tokens *pending, Token *token) {
     size_t index;
     if (token->lexeme.kind != LEXEME_WORD || token->is_final ||
-        !map_get(&e->stream->macros, token->lexeme.text, token->lexeme.length, &index))
+        !map_get(&e->stream->macros, token->lexeme.text, token->lexeme.length, &index) ||
+        index >= e->macros.count)
         return false;
     Macro macro = e->macros.items[index];
     token->is_final = macro.is_expanding;
