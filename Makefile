@@ -122,7 +122,7 @@ $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 
 lint: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 	@clang-format --dry-run --Werror $(C_FILES) $(KERNEL_FILES)
-	@shellcheck -x .ci/run $(shell find scripts tests bench -name '*.sh' -o -name '*.bash' -o -name '*.bats')
+	@shellcheck -x .ci/run $(shell find scripts tests bench -name '*.sh' -o -name '*.bash' -o -name '*.bats' -o -name '*.slurm')
 	@ruff check -q bench && ruff format -q --check bench && mypy --cache-dir $(BUILD)/mypy bench
 
 format:

@@ -1,8 +1,10 @@
 """Times whole ptxrun commands beside each peer that is installed, in turns, and checks the outputs.
 
-Usage: peers.py BUILD_FOLDER [PART...]; the parts are copy, folder, compare, size, memory, scaling.
+Usage: peers.py BUILD_FOLDER [PART...]; main() lists the parts.
 """
 
+import csv
+import ctypes
 import json
 import os
 import shutil
@@ -10,6 +12,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -37,7 +40,8 @@ class Bench:
     def __post_init__(self) -> None:
         self.ptxrun = self.build / "ptxrun"
         report = subprocess.run([self.ptxrun, "doctor", "--json"], capture_output=True, check=False)
-        has_gpu = bool(json.loads(report.stdout)["gpus"])
+        self.doctor = json.loads(report.stdout)
+        has_gpu = bool(self.doctor["gpus"])
         self.devices = ["gpu", "cpu"] if has_gpu else ["cpu"]
         probe = [sys.executable, "-c", "import cupy, cv2"]
         has_cupy = (
@@ -102,10 +106,10 @@ def show(title: str, costs: dict[str, Cost], images: int = 0) -> None:
     print(f"\n{title}")
     ours = next(iter(costs.values())).seconds
     for name, cost in costs.items():
-        time = (
+        figure = (
             f"{images / cost.seconds:7.1f} images/s" if images else f"{cost.seconds * 1e3:7.0f} ms"
         )
-        print(f"  {name:28}{time}  {cost.seconds / ours:6.2f}x ptxrun's time")
+        print(f"  {name:28}{figure}  {cost.seconds / ours:6.2f}x ptxrun's time")
 
 
 def copy(b: Bench) -> None:
@@ -206,8 +210,83 @@ def scaling(b: Bench) -> None:
         b.check(sources[-1], ours)
 
 
+def bare_compile(nvrtc: ctypes.CDLL, source: str, options: list[bytes]) -> float:
+    program, start = ctypes.c_void_p(), time.perf_counter()
+    nvrtc.nvrtcCreateProgram(ctypes.byref(program), source.encode(), b"k.cu", 0, None, None)
+    if nvrtc.nvrtcCompileProgram(program, len(options), (ctypes.c_char_p * len(options))(*options)):
+        sys.exit("the bare compilation failed")
+    seconds = time.perf_counter() - start
+    nvrtc.nvrtcDestroyProgram(ctypes.byref(program))
+    return seconds
+
+
+def watch(b: Bench) -> None:
+    kernel, output = b.work / "edited.cu", b.work / "watched.png"
+    original = Path(__file__).parent.parent.joinpath("ptx/invert.cu").read_text()
+    nvrtc = ctypes.CDLL(b.doctor["nvrtc"]["path"])
+    on_gpu = b.devices[0] == "gpu"
+    target = b.doctor["gpus"][0]["architecture"] if on_gpu else "compute_90"
+    kernel.write_text(original)
+    command: Command = [b.ptxrun, "watch", kernel, b.image("photo"), "-o", output, "--json"]
+    bare, whole = [], []
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        assert process.stdout
+        process.stdout.readline()
+        for edit in range(1, 16):
+            source = original.replace("255 -", f"{255 - edit} -")
+            bare.append(bare_compile(nvrtc, source, [f"-arch={target}".encode()]))
+            old, start = output.stat().st_ino, time.perf_counter()
+            kernel.write_text(source)
+            while output.stat().st_ino == old and time.perf_counter() - start < 10:
+                time.sleep(0.0002)
+            whole.append(time.perf_counter() - start)
+            if not json.loads(process.stdout.readline()).get("changed_pixels"):
+                process.terminate()
+                sys.exit("an edit changed nothing")
+        process.terminate()
+    ours, theirs = (statistics.median(each) * 1e3 for each in (whole, bare))
+    print(f"\nwatch on the {b.devices[0]}, from a save to the new PNG")
+    print(f"  {ours:.0f} ms, against {theirs:.0f} for NVRTC alone: {ours - theirs:.0f} ms more")
+
+
+def nsight(b: Bench) -> None:
+    if b.devices[0] != "gpu" or not shutil.which("ncu"):
+        return
+    large = b.work / "large.png"
+    b.cost([b.ptxrun, "run", "ripples", "--size", "8192x8192", "-o", large])
+    report = subprocess.check_output([b.ptxrun, "bench", "copy", large, "--json"])
+    ours = json.loads(report)["best"]
+    profile: Command = [
+        "ncu",
+        "--clock-control",
+        "none",
+        "--metrics",
+        "gpu__time_duration.sum",
+        "--csv",
+    ]
+    command: Command = [*profile, b.ptxrun, "copy", large, os.devnull]
+    lines = subprocess.run(command, capture_output=True, text=True, check=False).stdout.splitlines()
+    rows = [row for row in csv.reader(lines) if "gpu__time_duration.sum" in row]
+    print("\nthe copy kernel on 8192x8192, by bench and by Nsight Compute")
+    if not rows:
+        print("  skipped: Nsight Compute cannot profile here")
+        return
+    theirs = float(rows[0][-1].replace(",", "")) / 1e6
+    for key in ("warm_ms", "cold_ms"):
+        print(f"  {key:28}{ours[key]:7.4f}  {ours[key] / theirs:6.3f}x its {theirs:.4f} ms")
+
+
 def main() -> None:
-    parts: list[Callable[[Bench], None]] = [copy, folder, compare, size, memory, scaling]
+    parts: list[Callable[[Bench], None]] = [
+        copy,
+        folder,
+        compare,
+        size,
+        memory,
+        scaling,
+        watch,
+        nsight,
+    ]
     build = Path(sys.argv[1]).resolve()
     with tempfile.TemporaryDirectory() as work:
         os.environ["PTXRUN_CACHE_DIR"] = f"{work}/cache"

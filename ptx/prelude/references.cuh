@@ -76,12 +76,6 @@ template <class T> struct carrier<T, decltype(void(sizeof(typename texel<T>::gat
     typedef T type;
 };
 
-template <class To, class From> static __device__ __forceinline__ To recast(const From &from) {
-    To to;
-    memcpy(&to, &from, sizeof to);
-    return to;
-}
-
 // The forms that take a size are for whole values only.
 template <class T> static __device__ __forceinline__ void require_whole(int size) {
     if (size != sizeof(T))
@@ -148,7 +142,7 @@ PTXRUN_FETCH(texCubemapLayeredGrad, "__itexCubemapLayeredGrad_v2", 0xfc, fetched
         typename ptxrun_prelude::carrier<T>::type carried; \
         __nv_tex_surf_handler("__i" #stem "read", &carried, reference, PTXRUN_LIST arguments, \
                               mode); \
-        *value = ptxrun_prelude::recast<T>(carried); \
+        memcpy(value, &carried, sizeof carried); \
     } \
     template <class T> \
     static __device__ __forceinline__ T stem##read(surface<void, kind> reference, \
@@ -160,7 +154,8 @@ PTXRUN_FETCH(texCubemapLayeredGrad, "__itexCubemapLayeredGrad_v2", 0xfc, fetched
     template <class T> \
     static __device__ __forceinline__ void stem##write(T value, surface<void, kind> reference, \
                                                        PTXRUN_LIST parameters, PTXRUN_MODE) { \
-        auto carried = ptxrun_prelude::recast<typename ptxrun_prelude::carrier<T>::type>(value); \
+        typename ptxrun_prelude::carrier<T>::type carried; \
+        memcpy(&carried, &value, sizeof carried); \
         __nv_tex_surf_handler("__i" #stem "write_v2", &carried, reference, PTXRUN_LIST arguments, \
                               mode); \
     } \

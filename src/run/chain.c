@@ -79,8 +79,8 @@ void chain_unload(Chain *chain) {
 void chain_reset(Chain *chain) {
     VEC_EACH (stage, &chain->stages)
         VEC_EACH (each, &stage->own_program.module.variables)
-            if ((*each)->space == SPACE_GLOBAL && (*each)->type < PTX_TEXREF &&
-                (*each)->name[0] != '$')
+            if (((*each)->space == SPACE_GLOBAL || (*each)->space == SPACE_CONST) &&
+                (*each)->type < PTX_TEXREF && (*each)->name[0] != '$')
                 module_free(chain->device, &stage->module);
 }
 

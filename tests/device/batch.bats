@@ -126,3 +126,11 @@ EOF
     run -0 env TERM=xterm script -qec 'ptxrun copy in out' /dev/null
     prints "[########################] 4/4" images/s left
 }
+
+@test "a constant that a later stage sets does not reach the next file" {
+    mkdir in
+    pngtool make in/a.png 8x8 rgba8 random
+    cp in/a.png in/b.png
+    exits 0 run blur:rows in --then blur:columns --arg sigma=1 -o out -j1
+    pngtool same out/a.png out/b.png
+}
