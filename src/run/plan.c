@@ -43,6 +43,15 @@ void planner_explain(Planner *p, const char *subject, const char *choice, const 
     VEC_ADD(p->arena, &p->plan->choices, (Choice){subject, choice, reason});
 }
 
+const char *planner_origin(Planner *p, const char *option, const char *value) {
+    const char *defaults = p->signature->defaults;
+    return value && defaults &&
+                   strstr(arena_printf(p->arena, "%s ", defaults),
+                          arena_printf(p->arena, "%s %s ", option, value))
+               ? "the default in the kernel's comment"
+               : "given";
+}
+
 Binding *binding_of(const Planner *p, const Slot *slot) {
     return &p->bindings.items[slot - p->signature->slots.items];
 }

@@ -93,7 +93,9 @@ static bool choose_block(Planner *p, Shape *shape) {
     if (p->request->options->block || function->required_block[0]) {
         memcpy(block, function->required_block, sizeof function->required_block);
         shape->fixed[0] = shape->fixed[1] = shape->fixed[2] = true;
-        shape->block_reason = p->request->options->block ? "given" : "the kernel requires it";
+        shape->block_reason = p->request->options->block
+                                  ? planner_origin(p, "--block", p->request->options->block)
+                                  : "the kernel requires it";
         return read_triple(p, p->request->options->block, "--block", block, NULL);
     }
     if (signature->uses_tiles)
@@ -240,7 +242,8 @@ static bool choose_shared(Planner *p) {
     if (!(bytes >= 0 && bytes <= INT32_MAX))
         return PLAN_FAIL(p, "--shared %s is not a size" REMEDY "give a number of bytes", given);
     p->plan->shared = (uint32_t)bytes;
-    planner_explain(p, "shared", arena_printf(p->arena, "%u bytes", p->plan->shared), "given");
+    planner_explain(p, "shared", arena_printf(p->arena, "%u bytes", p->plan->shared),
+                    planner_origin(p, "--shared", p->request->options->shared));
     return true;
 }
 
@@ -271,7 +274,7 @@ static bool check_shape(Planner *p, const uint32_t *grid) {
 
 bool plan_launch(Planner *p) {
     const LaunchOptions *options = p->request->options;
-    Shape shape = {.grid_reason = "given"};
+    Shape shape = {.grid_reason = planner_origin(p, "--grid", options->grid)};
     if (options->grid && options->threads)
         return PLAN_FAIL(p, "--grid and --threads both say how large the launch is" REMEDY
                             "leave out one of them");

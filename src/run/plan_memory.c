@@ -28,7 +28,7 @@ static const Resource *first_input(const Planner *p) {
     const Resource *first = NULL;
     VEC_EACH (r, &p->plan->resources)
         if (r->input && (r->is_image || r->input->is_positional) &&
-            (!first || r->input < first->input))
+            (!first || (r->is_image == first->is_image ? r->input < first->input : r->is_image)))
             first = r;
     return first;
 }
@@ -103,7 +103,7 @@ static bool choose_domain(Planner *p) {
     if (p->request->options->size) {
         if (!read_extent(p, p->request->options->size, "--size", &extent))
             return false;
-        set_domain(p, extent, "given");
+        set_domain(p, extent, planner_origin(p, "--size", p->request->options->size));
     } else if (first) {
         set_domain(p, first->extent, arena_printf(p->arena, "that of %s", first->input->label));
     }

@@ -207,6 +207,9 @@ static bool fail_spare_image(Planner *p, size_t taken, size_t given) {
     if (!taken && only && only->is_image && resource_is_output(only))
         remedy = arena_printf(p->arena, "to draw over the image, add %s=inout; %s",
                               binding_flag(p, binding_of(p, only->slot), PROPERTY_ROLE), remedy);
+    if (p->request->input_count && p->request->inputs->handoff)
+        remedy = "to keep an output from being passed on, give the kernel before it --arg "
+                 "NAME.role=scratch";
     VEC_EACH (slot, &p->signature->slots)
         if (p->signature->is_binary && slot_is_reference(slot))
             remedy =

@@ -66,6 +66,8 @@ PRINTF_LIKE(3) void binding_fail(Planner *p, const Binding *binding, const char 
 bool planner_blame(Planner *p, const char *option);
 PRINTF_LIKE(2) void binding_explain(Binding *binding, const char *format, ...);
 void planner_explain(Planner *p, const char *subject, const char *choice, const char *reason);
+// Where a launch option's value came from, as a reason. `value` may be NULL.
+const char *planner_origin(Planner *p, const char *option, const char *value);
 Binding *binding_of(const Planner *p, const Slot *slot);
 Binding *binding_of_atom(const Planner *p, Atom atom);
 // Whether some factor of the term is a size of that kind.

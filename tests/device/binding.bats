@@ -393,3 +393,16 @@ EOF
     exits 0 run @arguments --arg c=9
     prints_exactly "159 1159"
 }
+
+@test "a table from the stage before does not set the domain" {
+    kernel k.cu <<'EOF'
+__global__ void sum(const unsigned char *in, unsigned *total, int n) { if (I < n) atomicAdd(total, in[I]); }
+__global__ void share(const unsigned char *in, const unsigned *total, float *out, int n) { if (I < n) out[I] = (float)in[I] / *total; }
+__global__ void none() {}
+EOF
+    pngtool make in.png 2x1 r8 10,30
+    exits 0 run k.cu:sum in.png --arg total.size=1 --then k.cu:share --arg in=in.png --print out
+    prints_exactly "0.25 0.75"
+    exits 2 run k.cu:sum in.png --arg total.size=1 --then k.cu:none
+    says role=scratch
+}
