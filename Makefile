@@ -2,6 +2,7 @@
 # make demo    fetch what is missing, build, and run two kernels on a sample image
 # make test    fetch what is missing, build, and run every test
 # make bench   run the benchmarks
+# make fuzz    fuzz the parsers; needs clang
 # make deps    only fetch, into .deps/
 # make lint    clang-format, clang-tidy, shellcheck, ruff and mypy
 # make ptx     regenerate the PTX shipped for the built-in kernels
@@ -30,19 +31,20 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(call sources,tests/unit))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(call sources,tests/tools))
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(call sources,bench))
 BENCH_TOOLS := $(patsubst %.c,$(BUILD)/%,$(call sources,bench/tools))
-BUILTINS := $(wildcard ptx/*.cu)
+TEST_LIBRARIES := $(patsubst %.c,$(BUILD)/%.so,$(call sources,tests/libraries))
+BUILTINS :=  $(wildcard ptx/*.cu)
 ASSETS := $(sort $(BUILTINS) $(wildcard ptx/*.ptx ptx/prelude/*) \
 	$(shell find ptx/include -type f 2>/dev/null))
 # Whatever shapes a cached compilation.
 COMPILER_FILES := $(filter-out %.ptx,$(ASSETS)) $(wildcard src/compile/* src/kernel/*)
 
-.PHONY: all deps demo test test-programs bench lint format ptx record clean FORCE
+.PHONY: all deps demo test test-programs bench lint format ptx record fuzz clean FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/ptxrun
 
-ifneq ($(filter-out deps demo test bench ptx record format clean,$(or $(MAKECMDGOALS),all)),)
+ifneq ($(filter-out deps demo test bench ptx record fuzz format clean,$(or $(MAKECMDGOALS),all)),)
 include $(BUILD)/found.mk
 endif
 
@@ -79,10 +81,14 @@ $(UNIT_TESTS): %: %.o $(BUILD)/libptxrun.a
 $(TEST_TOOLS) $(BENCH_TOOLS): %: %.o
 	@$(LINK) $^ $(LIBS) -o $@
 
+$(TEST_LIBRARIES): $(BUILD)/%.so: %.c $(BUILD)/found.mk
+	@mkdir -p $(@D)
+	@$(CC) $(ALL_CFLAGS) -MMD -MP -fPIC -shared $< -ldl -o $@
+
 $(BENCHMARKS): %: %.o $(BUILD)/libptxrun.a
 	@$(LINK) $^ $(LIBS) -o $@
 
-test-programs: $(BUILD)/ptxrun $(UNIT_TESTS) $(TEST_TOOLS) $(BENCHMARKS) $(BENCH_TOOLS)
+test-programs: $(BUILD)/ptxrun $(UNIT_TESTS) $(TEST_TOOLS) $(TEST_LIBRARIES) $(BENCHMARKS) $(BENCH_TOOLS)
 
 deps:
 	@$(DEPS) fetch png cuda-headers
@@ -109,6 +115,9 @@ ptx: deps
 	@for name in $(BUILTINS:ptx/%.cu=%); do \
 		PTXRUN_NVRTC=.deps/nvrtc-11.8 $(BUILD)/ptxrun compile $$name --arch sm_52 -o ptx/$$name.ptx || exit; done
 	@$(SUBMAKE) all
+
+fuzz: deps
+	@tests/fuzz/run.sh $(BUILD)
 
 record: deps
 	@tests/conformance/record.sh $(BUILD)
