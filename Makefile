@@ -33,6 +33,7 @@ BENCH_TOOLS := $(patsubst %.c,$(BUILD)/%,$(call sources,bench/tools))
 BUILTINS := $(wildcard ptx/*.cu)
 ASSETS := $(sort $(BUILTINS) $(wildcard ptx/*.ptx ptx/prelude/*) \
 	$(shell find ptx/include -type f 2>/dev/null))
+PAGE_FILES := $(sort $(wildcard src/cli/page/*))
 # Whatever shapes a cached compilation.
 COMPILER_FILES := $(filter-out %.ptx,$(ASSETS)) $(wildcard src/compile/* src/kernel/*)
 
@@ -58,8 +59,8 @@ $(BUILD)/%.o: %.c $(BUILD)/found.mk Makefile
 	@echo "  CC  $<"
 	@$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/assets.c: scripts/embed.sh $(ASSETS) $(COMPILER_FILES) ptx/. $(BUILD)/found.mk
-	@scripts/embed.sh "$$(cat $(COMPILER_FILES) | cksum)" $(ASSETS) >$@
+$(BUILD)/assets.c: scripts/embed.sh $(ASSETS) $(PAGE_FILES) $(COMPILER_FILES) ptx/. $(BUILD)/found.mk
+	@scripts/embed.sh "$$(cat $(COMPILER_FILES) | cksum)" $(ASSETS) $(PAGE_FILES) >$@
 
 $(BUILD)/assets.o: $(BUILD)/assets.c
 	@$(CC) $(ALL_CFLAGS) -c $< -o $@

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Writes the C file that embeds the given files of ptx/, to standard output.
+# Writes the C file that embeds the given files, to standard output. Names lose a leading ptx/.
 # Usage: embed.sh BUILD_ID FILE...
 set -eu
 build_id=$1

@@ -5,6 +5,7 @@
 #include "base/heap.h"
 #include "base/threads.h"
 #include "cli/batch_files.h"
+#include "cli/findings.h"
 #include "cli/progress.h"
 #include "cli/report.h"
 #include "cli/startup.h"
@@ -29,6 +30,7 @@ typedef struct {
     const JobSteps *steps;
     BatchFiles files;
     Ledger *ledger;
+    Findings *findings; // NULL unless they are to be written
     double start;
 
     // In the worker. The lock covers the ledger and the device, and the streams too, since a GPU's
@@ -89,10 +91,13 @@ static void do_file(Batch *b, size_t index) {
     pthread_mutex_lock(&b->lock);
     task_wait(&b->starting);
     b->is_over |= b->ledger->fatal.status != STATUS_OK;
-    bool is_settled = ok ? launch_item(b, index, &job, &err) : b->ledger->fatal.status == STATUS_OK;
-    if (is_settled && err.status == STATUS_OK) {
+    bool is_settled = ok && b->steps->launch ? launch_item(b, index, &job, &err)
+                                             : b->ledger->fatal.status == STATUS_OK;
+    if (is_settled && (err.status == STATUS_OK || b->findings)) {
         pthread_mutex_unlock(&b->lock);
-        b->steps->finish(&job, &err);
+        if (err.status == STATUS_OK)
+            b->steps->finish(&job, &err);
+        findings_add(b->findings, index, b->files.names.items[index], &job.verdict, &err);
         pthread_mutex_lock(&b->lock);
     }
     if (is_settled)
@@ -133,7 +138,10 @@ static void work(void *batch) {
     Startup s = {.batch = b};
     cli_branch(b->cli, &s.cli);
     b->chain = &s.cli.chain;
-    task_start(&b->starting, start_device, &s);
+    if (b->steps->launch)
+        task_start(&b->starting, start_device, &s);
+    else
+        b->ledger->has_started = true;
     unsigned team = (unsigned)MIN(threads_available(), b->files.names.count - b->ledger->done);
     b->threads_each = threads_available() / team;
     threads_for(b->files.names.count, team, take_file, b);
@@ -154,9 +162,10 @@ static void blame_crash(Batch *b, int signal_number) {
         Error err = {0};
         item_start(b, i, &item);
         error_set(&err, STATUS_SYSTEM,
-                  "the worker process died (%s)" REMEDY
-                  "if memory ran out, give a smaller -j; then run again with --skip-existing",
-                  strsignal(signal_number));
+                  "the worker process died (%s)" REMEDY "if memory ran out, give a smaller -j%s",
+                  strsignal(signal_number),
+                  b->steps->launch ? "; then run again with --skip-existing" : "");
+        findings_add(b->findings, i, b->files.names.items[i], NULL, &err);
         record(b, i, &item, &err);
         arena_free(&item.arena);
     }
@@ -179,7 +188,7 @@ static void summarise(const Batch *b) {
     cli->status = ledger->worst;
     if (cli->quiet)
         return;
-    text_printf(&cli->out, "%zu done", good);
+    text_printf(&cli->out, "%zu %s", good, b->steps->launch ? "done" : "matching");
     const size_t counts[] = {ledger->different, ledger->failed, b->files.skipped};
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         if (counts[i])
@@ -188,32 +197,42 @@ static void summarise(const Batch *b) {
     text_printf(&cli->out, " in %.2f s (%.1f images/s)\n", seconds, (double)ledger->done / seconds);
 }
 
-static bool batch_run(Cli *cli, const JobSteps *steps, Error *err) {
-    Batch b = {
-        .cli = cli, .steps = steps, .start = clock_seconds(), .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (!batch_files_find(cli, &b.files, err))
-        return false;
-    Ledger *ledger = b.ledger = worker_share(sizeof(Ledger) + b.files.names.count);
-    if (!ledger)
-        return FAIL_MEMORY(err);
-    while (ledger->done < b.files.names.count && ledger->fatal.status == STATUS_OK) {
+static bool run_workers(Batch *b, Error *err) {
+    Ledger *ledger = b->ledger;
+    while (ledger->done < b->files.names.count && ledger->fatal.status == STATUS_OK) {
         size_t before = ledger->done;
         int signal_number;
-        if (!worker_run(work, &b, &signal_number, err))
+        if (!worker_run(work, b, &signal_number, err))
             return false;
         if (signal_number && ledger->has_started)
-            blame_crash(&b, signal_number);
+            blame_crash(b, signal_number);
         if (ledger->done == before)
             error_set(&ledger->fatal, STATUS_SYSTEM,
                       "the worker process died as it started (%s)" REMEDY "run 'ptxrun doctor'",
                       strsignal(signal_number));
     }
-    if (!cli->quiet)
+    if (!b->cli->quiet)
         progress_clear();
     *err = ledger->fatal;
-    if (err->status == STATUS_OK)
-        summarise(&b);
     return err->status == STATUS_OK;
+}
+
+bool batch_run(Cli *cli, const JobSteps *steps, Error *err) {
+    Batch b = {
+        .cli = cli, .steps = steps, .start = clock_seconds(), .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (!batch_files_find(cli, &b.files, err))
+        return false;
+    b.ledger = worker_share(sizeof(Ledger) + b.files.names.count);
+    if (!b.ledger)
+        return FAIL_MEMORY(err);
+    Outputs outputs = {0};
+    bool ok = findings_open(cli, b.files.names.count, &b.findings, err) && run_workers(&b, err) &&
+              findings_stage(b.findings, &outputs, err);
+    findings_close(&b.findings);
+    if (!files_finish(&outputs, ok, err))
+        return false;
+    summarise(&b);
+    return true;
 }
 
 bool job_run(Cli *cli, const JobSteps *steps, Error *err) {

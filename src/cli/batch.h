@@ -5,5 +5,7 @@
 
 #include "cli/job.h"
 
+// A job for each file. Steps with no `launch` get no device.
+MUST_USE bool batch_run(Cli *cli, const JobSteps *steps, Error *err);
 // Runs a batch if an input is a folder, and else the one job.
 MUST_USE bool job_run(Cli *cli, const JobSteps *steps, Error *err);

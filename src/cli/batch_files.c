@@ -1,11 +1,13 @@
 #include "cli/batch_files.h"
 
 #include "base/file.h"
+#include "cli/files.h"
 #include "image/image_file.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 typedef VEC(const char **) Paths;
 
@@ -77,6 +79,83 @@ static bool all_exist(const Paths *outputs, const char *name) {
     return exist;
 }
 
+typedef struct {
+    uint64_t device, inode;
+} Identity;
+
+typedef VEC(Identity) Identities;
+
+static int by_identity(const void *a, const void *b) {
+    return memcmp(a, b, sizeof(Identity));
+}
+
+// Of the file `name` in `place`, or of `place` itself if that is no folder.
+static bool identify(const char *place, const char *name, Identity *identity) {
+    Arena scratch = {0};
+    struct stat status;
+    bool found =
+        place &&
+        stat(file_is_folder(place) ? path_join(&scratch, place, name) : place, &status) == 0 &&
+        S_ISREG(status.st_mode);
+    if (found)
+        *identity = (Identity){status.st_dev, status.st_ino};
+    arena_free(&scratch);
+    return found;
+}
+
+// The files and folders that the command line says to read.
+static Strings places_read(Cli *cli) {
+    Strings places = {0};
+    VEC_EACH (operand, &cli->operands)
+        VEC_ADD(&cli->arena, &places, *operand);
+    VEC_ADD(&cli->arena, &places, cli->expect);
+    VEC_EACH (stage, &cli->chain.stages) {
+        VEC_ADD(&cli->arena, &places, stage->spec.file);
+        VEC_EACH (argument, &stage->options.arguments)
+            if (argument_is_file(argument))
+                VEC_ADD(&cli->arena, &places, argument->value);
+    }
+    return places;
+}
+
+static const char *diff_name(Arena *arena, const char *name) {
+    return path_is_npy(name) ? arena_printf(arena, "%s.png", name) : name;
+}
+
+static bool is_among(const Identities *sorted, const char *place, const char *name) {
+    Identity own;
+    return sorted->count && identify(place, name, &own) &&
+           bsearch(&own, sorted->items, sorted->count, sizeof own, by_identity);
+}
+
+// A job checks only its own files, yet what one writes could be what another reads.
+static bool check_inputs_survive(Cli *cli, const Strings *names, Error *err) {
+    if (!cli->diff && !cli->report && !cli->junit)
+        return true;
+    Strings places = places_read(cli);
+    Identities read = {0};
+    Identity identity;
+    VEC_EACH (place, &places)
+        VEC_EACH (name, names)
+            if (identify(*place, *name, &identity))
+                VEC_ADD(&cli->arena, &read, identity);
+    if (read.count)
+        qsort(read.items, read.count, sizeof identity, by_identity);
+    const char *lost = is_among(&read, cli->report, "")  ? cli->report
+                       : is_among(&read, cli->junit, "") ? cli->junit
+                                                         : NULL;
+    VEC_EACH (name, names)
+        if (!lost && is_among(&read, cli->diff, diff_name(&cli->arena, *name)))
+            lost = path_join(&cli->arena, cli->diff, diff_name(&cli->arena, *name));
+    arena_release(&cli->arena, read.items);
+    if (lost)
+        return FAIL(err, STATUS_USAGE,
+                    "this would overwrite %s, which is being read" REMEDY
+                    "give --diff, --report and --junit places of their own",
+                    lost);
+    return files_check_reports(cli, &places, err);
+}
+
 bool batch_files_find(Cli *cli, BatchFiles *files, Error *err) {
     Paths inputs = input_folders(cli), outputs = output_folders(cli);
     Strings all = {0}, passed_over = {0};
@@ -91,6 +170,8 @@ bool batch_files_find(Cli *cli, BatchFiles *files, Error *err) {
         return arena_check(&cli->arena, err) &&
                FAIL(err, STATUS_USAGE, "there is no PNG under %s" REMEDY "check the folder's name",
                     inputs.count ? *inputs.items[0] : "it");
+    if (!check_inputs_survive(cli, &all, err))
+        return false;
     // By bytes, so that every machine cuts the same shards.
     qsort(all.items, all.count, sizeof *all.items, by_name);
     for (size_t i = 0, index = 0; i < all.count; i++) {
@@ -113,7 +194,7 @@ const char *batch_files_apply(Cli *item, const char *name) {
     VEC_EACH (path, &inputs)
         **path = path_join(arena, **path, name);
     VEC_EACH (path, &outputs) {
-        **path = path_join(arena, **path, name);
+        **path = path_join(arena, **path, *path == &item->diff ? diff_name(arena, name) : name);
         if (!item->explain && !folder_make(path_folder(arena, **path), 0777))
             notes_add(&item->notes, NOTE_WARNING, "cannot make the folder of %s: %s", **path,
                       strerror(errno));

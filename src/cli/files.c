@@ -4,6 +4,7 @@
 #include "image/image_file.h"
 #include "image/npy.h"
 
+#include <string.h>
 #include <unistd.h>
 
 // The same for every way of spelling a file that need not exist yet.
@@ -23,6 +24,38 @@ static bool check_stream(const Cli *cli, bool prints, Error *err) {
            FAIL(err, STATUS_USAGE,
                 "standard output is a terminal, which an image would garble" REMEDY
                 "redirect it, or name a file");
+}
+
+static bool check_report(Cli *cli, const char *option, const char *path, const Strings *others,
+                         Error *err) {
+    if (!path)
+        return true;
+    if (path_is_stream(path))
+        return FAIL(err, STATUS_USAGE, "%s cannot go to standard output" REMEDY "name a file",
+                    option);
+    const char *file = canonical(&cli->arena, path);
+    VEC_EACH (other, others)
+        if (*other && string_is(file, canonical(&cli->arena, *other)) &&
+            !string_is(file, "/dev/null"))
+            return FAIL(err, STATUS_USAGE,
+                        "%s would overwrite %s, which this command uses" REMEDY
+                        "give it a file of its own",
+                        option, *other);
+    // These catch what is not listed yet: a batch's outputs, and the headers that a kernel
+    // includes.
+    const char *ending = strrchr(path_name(file), '.');
+    if (path_is_image(file) || (ending && string_in(ending, ".cu .cuh .h .hpp .ptx")))
+        return FAIL(err, STATUS_USAGE,
+                    "%s names %s, which is an image's or a kernel's name" REMEDY
+                    "end the name with %s",
+                    option, path, path == cli->report ? ".html" : ".xml");
+    return output_check(&cli->arena, path, err);
+}
+
+bool files_check_reports(Cli *cli, const Strings *others, Error *err) {
+    return check_report(cli, "--report", cli->report, others, err) &&
+           check_report(cli, "--junit", cli->junit, others, err) &&
+           check_report(cli, "--junit", cli->junit, &(Strings){&cli->report, 1, 0}, err);
 }
 
 bool files_check(Cli *cli, const Strings *inputs, const Strings *outputs, bool prints, Error *err) {
@@ -54,7 +87,14 @@ bool files_check(Cli *cli, const Strings *inputs, const Strings *outputs, bool p
                         path_is_stream(*path) ? "standard output" : *path);
         VEC_ADD(&cli->arena, &seen, file);
     }
-    return true;
+    return cli->subject ||
+           (files_check_reports(cli, inputs, err) && files_check_reports(cli, outputs, err));
+}
+
+bool files_stage(Cli *cli, Outputs *outputs, const char *path, Bytes contents, Error *err) {
+    if (!VEC_PUSH(&cli->arena, outputs, (Output){0}))
+        return FAIL_MEMORY(err);
+    return output_stage(&cli->arena, path, contents, &outputs->items[outputs->count - 1], err);
 }
 
 bool files_stage_image(Cli *cli, Outputs *outputs, const char *path, const Image *image,
@@ -63,10 +103,7 @@ bool files_stage_image(Cli *cli, Outputs *outputs, const char *path, const Image
     if (!(path_is_npy(path) ? npy_encode(image, &file, err)
                             : png_encode(image, keep, cli->png_level, &file, err)))
         return false;
-    if (!VEC_PUSH(&cli->arena, outputs, (Output){0}))
-        return FAIL_MEMORY(err);
-    return output_stage(&cli->arena, path, text_bytes(&file), &outputs->items[outputs->count - 1],
-                        err);
+    return files_stage(cli, outputs, path, text_bytes(&file), err);
 }
 
 bool files_finish(Outputs *outputs, bool ok, Error *err) {

@@ -12,6 +12,12 @@ typedef VEC(Output) Outputs;
 MUST_USE bool files_check(Cli *cli, const Strings *inputs, const Strings *outputs, bool prints,
                           Error *err);
 
+// Refuses a --report or --junit that cannot be written, or that is one of the `others`. For one
+// job, files_check does this.
+MUST_USE bool files_check_reports(Cli *cli, const Strings *others, Error *err);
+
+// Stages `contents`, which must live until files_finish.
+MUST_USE bool files_stage(Cli *cli, Outputs *outputs, const char *path, Bytes contents, Error *err);
 // Encodes by the path's extension, and stages the file.
 MUST_USE bool files_stage_image(Cli *cli, Outputs *outputs, const char *path, const Image *image,
                                 PngKeep keep, Error *err);

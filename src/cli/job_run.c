@@ -1,6 +1,7 @@
 // The steps of `run`.
 #include "cli/job.h"
 
+#include "cli/findings.h"
 #include "cli/present.h"
 #include "image/image_file.h"
 
@@ -39,7 +40,7 @@ static bool gather_inputs(Job *job, Error *err) {
 static bool check_comparison_options(const Cli *cli, Error *err) {
     const CompareOptions *c = &cli->compare;
     bool any = cli->diff || c->tolerance > 0 || c->has_allow || c->has_min_psnr ||
-               c->has_min_ssim || c->ignore_alpha;
+               c->has_min_ssim || c->ignore_alpha || c->wants_ssim || cli->report || cli->junit;
     return !any || cli->expect || cli->command->bit != COMMAND_RUN ||
            FAIL(err, STATUS_USAGE,
                 "comparison options are given with nothing to compare" REMEDY
@@ -93,7 +94,8 @@ static bool stage_outputs(Job *job, Error *err) {
                              .name_a = *judged->path ? judged->path : judged->resource->slot->name,
                              .name_b = cli->expect};
     return job_result_image(job, judged, !reference->origin, &job->judged, err) &&
-           verdict_reach(cli, &job->verdict, &job->outputs, err);
+           verdict_reach(cli, &job->verdict, &job->outputs, err) &&
+           findings_stage_one(cli, &job->verdict, &job->outputs, err);
 }
 
 static void describe_outputs(Cli *cli) {

@@ -314,10 +314,12 @@ const Option options[] = {
      "Match if the PSNR is at least this."},
     {"--min-ssim", NULL, "S", COMPARES, GROUP_COMPARISON, set_min_ssim, 0,
      "Match if the SSIM is at least this."},
+    {"--ssim", NULL, NULL, COMPARES & ~COMMAND_BENCH, GROUP_COMPARISON, set_flag,
+     CLI(compare.wants_ssim), "Measure SSIM, without judging by it."},
     {"--ignore-alpha", NULL, NULL, COMPARES, GROUP_COMPARISON, set_flag, CLI(compare.ignore_alpha),
      "Compare colour only."},
     {"--diff", NULL, "FILE", COMPARES & ~COMMAND_BENCH, GROUP_COMPARISON, set_string, CLI(diff),
-     "Draw the differences as a PNG."},
+     "Draw the differences as a PNG; for folders, name a folder."},
 
     {"--report", NULL, "FILE.html", COMMAND_COMPARE | COMMAND_RUN, GROUP_COMPARISON, set_string,
      CLI(report), "Write one self-contained page that shows what differs, worst first."},

@@ -6,10 +6,19 @@
 typedef struct {
     const Image *a, *b;
     const char *name_a, *name_b;
+    const char *missing; // in folders, the one of those names that has no file; no images then
     Comparison comparison;
 } Verdict;
 
+// Of many comparisons. Those that are neither different nor failed match.
+typedef struct {
+    size_t files, different, failed;
+} Totals;
+
 // Compares by the command's options, and stages the picture of --diff.
 MUST_USE bool verdict_reach(Cli *cli, Verdict *verdict, Outputs *outputs, Error *err);
+void verdict_put_json(Json *json, const Verdict *verdict);
+// One line, safe for a terminal; with `in_full`, a line for each channel too.
+void verdict_put_words(Text *out, const Verdict *verdict, bool in_full);
 // Puts it into the result, and into the exit code.
 void verdict_report(Cli *cli, const Verdict *verdict);

@@ -1,10 +1,10 @@
-// The files of ptx/, embedded in the binary.
+// The files of ptx/ and src/cli/page/, embedded in the binary.
 #pragma once
 
 #include "base/text.h"
 
 typedef struct {
-    const char *path; // below ptx/
+    const char *path; // below ptx/, or else from the top of the tree
     const char *text;
 } Asset;
 

@@ -12,8 +12,15 @@
 enum { ROWS_PER_BAND = 32 };
 
 typedef struct {
+    size_t different;
+    double largest, squares;
+} ChannelTally;
+
+typedef struct {
     size_t different, left, right, top, bottom; // right and bottom are one past the last
     double largest, squares;
+    size_t worst_row, non_finite;
+    ChannelTally channels[4]; // R, G, B and A
     bool done;
 } Tally;
 
@@ -22,6 +29,7 @@ typedef struct {
     size_t width, rows; // what both images cover
     unsigned channels;  // a bit for each of R, G, B and A that counts
     double tolerance;   // in levels
+    bool wants_channels;
     Image *diff;
     Tally *bands;
 } Job;
@@ -45,6 +53,12 @@ static void paint(uint8_t *pixel, const double *rgba, double error, double toler
     }
 }
 
+static void channel_merge(ChannelTally *into, ChannelTally part) {
+    into->different += part.different;
+    into->largest = MAX(into->largest, part.largest);
+    into->squares += part.squares;
+}
+
 static void tally_merge(Tally *into, const Tally *part) {
     if (part->different) {
         into->left = into->different ? MIN(into->left, part->left) : part->left;
@@ -53,8 +67,12 @@ static void tally_merge(Tally *into, const Tally *part) {
         into->bottom = MAX(into->bottom, part->bottom);
     }
     into->different += part->different;
+    into->non_finite += part->non_finite;
+    into->worst_row = part->largest > into->largest ? part->worst_row : into->worst_row;
     into->largest = MAX(into->largest, part->largest);
     into->squares += part->squares;
+    for (size_t c = 0; c < 4; c++)
+        channel_merge(&into->channels[c], part->channels[c]);
 }
 
 // A double cannot tell large 64-bit integers apart, so those are subtracted as they are.
@@ -73,19 +91,28 @@ static double wide_error(const Job *job, size_t x, size_t y, size_t c, double ro
     return (double)fabsl(values[0] - values[1]) * LEVEL_STEP;
 }
 
+static inline double sample_error(const Job *job, size_t x, size_t y, size_t c, double a,
+                                  double b) {
+    if (!(job->channels >> c & 1))
+        return 0;
+    return fabs(a) > 0x1p52 ? wide_error(job, x, y, c, level_error(a, b)) : level_error(a, b);
+}
+
 static void compare_row(const Job *job, size_t y, const double *a, const double *b, Tally *tally) {
-    Tally row = {.top = y, .bottom = y + 1};
+    Tally row = {.top = y, .bottom = y + 1, .worst_row = y};
     uint8_t *picture = job->diff ? job->diff->pixels + y * image_row_size(job->diff) : NULL;
     for (size_t x = 0; x < job->width; x++, a += 4, b += 4) {
         double worst = 0;
         for (size_t c = 0; c < 4; c++) {
-            double error = job->channels >> c & 1 ? level_error(a[c], b[c]) : 0;
-            if (fabs(a[c]) > 0x1p52 && job->channels >> c & 1)
-                error = wide_error(job, x, y, c, error);
+            double error = sample_error(job, x, y, c, a[c], b[c]);
+            if (job->wants_channels)
+                channel_merge(&row.channels[c],
+                              (ChannelTally){error > job->tolerance, error, error * error});
             row.squares += error * error;
             worst = MAX(worst, error);
         }
         row.largest = MAX(row.largest, worst);
+        row.non_finite += worst == INFINITY;
         if (worst > job->tolerance) {
             row.left = row.different++ ? row.left : x;
             row.right = x + 1;
@@ -98,6 +125,24 @@ static void compare_row(const Job *job, size_t y, const double *a, const double 
 
 enum { RUN = 256 };
 
+static inline __attribute__((always_inline)) void
+tally_channels(const uint8_t *errors, size_t channels, uint8_t tolerance, Tally *row) {
+    for (size_t c = 0; c < channels; c++) {
+        uint32_t squares = 0, count = 0;
+        uint8_t plane[RUN], largest = 0;
+        for (size_t i = 0; i < RUN; i++)
+            plane[i] = errors[i * channels + c];
+        for (size_t i = 0; i < RUN; i++) {
+            squares += (uint32_t)plane[i] * plane[i];
+            count += plane[i] > tolerance;
+            largest = MAX(largest, plane[i]);
+        }
+        channel_merge(
+            &row->channels[channels == 2 ? 3 * c : c],
+            (ChannelTally){count, largest * LEVEL_STEP, squares * LEVEL_STEP * LEVEL_STEP});
+    }
+}
+
 // The usual case, of two 8-bit images alike in format, in loops that vectorise.
 static inline __attribute__((always_inline)) void compare_bytes(const Job *job, size_t y,
                                                                 size_t channels, Tally *tally) {
@@ -105,7 +150,7 @@ static inline __attribute__((always_inline)) void compare_bytes(const Job *job, 
                   *b = job->b->pixels + y * image_row_size(job->b);
     uint8_t tolerance = (uint8_t)MIN(job->tolerance / LEVEL_STEP, 255), largest = 0;
     uint8_t alpha = format_has_alpha(job->a->format) && !(job->channels & 8) ? 0 : 255;
-    Tally row = {.top = y, .bottom = y + 1};
+    Tally row = {.top = y, .bottom = y + 1, .worst_row = y};
     for (size_t x = 0; x < job->width; x += RUN) {
         uint8_t ends[2][4 * RUN], errors[4 * RUN], over[RUN];
         const uint8_t *left = a + x * channels, *right = b + x * channels;
@@ -134,6 +179,8 @@ static inline __attribute__((always_inline)) void compare_bytes(const Job *job, 
                 row.different ? row.left : x + (size_t)((uint8_t *)memchr(over, 1, RUN) - over);
             row.right = x + (size_t)((uint8_t *)memrchr(over, 1, RUN) - over) + 1;
         }
+        if (job->wants_channels && squares)
+            tally_channels(errors, channels, tolerance, &row);
         row.different += count;
         row.squares += squares * LEVEL_STEP * LEVEL_STEP;
     }
@@ -211,6 +258,53 @@ static bool tally_images(Arena *arena, Job *job, Tally *total, Error *err) {
     return true;
 }
 
+// The vector loops know only the row, so it is gone through again.
+static bool find_worst(Arena *arena, const Job *job, const Tally *total, Comparison *result,
+                       Error *err) {
+    double *a = arena_array(arena, job->width, 8 * sizeof *a);
+    if (!a)
+        return FAIL_MEMORY(err);
+    double *b = a + 4 * job->width;
+    size_t y = total->worst_row, i = 0;
+    levels_load_row(job->a, y, job->width, a);
+    levels_load_row(job->b, y, job->width, b);
+    while (i + 1 < 4 * job->width &&
+           sample_error(job, i / 4, y, i % 4, a[i], b[i]) < total->largest)
+        i++;
+    result->worst_x = (uint32_t)(i / 4);
+    result->worst_y = (uint32_t)y;
+    arena_release(arena, a);
+    return true;
+}
+
+static double psnr_of(double rmse) {
+    return rmse > 0 ? 20 * log10(255 / rmse) : INFINITY;
+}
+
+static void list_channels(const Job *job, const Tally *total, const double *ssim,
+                          Comparison *result) {
+    const char *names[] = {job->channels & 2 ? "red" : "grey", "green", "blue", "alpha"};
+    for (size_t c = 0; c < 4; c++) {
+        const ChannelTally *own = &total->channels[c];
+        double rmse = sqrt(own->squares / (double)result->pixels) / LEVEL_STEP;
+        if (job->channels >> c & 1)
+            result->channels[result->channel_count++] = (ChannelErrors){
+                names[c], own->different, own->largest / LEVEL_STEP, rmse, psnr_of(rmse), ssim[c]};
+    }
+}
+
+static bool measure_ssim(const Job *job, double *each, Comparison *result, Error *err) {
+    for (size_t c = 0; c < 4; c++)
+        each[c] = 1;
+    if (result->max_error > 0 && !image_ssim(job->a, job->b, job->channels, each, err))
+        return false;
+    double sum = 0;
+    for (size_t c = 0; c < 4; c++)
+        sum += job->channels >> c & 1 ? each[c] : 0;
+    result->ssim = sum / __builtin_popcount(job->channels);
+    return true;
+}
+
 // A floor on PSNR or SSIM stands in for the count of pixels, unless --allow asks for both.
 static bool judge(const CompareOptions *options, const Comparison *result) {
     double allowed =
@@ -242,6 +336,7 @@ bool image_compare(Arena *arena, const Image *a, const Image *b, const CompareOp
                .rows = MIN(image_rows(a), image_rows(b)),
                .channels = (colour ? 7U : 1U) | (alpha ? 8U : 0U),
                .tolerance = options->tolerance * LEVEL_STEP,
+               .wants_channels = options->wants_channels,
                .diff = diff};
     Tally total = {0};
     if ((diff && !diff_create(arena, a, b, diff, err)) || !tally_images(arena, &job, &total, err))
@@ -254,15 +349,17 @@ bool image_compare(Arena *arena, const Image *a, const Image *b, const CompareOp
     result->max_error = total.largest / LEVEL_STEP;
     double samples = (double)result->pixels * __builtin_popcount(job.channels);
     result->rmse = sqrt(total.squares / samples) / LEVEL_STEP;
-    result->psnr = result->rmse > 0 ? 20 * log10(255 / result->rmse) : INFINITY;
+    result->psnr = psnr_of(result->rmse);
+    result->non_finite_pixels = total.non_finite;
     result->bounds =
         (Bounds){(uint32_t)total.left, (uint32_t)total.top, (uint32_t)(total.right - total.left),
                  (uint32_t)(total.bottom - total.top)};
-    if (options->has_min_ssim) {
-        result->ssim = 1;
-        if (total.largest > 0 && !image_ssim(a, b, job.channels, &result->ssim, err))
-            return false;
-    }
+    double ssim[] = {NAN, NAN, NAN, NAN};
+    if ((total.largest > 0 && !find_worst(arena, &job, &total, result, err)) ||
+        ((options->has_min_ssim || options->wants_ssim) && !measure_ssim(&job, ssim, result, err)))
+        return false;
+    if (options->wants_channels)
+        list_channels(&job, &total, ssim, result);
     result->match = judge(options, result);
     return true;
 }

@@ -17,7 +17,7 @@ typedef struct {
     unsigned channels;
     size_t window, tops; // the number of rows at which a window can start
     struct {
-        double sum;
+        double sums[4];
         bool done;
     } * bands;
 } Job;
@@ -58,6 +58,12 @@ static double row_similarity(const Job *job, const double *a, const double *b, s
     return sum;
 }
 
+static void clear_shared_non_finite(double *a, double *b, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!isfinite(a[i]) && (a[i] == b[i] || (isnan(a[i]) && isnan(b[i]))))
+            a[i] = b[i] = 0;
+}
+
 static void measure_band(void *context, size_t band) {
     Job *job = context;
     size_t width = job->a->extent.width, first = band * ROWS_PER_BAND;
@@ -68,16 +74,18 @@ static void measure_band(void *context, size_t band) {
     Moments *columns = arena_array(&scratch, width, sizeof *columns);
     job->bands[band].done = a && b && columns;
     for (size_t y = first; y < end && job->bands[band].done; y++) {
-        levels_load_row(job->a, y, width, a + y % job->window * width * 4);
-        levels_load_row(job->b, y, width, b + y % job->window * width * 4);
+        size_t row = y % job->window * width * 4;
+        levels_load_row(job->a, y, width, a + row);
+        levels_load_row(job->b, y, width, b + row);
+        clear_shared_non_finite(a + row, b + row, width * 4);
         for (size_t c = 0; c < 4 && y + 1 >= first + job->window; c++)
             if (job->channels >> c & 1)
-                job->bands[band].sum += row_similarity(job, a, b, c, columns);
+                job->bands[band].sums[c] += row_similarity(job, a, b, c, columns);
     }
     arena_free(&scratch);
 }
 
-bool image_ssim(const Image *a, const Image *b, unsigned channels, double *ssim, Error *err) {
+bool image_ssim(const Image *a, const Image *b, unsigned channels, double ssim[4], Error *err) {
     Job job = {.a = a, .b = b, .channels = channels};
     job.window = MIN(WINDOW, MIN(a->extent.width, image_rows(a)));
     job.tops = image_rows(a) - job.window + 1;
@@ -87,13 +95,15 @@ bool image_ssim(const Image *a, const Image *b, unsigned channels, double *ssim,
     bool ok = job.bands;
     if (ok)
         threads_for(bands, threads_available(), measure_band, &job);
-    double sum = 0;
+    double sums[4] = {0};
     for (size_t i = 0; ok && i < bands; i++) {
-        sum += job.bands[i].sum;
+        for (size_t c = 0; c < 4; c++)
+            sums[c] += job.bands[i].sums[c];
         ok = job.bands[i].done;
     }
     arena_free(&scratch);
     size_t windows = job.tops * (a->extent.width - job.window + 1);
-    *ssim = sum / (double)windows / __builtin_popcount(channels);
+    for (size_t c = 0; c < 4; c++)
+        ssim[c] = sums[c] / (double)windows;
     return ok || FAIL_MEMORY(err);
 }

@@ -4,6 +4,7 @@
 
 #include "image/image.h"
 
-// The mean over the RGBA channels whose bits are set in `channels`. The sizes must be equal.
-MUST_USE bool image_ssim(const Image *a, const Image *b, unsigned channels, double *ssim,
+// Sets `ssim[c]` for each RGBA channel whose bit is set in `channels`. The sizes must be equal.
+// A NaN or an infinity that both images have counts as 0; one that they do not share gives NaN.
+MUST_USE bool image_ssim(const Image *a, const Image *b, unsigned channels, double ssim[4],
                          Error *err);
