@@ -83,3 +83,8 @@ kernel() {
         -e 's/\bI\b/int(blockIdx.x * blockDim.x + threadIdx.x)/g' \
         -e 's/\bY\b/int(blockIdx.y * blockDim.y + threadIdx.y)/g' >"$1"
 }
+
+# npy FILE DTYPE ROWS COLUMNS BYTES: writes an array whose BYTES are spelt as for printf's %b.
+npy() {
+    printf '\x93NUMPY\1\0\x76\0%-117s\n%b' "{'descr': '<$2', 'fortran_order': False, 'shape': ($3, $4), }" "$5" >"$1"
+}

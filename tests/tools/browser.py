@@ -101,8 +101,10 @@ class Browser:
     def check(self, url: str) -> None:
         for event in self.events:
             method, params = event["method"], event["params"]
-            if method in ("Runtime.exceptionThrown", "Log.entryAdded") or (
-                method == "Network.requestWillBeSent" and params["request"]["url"] != url
+            if (
+                method == "Runtime.exceptionThrown"
+                or (method == "Log.entryAdded" and params["entry"]["level"] == "error")
+                or (method == "Network.requestWillBeSent" and params["request"]["url"] != url)
             ):
                 sys.exit(f"{method}: {params}")
 

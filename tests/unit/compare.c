@@ -18,8 +18,12 @@ static Comparison plainly(const Image *a, const Image *b, const CompareOptions *
             int error = abs(a->pixels[i * channels + k] - b->pixels[i * channels + k]);
             worst = MAX(worst, error);
             c.rmse += error * error;
+            c.channels[k].rmse += error * error;
+            c.channels[k].max_error = MAX(c.channels[k].max_error, error);
+            c.channels[k].different_pixels += error > options->tolerance;
         }
-        c.max_error = MAX(c.max_error, worst);
+        if (worst > c.max_error)
+            c.max_error = worst, c.worst_x = i % a->extent.width, c.worst_y = i / a->extent.width;
         if (worst <= options->tolerance)
             continue;
         uint32_t x = i % a->extent.width, y = i / a->extent.width;
@@ -27,6 +31,9 @@ static Comparison plainly(const Image *a, const Image *b, const CompareOptions *
         c.different_pixels++;
     }
     c.rmse = sqrt(c.rmse / (double)extent_count(a->extent) / counted);
+    for (; c.channel_count < counted; c.channel_count++)
+        c.channels[c.channel_count].rmse =
+            sqrt(c.channels[c.channel_count].rmse / (double)extent_count(a->extent));
     c.bounds = c.different_pixels ? (Bounds){left, top, right - left, bottom - top} : c.bounds;
     return c;
 }
@@ -46,13 +53,22 @@ TEST(the_quick_and_the_general_way_both_agree_with_it) {
                                     (random_next(&seed) % rarity ? 0 : random_next(&seed) % reach));
         }
         CompareOptions options = {.tolerance = random_next(&seed) % 4 * 1.5,
-                                  .ignore_alpha = round / 4 % 2};
+                                  .ignore_alpha = round / 4 % 2,
+                                  .wants_channels = round / 16 % 2};
         Comparison got, expected = plainly(&a, &b, &options);
         assert_ok(
             image_compare(&arena, &a, &b, &options, &got, round / 8 % 2 ? &diff : NULL, &err));
         assert_int_equal(got.different_pixels, expected.different_pixels);
         assert_true(got.max_error == expected.max_error && fabs(got.rmse - expected.rmse) < 1e-9);
         assert_memory_equal(&got.bounds, &expected.bounds, sizeof got.bounds);
+        assert_true(got.worst_x == expected.worst_x && got.worst_y == expected.worst_y);
+        assert_int_equal(got.channel_count, options.wants_channels ? expected.channel_count : 0);
+        for (size_t c = 0; c < got.channel_count; c++) {
+            assert_int_equal(got.channels[c].different_pixels,
+                             expected.channels[c].different_pixels);
+            assert_true(got.channels[c].max_error == expected.channels[c].max_error &&
+                        fabs(got.channels[c].rmse - expected.channels[c].rmse) < 1e-9);
+        }
         arena_free(&arena);
     }
 }

@@ -35,7 +35,7 @@ function stateOf(row) {
 function showList() {
   for (const row of rows) {
     const [state, brief] = stateOf(row);
-    row.button = element('button', '', element('span', '', row.name), element('b', state, state),
+    row.button = element('button', '', element('span', '', row.name), element('b', state, state), ' ',
                          element('small', '', brief));
     row.button.title = row.name;
     row.button.onclick = () => select(row);
@@ -43,9 +43,9 @@ function showList() {
   }
   const matching = summary.files - summary.different - summary.failed;
   $('#summary').textContent = `${summary.different} different, ${matching} matching` +
-    (summary.failed ? `, ${summary.failed} failed` : '') +
-    (summary.tolerance ? `; tolerance ${summary.tolerance}` : '') +
-    (summary.ignore_alpha ? '; alpha ignored' : '');
+    (summary.failed ? `, ${summary.failed} failed` : '');
+  $('#options').textContent = [summary.tolerance && `Tolerance ${summary.tolerance}`,
+                               summary.ignore_alpha && 'Alpha ignored'].filter(Boolean).join('. ');
   if (rows.length < summary.files)
     $('#unlisted').textContent = `These are the worst ${rows.length} of ${summary.files}.`;
 }
@@ -64,7 +64,7 @@ function showPixel(x, y) {
     const error = pair.error(x, y, c), isOff = error > pair.tolerance && pair.counted.includes(c);
     return element('td', isOff ? 'off' : '', figure(error / STEP));
   };
-  fillTable($('#pixel'), [`Pixel ${pair.x + x},${pair.y + y}`, 'A', 'B', 'Error of 255'],
+  fillTable($('#pixel'), [`Pixel ${pair.x + x},${pair.y + y}`, 'A', 'B', 'Error (0..255)'],
             pair.channels.map(c => [names[c], pair.a.spell(x, y, c), pair.b.spell(x, y, c), errorCell(c)]));
 }
 
