@@ -2,6 +2,14 @@
 
 load ../helpers
 
+# near KEY TOLERANCE VALUE...: the JSON's numbers of that name, the whole image's and then each channel's.
+near() {
+    grep -oP "\"$1\":\\K[^,}]+" <<<"$output" | awk -v within="$2" -v want="${*:3}" '
+        BEGIN { count = split(want, wanted) }
+        ($1 - wanted[NR]) ^ 2 > within ^ 2 { print $1, "is not", wanted[NR]; bad = 1 }
+        END { exit bad || NR != count }'
+}
+
 @test "equal pixels match whatever the colour types" {
     pngtool make grey.png 2x1 r8 7,200
     pngtool make rgba.png 2x1 rgba8 7,7,7,255,200,200,200,255
@@ -112,14 +120,6 @@ load ../helpers
     pngtool make b.png 1x1 r16 257
     exits 1 compare a.png b.png -v
     prints "grey   1 off; max error 1," "alpha  1 off; max error 255,"
-}
-
-# near KEY TOLERANCE VALUE...: the JSON's numbers of that name, the whole image's and then each channel's.
-near() {
-    grep -oP "\"$1\":\\K[^,}]+" <<<"$output" | awk -v within="$2" -v want="${*:3}" '
-        BEGIN { count = split(want, wanted) }
-        ($1 - wanted[NR]) ^ 2 > within ^ 2 { print $1, "is not", wanted[NR]; bad = 1 }
-        END { exit bad || NR != count }'
 }
 
 # The values are scikit-image 0.26's, with data_range as white and channel_axis=2.

@@ -13,6 +13,9 @@ A place is X and Y as fractions of the element's box.
     shot FILE.png
 """
 
+# The protocol's messages are untyped JSON.
+# ruff: noqa: ANN401
+
 import base64
 import json
 import os
