@@ -35,6 +35,7 @@ TEST_LIBRARIES := $(patsubst %.c,$(BUILD)/%.so,$(call sources,tests/libraries))
 BUILTINS :=  $(wildcard ptx/*.cu)
 ASSETS := $(sort $(BUILTINS) $(wildcard ptx/*.ptx ptx/prelude/*) \
 	$(shell find ptx/include -type f 2>/dev/null))
+PAGE_FILES := $(sort $(wildcard src/cli/page/*))
 # Whatever shapes a cached compilation.
 COMPILER_FILES := $(filter-out %.ptx,$(ASSETS)) $(wildcard src/compile/* src/kernel/*)
 
@@ -60,8 +61,8 @@ $(BUILD)/%.o: %.c $(BUILD)/found.mk Makefile
 	@echo "  CC  $<"
 	@$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/assets.c: scripts/embed.sh $(ASSETS) $(COMPILER_FILES) ptx/. $(BUILD)/found.mk
-	@scripts/embed.sh "$$(cat $(COMPILER_FILES) | cksum)" $(ASSETS) >$@
+$(BUILD)/assets.c: scripts/embed.sh $(ASSETS) $(PAGE_FILES) $(COMPILER_FILES) ptx/. $(BUILD)/found.mk
+	@scripts/embed.sh "$$(cat $(COMPILER_FILES) | cksum)" $(ASSETS) $(PAGE_FILES) >$@
 
 $(BUILD)/assets.o: $(BUILD)/assets.c
 	@$(CC) $(ALL_CFLAGS) -c $< -o $@
