@@ -174,6 +174,11 @@ static bool is_passed_over(const FTSENT *entry, const Strings *folders) {
     return entry->fts_name[0] == '.';
 }
 
+static const char *name_below(Arena *arena, const char *folder, const FTSENT *entry) {
+    const char *below = entry->fts_path + strlen(folder);
+    return arena_strdup(arena, below + strspn(below, "/"));
+}
+
 bool folder_list(Arena *arena, const char *folder, const char *endings, const Strings *passed_over,
                  Strings *names, Error *err) {
     Strings wanted = string_split(arena, endings, ' ');
@@ -183,16 +188,18 @@ bool folder_list(Arena *arena, const char *folder, const char *endings, const St
     for (FTSENT *entry; ok && (entry = fts_read(walk));) {
         if (entry->fts_level && is_passed_over(entry, passed_over)) {
             fts_set(walk, entry, FTS_SKIP);
+        } else if (entry->fts_info == FTS_DNR && entry->fts_level) {
+            VEC_ADD(arena, names, name_below(arena, folder, entry));
         } else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR) {
             ok = FAIL(err, STATUS_USAGE,
                       "%s: cannot read: %s" REMEDY "check the folder's permissions",
                       entry->fts_path, strerror(entry->fts_errno));
         } else if (entry->fts_info == FTS_F || entry->fts_info == FTS_SLNONE ||
                    entry->fts_info == FTS_NS) {
-            const char *below = entry->fts_path + strlen(folder);
+
             VEC_EACH (ending, &wanted)
                 if (string_ends(entry->fts_name, *ending))
-                    VEC_ADD(arena, names, arena_strdup(arena, below + strspn(below, "/")));
+                    VEC_ADD(arena, names, name_below(arena, folder, entry));
         }
     }
     if (walk)

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 typedef VEC(const char **) Paths;
 
@@ -41,6 +42,31 @@ bool batch_is_wanted(const Cli *cli) {
     return wanted;
 }
 
+static bool check_options(Cli *cli, const Paths *inputs, const Paths *outputs, Error *err) {
+    if (cli->preview)
+        return FAIL(err, STATUS_USAGE,
+                    "--preview shows one image, and the input is a folder" REMEDY
+                    "use --report to see many");
+    if (cli->expect && !file_exists(cli->expect))
+        return FAIL(err, STATUS_USAGE,
+                    "--expect %s: there is no such file or folder" REMEDY "check the path",
+                    cli->expect);
+    VEC_EACH (output, outputs)
+        VEC_EACH (input, inputs)
+            if (cli->skip_existing &&
+                string_is(path_resolve(&cli->arena, **output), path_resolve(&cli->arena, **input)))
+                return FAIL(err, STATUS_USAGE,
+                            "--skip-existing would skip every file, since %s is both input and "
+                            "output" REMEDY "write to another folder",
+                            **output);
+    // A file that differed before must not pass by being skipped.
+    if (cli->skip_existing && cli->expect)
+        notes_add(&cli->notes, NOTE_NOTICE,
+                  "with --expect, every file is compared and none is skipped");
+    cli->skip_existing &= !cli->expect;
+    return true;
+}
+
 static bool check_folders(Cli *cli, const Paths *outputs, Strings *passed_over, Error *err) {
     VEC_EACH (each, outputs) {
         const char *folder = **each;
@@ -50,9 +76,9 @@ static bool check_folders(Cli *cli, const Paths *outputs, Strings *passed_over, 
                         "%s is no folder, and the input is one" REMEDY
                         "name a folder for the outputs",
                         folder);
-        if (!cli->explain && !folder_make(folder, 0777))
+        if (!cli->explain && (!folder_make(folder, 0777) || access(folder, W_OK) != 0))
             return FAIL(err, STATUS_USAGE,
-                        "%s: cannot make the folder: %s" REMEDY
+                        "%s: cannot make or write the folder: %s" REMEDY
                         "choose another place for the outputs",
                         folder, strerror(errno));
         VEC_ADD(&cli->arena, passed_over, folder);
@@ -159,7 +185,8 @@ static bool check_inputs_survive(Cli *cli, const Strings *names, Error *err) {
 bool batch_files_find(Cli *cli, BatchFiles *files, Error *err) {
     Paths inputs = input_folders(cli), outputs = output_folders(cli);
     Strings all = {0}, passed_over = {0};
-    if (!check_folders(cli, &outputs, &passed_over, err))
+    if (!check_options(cli, &inputs, &outputs, err) ||
+        !check_folders(cli, &outputs, &passed_over, err))
         return false;
     VEC_EACH (folder, &inputs)
         if (!folder_list(&cli->arena, **folder,

@@ -60,8 +60,12 @@ bool files_check_reports(Cli *cli, const Strings *others, Error *err) {
 
 bool files_check(Cli *cli, const Strings *inputs, const Strings *outputs, bool prints, Error *err) {
     size_t streams = 0;
-    VEC_EACH (path, inputs)
+    VEC_EACH (path, inputs) {
         streams += path_is_stream(*path);
+        if (string_ends(*path, "/") && !file_exists(*path))
+            return FAIL(err, STATUS_USAGE, "%s: there is no such folder" REMEDY "check the path",
+                        *path);
+    }
     if (streams > 1)
         return FAIL(err, STATUS_USAGE,
                     "standard input ('-') is named %zu times, and can be read once" REMEDY

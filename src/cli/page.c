@@ -67,23 +67,6 @@ void page_put_row(Text *html, const char *name, const Verdict *verdict, const Er
     put_block(html, "row", &json);
 }
 
-static void put_base64(Text *text, const uint8_t *bytes, size_t size) {
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    char *out = text_reserve(text, size_mul(size_div_up(size, 3), 4));
-    if (!out)
-        return;
-    for (size_t i = 0; i < size; i += 3) {
-        size_t have = MIN(size - i, 3);
-        uint32_t group = 0;
-        for (size_t k = 0; k < have; k++)
-            group |= (uint32_t)bytes[i + k] << (16 - 8 * k);
-        for (size_t k = 0; k < 4; k++)
-            *out++ = (char)(k <= have ? digits[group >> (18 - 6 * k) & 63] : '=');
-    }
-    *out = '\0';
-    text->length = (size_t)(out - text->data);
-}
-
 static Bounds clip(Bounds part, const Image *image) {
     part.width = MIN(part.width, image->extent.width - part.x);
     part.height = (uint32_t)MIN(part.height, image_rows(image) - part.y);
@@ -122,7 +105,7 @@ static bool put_samples(Json *json, const char *key, const Image *image, const I
     json_string(json, "type", sample_name(image->format.type));
     json_bool(json, "from_a", base);
     json_literal(json, "data", "\"");
-    put_base64(&json->text, packed, ok ? packed_size : 0);
+    text_put_base64(&json->text, (Bytes){packed, ok ? packed_size : 0});
     text_putc(&json->text, '"');
     json_close_object(json);
     arena_free(&scratch);

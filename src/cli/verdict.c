@@ -1,5 +1,6 @@
 #include "cli/verdict.h"
 
+#include "cli/preview.h"
 #include "cli/report.h"
 
 #include <math.h>
@@ -8,9 +9,11 @@ bool verdict_reach(Cli *cli, Verdict *verdict, Outputs *outputs, Error *err) {
     CompareOptions options = cli->compare;
     options.wants_channels = cli->as_json || cli->verbose || cli->report || cli->junit;
     options.wants_ssim |= cli->report != NULL;
+    bool shows = cli->preview && cli->command->bit == COMMAND_COMPARE;
     Image diff;
     return image_compare(&cli->arena, verdict->a, verdict->b, &options, &verdict->comparison,
-                         cli->diff ? &diff : NULL, err) &&
+                         cli->diff || shows ? &diff : NULL, err) &&
+           (!shows || preview_add(cli, &diff, true, err)) &&
            (!cli->diff ||
             files_stage_image(cli, outputs, cli->diff, &diff, PNG_KEEP_COLOUR_SPACE, err));
 }

@@ -134,3 +134,26 @@ EOF
     exits 0 run blur:rows in --then blur:columns --arg sigma=1 -o out -j1
     pngtool same out/a.png out/b.png
 }
+
+@test "--skip-existing hides neither a difference nor the whole job" {
+    mkdir in
+    pngtool make in/a.png 1x1 r8 1
+    for _ in 1 2; do exits 1 run invert in -o out --expect in --skip-existing; done
+    exits 2 run invert in -o ./in/ --skip-existing
+    says "would skip every file"
+}
+
+@test "a mistyped folder is named, and a locked one fails alone" {
+    exits 2 run invert nowhere/ -o out/
+    says "nowhere/: there is no such folder"
+    mkdir -p in/locked
+    pngtool make in/a.png 1x1 r8 1
+    exits 2 run invert in -o out --expect nowhere
+    says "--expect nowhere"
+    chmod 0 in/locked
+    [[ ! -r in/locked ]] || skip "root can read any folder"
+    run ptxrun copy in out
+    chmod 700 in/locked
+    equal "$status" 2
+    prints "in/locked: cannot read" "1 done, 1 failed"
+}
