@@ -28,6 +28,10 @@ static const char *difference_words(Cli *cli, const Trial *trial, const Trial *f
     const Comparison *c = &trial->comparison;
     if (trial == first && !cli->expect)
         return "reference";
+    if (trial->lacks)
+        return arena_printf(&cli->arena, "DIFFERS: does not write '%s'", trial->lacks);
+    if (!trial->was_compared)
+        return "nothing to compare";
     if (!c->same_size)
         return "DIFFERS in size";
     if (c->max_error == 0)
@@ -50,17 +54,17 @@ static void add_trial(Cli *cli, Strings *cells, const Trial *trial, const Trial 
                       double bandwidth) {
     Arena *arena = &cli->arena;
     const Measurement *m = &trial->measurement;
-    const char *name =
-        arena_printf(arena, "%s%s%s", trial->kernel, *trial->flags ? " " : "", trial->flags);
+    const char *name = trial->spelling.whole;
     if (trial->failure) {
         add_row(cli, cells, (const char *[COLUMNS]){name, [COLUMNS - 1] = trial->failure},
                 bandwidth > 0);
         return;
     }
+    double rate = (double)m->pixels / m->warm.median / 1e6;
     add_row(cli, cells,
             (const char *[]){
                 name, timing_words(arena, m->warm), timing_words(arena, m->cold),
-                arena_printf(arena, "%.0f", (double)m->pixels / m->warm.median / 1e6),
+                arena_printf(arena, "%.*f", rate < 100 ? 2 : 0, rate),
                 arena_printf(arena, "%.1f", bytes_per_second(m) / 1e9),
                 arena_printf(arena, "%.0f%%", 100 * bytes_per_second(m) / bandwidth),
                 arena_printf(arena, "%u", m->usage.registers),
@@ -96,8 +100,8 @@ static void put_measurement(Json *json, const Trial *trial, const Trial *first, 
 static void put_json(Json *json, const char *key, const Trial *trial, const Trial *first,
                      double bandwidth) {
     json_open_object(json, key);
-    json_string(json, "kernel", trial->kernel);
-    json_string(json, "flags", trial->flags);
+    json_string(json, "kernel", trial->spelling.kernel);
+    json_string(json, "flags", trial->spelling.flags);
     json_string(json, "failure", trial->failure);
     if (!trial->failure)
         put_measurement(json, trial, first, bandwidth);
@@ -133,6 +137,6 @@ void trials_present(Cli *cli, const Trials *trials, double bandwidth) {
     if (columns)
         report_table(&cli->out, "", &cells, columns);
     if (best && trials->count > 1)
-        text_printf(&cli->out, "best: %s%s%s\n", report_clean(&cli->arena, best->kernel, false),
-                    *best->flags ? " " : "", report_clean(&cli->arena, best->flags, false));
+        text_printf(&cli->out, "best: %s\n",
+                    report_clean(&cli->arena, best->spelling.whole, false));
 }

@@ -1,15 +1,16 @@
 // What `bench` times: a kernel, or a chain, with one value from each sweep.
 #pragma once
 
-#include "cli/cli.h"
+#include "cli/sweep.h"
 #include "run/timing.h"
 
 typedef struct {
-    const char *kernel;  // as given
-    const char *flags;   // the swept options, as they would be typed
+    Spelling spelling;
     const char *failure; // why it could not run, or NULL
     Measurement measurement;
     Comparison comparison; // of its output that is furthest from the reference
+    bool was_compared;     // it is not if the first trial writes nothing
+    const char *lacks;     // an output of the first trial that it does not write, or NULL
 } Trial;
 
 typedef VEC(Trial) Trials;

@@ -80,5 +80,7 @@ const Resource *plan_find_resource(const Plan *plan, const char *name);
 // Whether it is what -o writes and the next stage gets, when no name is given.
 bool resource_is_output(const Resource *resource);
 const char *role_name(Role role);
+// Whether --arg NAME means the slot; with `as_member`, the struct or array that it is part of.
+bool slot_answers_to(const Slot *slot, const char *name, bool as_member);
 // Whether an argument's value is a file to read.
 bool argument_is_file(const Argument *argument);

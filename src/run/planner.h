@@ -77,7 +77,6 @@ size_t planner_dimensions(const Planner *p);
 
 // plan_arguments.c
 MUST_USE bool plan_arguments(Planner *p);
-bool slot_answers_to(const Slot *slot, const char *name, bool as_member);
 const char *property_name(Property property);
 // "--arg name.property", or "--arg name" for the value.
 const char *binding_flag(Planner *p, const Binding *binding, Property property);

@@ -56,3 +56,63 @@ EOF
         prints '"shared":0' '"occupancy":'
     fi
 }
+
+several() {
+    kernel m.cu <<'EOF'
+typedef unsigned char u8;
+__global__ void two(const u8 *in, u8 *a, u8 *b, int n) { if (I < n) a[I] = in[I], b[I] = 1; }
+__global__ void swapped(const u8 *in, u8 *b, u8 *a, int n) { if (I < n) a[I] = in[I], b[I] = 1; }
+__global__ void renamed(const u8 *in, u8 *c, u8 *d, int n) { if (I < n) c[I] = in[I], d[I] = 1; }
+__global__ void wrong(const u8 *in, u8 *a, u8 *b, int n) { if (I < n) a[I] = in[I], b[I] = 2; }
+__global__ void one(const u8 *in, u8 *a, int n) { if (I < n) a[I] = in[I]; }
+__global__ void none(const u8 *in, int n) { if (I < n && in[I] == 7) printf("7"); }
+EOF
+    kernels
+}
+
+@test "every output is checked, by its name or else in order" {
+    several
+    exits 0 bench m.cu:two in.png --vs m.cu:swapped --vs m.cu:renamed
+    exits 1 bench m.cu:two in.png --vs m.cu:one
+    prints "DIFFERS: does not write 'b'" "best: m.cu:two"
+    exits 1 bench m.cu:two in.png --vs m.cu:wrong --expect in.png
+    prints "best: m.cu:two"
+    exits 0 bench m.cu:none in.png --vs m.cu:one
+    prints "nothing to compare"
+    exits 2 bench m.cu:none in.png --expect in.png
+    says "writes nothing"
+}
+
+@test "a row names what sets it apart, with each option after its own stage" {
+    kernels
+    pngtool make golden.png 61x7 r8 12
+    exits 1 bench k.cu:right in.png --arg add=1 --expect golden.png --vs k.cu:right -D STEP=2 --block 32
+    prints "best: k.cu:right -D STEP=2 --block 32"
+    exits 1 bench k.cu:right in.png --then k.cu:also --arg add=1 --sweep add=1/2 --expect golden.png
+    prints "best: k.cu:right --arg add=1 --then k.cu:also"
+}
+
+@test "an argument goes to the kernels that have it" {
+    several
+    exits 0 bench k.cu:right in.png --arg add=0 --vs m.cu:one
+    exits 2 bench k.cu:right in.png --arg add=0 --vs m.cu:one --arg add=0
+    exits 1 bench m.cu:one in.png --vs k.cu:right --sweep add=0/1 --json
+    equal "$(grep -o '"kernel":[^,]*,"flags":[^,]*' <<<"${output%%\"best\"*}" | tr -d '"' | xargs)" \
+        "kernel:m.cu:one,flags: kernel:k.cu:right,flags:--arg add=0 kernel:k.cu:right,flags:--arg add=1"
+    exits 1 bench m.cu:one in.png --then k.cu:right --sweep add=0/1
+    prints "best: m.cu:one --then k.cu:right --arg add=0"
+    exits 2 bench m.cu:one in.png --sweep inn.memory=linear/pitch
+    says inn
+    kernel n.cu <<<'namespace ns { __constant__ int add; } __global__ void k(const unsigned char *in, unsigned char *out, int n) { if (I < n) out[I] = in[I] + ns::add; }'
+    exits 0 bench k.cu:right in.png --arg add=5 --vs n.cu --sweep add=3
+}
+
+@test "a macro with no default is told from an argument, and a misspelt name is pointed out" {
+    kernel k.cu <<<'__global__ void k(const unsigned char *in, unsigned char *out, int n, int add) { if (I < n) out[I] = in[I] + add * STEP; }'
+    pngtool make in.png 8x1 r8 10
+    exits 0 bench k.cu in.png --sweep add=0 --sweep STEP=1/2
+    prints "k.cu --arg add=0 -D STEP=2"
+    says_nothing
+    exits 0 bench k.cu in.png --arg add=0 -D STEP=1 --sweep blok=32/64
+    says "'blok' was swept as a macro"
+}
