@@ -59,23 +59,39 @@ void watcher_begin(Watcher *w) {
     for (size_t i = 0; i < w->count; i++) {
         watch_folders(w, w->files[i].path);
         w->files[i].stamp = file_stamp(w->files[i].path);
+        w->files[i].is_current = false;
     }
 }
 
 bool watcher_add(Watcher *w, const char *path, Error *err) {
-    for (size_t i = 0; i < w->count; i++)
-        if (string_is(w->files[i].path, path))
+    // A folder changes with each file written in it, and may share a built-in kernel's name.
+    if (file_is_folder(path))
+        return true;
+    for (size_t i = 0; i < w->count; i++) {
+        if (string_is(w->files[i].path, path)) {
+            w->files[i].is_current = true;
             return true;
+        }
+    }
     if (w->count == MAX_WATCHED)
         return FAIL(err, STATUS_USAGE,
                     "there are over %d files to watch" REMEDY "include fewer headers", MAX_WATCHED);
     watch_folders(w, path);
     Stamp stamp = file_stamp(path);
     snprintf(w->files[w->count].path, PATH_MAX, "%s", path);
+    w->files[w->count].is_current = true;
     // It may have been saved since it was read.
     w->files[w->count++].stamp =
         stamp.changed_ns > w->round_ns && stamp.changed_ns <= now_ns() ? (Stamp){0} : stamp;
     return true;
+}
+
+void watcher_drop_rest(Watcher *w) {
+    size_t kept = 0;
+    for (size_t i = 0; i < w->count; i++)
+        if (w->files[i].is_current)
+            memmove(&w->files[kept++], &w->files[i], sizeof *w->files);
+    w->count = kept;
 }
 
 // Whether any of the events is about a file of that name.

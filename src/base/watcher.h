@@ -24,6 +24,7 @@ typedef struct {
     struct {
         char path[PATH_MAX];
         Stamp stamp;
+        bool is_current; // added since watcher_begin
     } files[MAX_WATCHED];
 } Watcher;
 
@@ -33,5 +34,7 @@ MUST_USE bool watcher_open(Watcher *watcher, Error *err);
 void watcher_begin(Watcher *watcher);
 // Adds a file that was read since then, or that was looked for.
 MUST_USE bool watcher_add(Watcher *watcher, const char *path, Error *err);
+// Stops watching the files that were not added since watcher_begin.
+void watcher_drop_rest(Watcher *watcher);
 // Gives a file that has changed since watcher_begin.
 const char *watcher_wait(Watcher *watcher);

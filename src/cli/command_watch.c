@@ -11,12 +11,13 @@
 #include "image/image_file.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 // What outlives a worker.
 typedef struct {
     size_t runs, good_runs;
+    char saved[PATH_MAX]; // what started the latest run; empty for the first
     bool is_running;
     Error fatal;
     Watcher watcher;
@@ -51,16 +52,30 @@ static KeptInput *kept_input(Watch *w, const char *path) {
     return kept;
 }
 
+static void forget_input(KeptInput *kept) {
+    memory_free(kept->resident.device, &kept->resident.memory);
+    arena_free(&kept->arena);
+    kept->stamp = (Stamp){0};
+}
+
+static bool job_reads(const Job *job, const char *path) {
+    VEC_EACH (input, &job->inputs)
+        if (string_is(input->label, path))
+            return true;
+    return false;
+}
+
 static bool take_inputs(Watch *w, Job *job, Error *err) {
+    VEC_EACH (kept, &w->inputs)
+        if (!job_reads(job, (*kept)->path))
+            forget_input(*kept);
     VEC_EACH (input, &job->inputs) {
         KeptInput *kept = kept_input(w, input->label);
         if (!kept)
             return FAIL_MEMORY(err);
         Stamp stamp = file_stamp(kept->path);
         if (!stamp.inode || !stamp_equal(stamp, kept->stamp)) {
-            memory_free(kept->resident.device, &kept->resident.memory);
-            arena_free(&kept->arena);
-            kept->stamp = (Stamp){0};
+            forget_input(kept);
             if (!image_read(&kept->arena, kept->path, job->cli->chain.pixel_limit, &job->cli->notes,
                             &kept->image, err))
                 return false;
@@ -180,11 +195,27 @@ static bool launch_and_write(Watch *w, Job *job, Text *line, Error *err) {
     return ok && (!result || compare_with_last(w, job, result, line, err));
 }
 
+// An argument file may ask for another device than the one that is open.
+static bool check_device(const Watch *w, const Cli *cli, Error *err) {
+    if (cli->chain.check && cli->chain.device->kind != DEVICE_CPU)
+        return FAIL(err, STATUS_USAGE,
+                    "--check needs the CPU, and this watch has the GPU" REMEDY "start it again");
+    const char *first = w->cli->device, *now = cli->device;
+    return !now || string_is(first, now) || string_is(now, cli->chain.device->id) ||
+           FAIL(err, STATUS_USAGE,
+                "--device %s is asked for, and this watch has %s" REMEDY "start it again", now,
+                cli->chain.device->id);
+}
+
 static bool run_job(Watch *w, Job *job, Text *line, Error *err) {
     Cli *cli = job->cli;
     cli->chain.device = w->cli->chain.device;
     json_device(&cli->json, cli->chain.device);
-    if (!cli_parse(cli, &w->cli->words, err) || !job_take_kernel(cli, err) ||
+    bool parsed = cli_parse(cli, &w->cli->words, err);
+    // Its reader expects one format, even if the argument file that asked for it is now broken.
+    cli->as_json = w->cli->as_json;
+    cli->command = w->cli->command;
+    if (!parsed || !check_device(w, cli, err) || !job_take_kernel(cli, err) ||
         !run_steps.gather(job, err) || !check_files(job, err))
         return false;
     double start = clock_seconds();
@@ -194,6 +225,20 @@ static bool run_job(Watch *w, Job *job, Text *line, Error *err) {
     json_number(&cli->json, "compile_ms", milliseconds);
     text_printf(line, "compile %.0f ms", milliseconds);
     return take_inputs(w, job, err) && launch_and_write(w, job, line, err);
+}
+
+static void put_line(Cli *cli, const Shared *shared, const char *result) {
+    const char *cause = *shared->saved ? report_clean(&cli->arena, shared->saved, false) : "start";
+    if (!cli->quiet)
+        text_printf(&cli->out, "[%zu] %s: %s\n", shared->runs, cause,
+                    result              ? result
+                    : shared->good_runs ? "failed, and the last output is kept"
+                                        : "failed");
+}
+
+static void put_cause(Json *json, const Shared *shared) {
+    json_uint(json, "run", shared->runs);
+    json_string(json, "saved", *shared->saved ? shared->saved : NULL);
 }
 
 // The command line is parsed anew each time, since its argument files may have changed.
@@ -206,14 +251,15 @@ static void run_once(Watch *w, const char *saved) {
     Text line = {.arena = &cli.arena};
     shared->is_running = true;
     watcher_begin(&shared->watcher);
-    json_uint(&cli.json, "run", ++shared->runs);
-    json_string(&cli.json, "saved", saved);
+    shared->runs++;
+    snprintf(shared->saved, sizeof shared->saved, "%s", saved);
+    put_cause(&cli.json, shared);
     bool ok = run_job(w, &job, &line, &err);
     shared->good_runs += ok;
-    if (watch_files(&shared->watcher, &job, &shared->fatal) && !cli.quiet)
-        text_printf(&cli.out, "[%zu] %s: %s\n", shared->runs,
-                    saved ? report_clean(&cli.arena, saved, false) : "start",
-                    ok ? text_string(&line) : "failed, and the last output is kept");
+    // Only a good run knows all its files. One that it no longer reads may now be its output.
+    if (watch_files(&shared->watcher, &job, &shared->fatal) && ok)
+        watcher_drop_rest(&shared->watcher);
+    put_line(&cli, shared, ok ? text_string(&line) : NULL);
     if (report_finish(&cli, &err) > STATUS_DIFFERENT && ok)
         error_set(&shared->fatal, STATUS_USAGE, "standard output is closed, so the watch ends");
     shared->is_running = false;
@@ -246,10 +292,23 @@ static void work(void *watch) {
         return;
     if (!shared->runs) {
         report_notes(w->cli);
-        run_once(w, NULL);
+        run_once(w, "");
     }
     while (!w->is_poisoned && shared->fatal.status == STATUS_OK)
         run_once(w, watcher_wait(&shared->watcher));
+}
+
+// The run that a worker died in gets its line like any other.
+static void report_death(const Watch *w, int signal_number) {
+    Cli cli;
+    cli_branch(w->cli, &cli);
+    Error err = {0};
+    error_set(&err, STATUS_SYSTEM, "the worker process died (%s)" REMEDY "save again to retry",
+              strsignal(signal_number));
+    put_cause(&cli.json, w->shared);
+    put_line(&cli, w->shared, NULL);
+    report_finish(&cli, &err);
+    arena_free(&cli.arena);
 }
 
 static bool run(Cli *cli, Error *err) {
@@ -269,10 +328,7 @@ static bool run(Cli *cli, Error *err) {
                         "the worker process died (%s)" REMEDY "run 'ptxrun doctor'",
                         strsignal(signal_number));
         if (signal_number)
-            notes_add(&cli->notes, NOTE_WARNING,
-                      "the worker process died in run %zu (%s); the watch goes on", w.shared->runs,
-                      strsignal(signal_number));
-        report_notes(cli);
+            report_death(&w, signal_number);
         w.shared->is_running = false;
     }
     *err = w.shared->fatal;

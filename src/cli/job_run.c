@@ -39,9 +39,12 @@ static bool gather_inputs(Job *job, Error *err) {
 
 static bool check_comparison_options(const Cli *cli, Error *err) {
     const CompareOptions *c = &cli->compare;
-    bool any = cli->diff || c->tolerance > 0 || c->has_allow || c->has_min_psnr ||
-               c->has_min_ssim || c->ignore_alpha || c->wants_ssim || cli->report || cli->junit;
-    return !any || cli->expect || cli->command->bit != COMMAND_RUN ||
+    bool loosens =
+        c->tolerance > 0 || c->has_allow || c->has_min_psnr || c->has_min_ssim || c->ignore_alpha;
+    // watch and bench compare with their own results too.
+    bool any = (loosens && cli->command->bit == COMMAND_RUN) || cli->diff || c->wants_ssim ||
+               cli->report || cli->junit;
+    return !any || cli->expect ||
            FAIL(err, STATUS_USAGE,
                 "comparison options are given with nothing to compare" REMEDY
                 "add --expect REF.png");

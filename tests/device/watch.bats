@@ -108,3 +108,51 @@ EOF
     exits 2 watch invert . -o out.png
     says folder
 }
+
+# Whole, so that no run sees it half written.
+arguments() {
+    echo "$*" >new.args
+    mv new.args args
+}
+
+@test "a file that is no longer read, or a folder of a built-in's name, starts no run" {
+    mkdir invert
+    pngtool make a.png 1x1 r8 1
+    pngtool make b.png 1x1 r8 2
+    arguments b.png -o invert/c.png
+    start invert @args
+    next "[1] start: compile"
+    arguments a.png -o b.png
+    next "[2] args: compile"
+    # The watch would name b.png, which it has known for longer.
+    touch a.png
+    next "[3] a.png:"
+}
+
+@test "JSON goes on when an argument file breaks, and the device cannot change" {
+    pngtool make in.png 1x1 r8 1
+    arguments --json
+    start invert in.png @args
+    next '"run":1'
+    arguments --jsno
+    next '"command":"watch","ok":false,"exit_code":2,"run":2'
+    arguments --json --device gpu:7
+    next '"run":3' "start it again"
+}
+
+@test "the run that a worker dies in gets its line" {
+    mkfifo out.png
+    pngtool make in.png 512x512 rgb8 random
+    start invert in.png -o out.png --json
+    # The worker is in mid-run while the pipe is open and full.
+    exec 8<out.png
+    kill -KILL "$(pgrep -P "$watch")"
+    next '"exit_code":5,"run":1,"saved":null' "the worker process died"
+    exec 8<&-
+}
+
+@test "--diff needs --expect" {
+    pngtool make in.png 1x1 r8 0
+    exits 2 watch invert in.png --diff diff.png
+    says "nothing to compare"
+}
