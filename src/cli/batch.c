@@ -37,15 +37,25 @@ typedef struct {
     // printf is caught by redirecting them.
     pthread_mutex_t lock;
     Task starting;
-    Chain *chain; // once that has ended
+    Cli *started; // with the device, the compiled chain and their notes, once that has ended
     unsigned threads_each;
     bool is_over; // the rest is left to the next worker
 } Batch;
+
+// Each file's JSON has the compiler's and the device's warnings, which have been shown once.
+static void add_startup_notes(const Cli *started, Cli *item) {
+    report_notes(item);
+    VEC_EACH (note, &started->notes.list)
+        notes_add(&item->notes, note->level, "%s", note->text);
+    item->notes_shown = item->notes.list.count;
+}
 
 static void record(Batch *b, size_t index, Cli *item, const Error *err) {
     Ledger *ledger = b->ledger;
     if (!item->quiet)
         progress_clear();
+    if (b->started && item->as_json)
+        add_startup_notes(b->started, item);
     Status status = report_finish(item, err);
     ledger->states[index] = FILE_DONE;
     ledger->done++;
@@ -64,18 +74,19 @@ static void item_start(const Batch *b, size_t index, Cli *item) {
 
 // False if the file must wait for another worker.
 static bool launch_item(Batch *b, size_t index, Job *job, Error *err) {
-    Device *device = b->chain->device;
+    Chain *chain = &b->started->chain;
+    Device *device = chain->device;
     if (b->is_over)
         return false;
     b->ledger->states[index] = FILE_LAUNCHING;
-    job->cli->chain = *b->chain;
+    job->cli->chain = *chain;
     json_device(&job->cli->json, device);
     threads_limit_own(0);
     if ((!device || device_adopt(device, err)) && b->steps->launch(job, err))
         b->ledger->states[index] = FILE_STARTED;
     threads_limit_own(b->threads_each);
     job_pass_on_printed(job);
-    chain_reset(b->chain);
+    chain_reset(chain);
     b->is_over = device && device->kind == DEVICE_GPU && err->status >= STATUS_FAULT;
     return true;
 }
@@ -137,7 +148,7 @@ static void work(void *batch) {
     heap_keep_blocks();
     Startup s = {.batch = b};
     cli_branch(b->cli, &s.cli);
-    b->chain = &s.cli.chain;
+    b->started = &s.cli;
     if (b->steps->launch)
         task_start(&b->starting, start_device, &s);
     else

@@ -12,11 +12,12 @@
 
 typedef VEC(const char **) Paths;
 
-// The operands are IN OUT for copy, A B for compare, and KERNEL IN... for run.
+// The operands are IN OUT for copy, A B for compare, and KERNEL IN... for run and watch.
 static Paths input_folders(Cli *cli) {
     Paths paths = {0};
     size_t end = cli->command->bit == COMMAND_COPY ? 1 : cli->operands.count;
-    for (size_t i = cli->command->bit == COMMAND_RUN; i < end; i++)
+    size_t start = cli->command->bit & (COMMAND_RUN | COMMAND_WATCH) ? 1 : 0;
+    for (size_t i = start; i < end; i++)
         if (file_is_folder(cli->operands.items[i]))
             VEC_ADD(&cli->arena, &paths, &cli->operands.items[i]);
     return paths;
@@ -182,6 +183,60 @@ static bool check_inputs_survive(Cli *cli, const Strings *names, Error *err) {
     return files_check_reports(cli, &places, err);
 }
 
+// The path from `folder` down to `place`, or NULL unless it lies inside.
+static const char *path_inside(Arena *arena, const char *folder, const char *place) {
+    const char *top = path_resolve(arena, folder), *whole = path_resolve(arena, place);
+    size_t length = string_is(top, "/") ? 0 : strlen(top);
+    return string_starts(whole, top) && whole[length] == '/' ? whole + length + 1 : NULL;
+}
+
+// The name whose output would land on `place`, or on a file that is read from it.
+static const char *name_landing_on(const char *place, const char *inside, const Strings *sorted) {
+    bool is_folder = file_is_folder(place);
+    VEC_EACH (name, sorted) {
+        if (!string_starts(*name, inside))
+            continue;
+        const char *rest = *name + strlen(inside), *below = rest + (*rest == '/');
+        if (is_folder ? *rest == '/' &&
+                            bsearch(&below, sorted->items, sorted->count, sizeof below, by_name)
+                      : !*rest)
+            return *name;
+    }
+    return NULL;
+}
+
+// An output may replace its own input, but not what other files are still to read.
+static bool check_outputs_land_clear(Cli *cli, const Paths *outputs, const Strings *sorted,
+                                     Error *err) {
+    Strings places = places_read(cli);
+    VEC_EACH (output, outputs) {
+        VEC_EACH (place, &places) {
+            const char *inside =
+                *place && file_exists(*place) ? path_inside(&cli->arena, **output, *place) : NULL;
+            const char *name = inside ? name_landing_on(*place, inside, sorted) : NULL;
+            if (name)
+                return FAIL(err, STATUS_USAGE,
+                            "an output would overwrite %s, which is read for another" REMEDY
+                            "write to another folder",
+                            path_join(&cli->arena, **output, name));
+        }
+    }
+    return true;
+}
+
+static void choose_files(Cli *cli, const Paths *outputs, const Strings *sorted, BatchFiles *files) {
+    for (size_t i = 0, index = 0; i < sorted->count; i++) {
+        const char *name = sorted->items[i];
+        if ((i && string_is(name, sorted->items[i - 1])) ||
+            (cli->shards && index++ % cli->shards != cli->shard))
+            continue;
+        if (cli->skip_existing && all_exist(outputs, name))
+            files->skipped++;
+        else
+            VEC_ADD(&cli->arena, &files->names, name);
+    }
+}
+
 bool batch_files_find(Cli *cli, BatchFiles *files, Error *err) {
     Paths inputs = input_folders(cli), outputs = output_folders(cli);
     Strings all = {0}, passed_over = {0};
@@ -197,19 +252,12 @@ bool batch_files_find(Cli *cli, BatchFiles *files, Error *err) {
         return arena_check(&cli->arena, err) &&
                FAIL(err, STATUS_USAGE, "there is no PNG under %s" REMEDY "check the folder's name",
                     inputs.count ? *inputs.items[0] : "it");
-    if (!check_inputs_survive(cli, &all, err))
-        return false;
     // By bytes, so that every machine cuts the same shards.
     qsort(all.items, all.count, sizeof *all.items, by_name);
-    for (size_t i = 0, index = 0; i < all.count; i++) {
-        if ((i && string_is(all.items[i], all.items[i - 1])) ||
-            (cli->shards && index++ % cli->shards != cli->shard))
-            continue;
-        if (cli->skip_existing && all_exist(&outputs, all.items[i]))
-            files->skipped++;
-        else
-            VEC_ADD(&cli->arena, &files->names, all.items[i]);
-    }
+    if (!check_inputs_survive(cli, &all, err) ||
+        !check_outputs_land_clear(cli, &outputs, &all, err))
+        return false;
+    choose_files(cli, &outputs, &all, files);
     return arena_check(&cli->arena, err);
 }
 

@@ -157,3 +157,24 @@ EOF
     equal "$status" 2
     prints "in/locked: cannot read" "1 done, 1 failed"
 }
+
+@test "an output replaces its own input, but not one that other files read" {
+    mkdir -p in/in out
+    for file in in/a.png in/in/a.png out/a.png; do pngtool make "$file" 1x1 r8 1; done
+    exits 2 copy in .
+    says "would overwrite" in/a.png
+    exits 2 run invert in -o out --expect out/a.png
+    says "would overwrite out/a.png"
+    holds out/a.png 1
+    exits 0 copy in in
+    rm -r in/in
+    exits 0 copy in .
+}
+
+@test "the compiler's warnings are shown once, and are in each file's JSON" {
+    kernel k.cu <<<'__global__ void k(unsigned char *p, int n) { int idle; if (I < n) p[I]++; }'
+    mkdir in
+    for name in a b; do pngtool make "in/$name.png" 1x1 r8 1; done
+    exits 0 run k.cu in -o out --json
+    equal "$(grep -c 'never referenced' <<<"$output") $(grep -c 'never referenced' <<<"$stderr")" "2 1"
+}
