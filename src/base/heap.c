@@ -44,15 +44,16 @@ static void unpin(Block *block) {
     block->pinner = NULL;
 }
 
-// Idle blocks of sizes that have gone out of use must not pile up.
-static void drop_idle_blocks(void) {
+// Idle blocks of sizes that have gone out of use must not pile up. Unpinning waits for a running
+// kernel, which may never end, so only the thread that has the device may do it.
+static void drop_idle_blocks(bool has_device) {
     size_t kept = 0;
     for (size_t i = 0; i < heap.count; i++)
         kept += heap.blocks[i].size;
     for (size_t i = 0;
          i < heap.count && (kept > 2 * heap.most_in_use || heap.count == MAX_BLOCKS);) {
         Block *block = &heap.blocks[i];
-        if (!block->is_idle) {
+        if (!block->is_idle || (block->pinner && !has_device)) {
             i++;
             continue;
         }
@@ -71,7 +72,7 @@ static void *take_block(size_t size, bool *is_fresh) {
         found = block->is_idle && block->size == size ? block : NULL;
     *is_fresh = !found;
     if (!found) {
-        drop_idle_blocks();
+        drop_idle_blocks(false);
         uint8_t *memory = size <= PTRDIFF_MAX ? with_huge_pages(calloc(1, size), size) : NULL;
         if (!memory || heap.count == MAX_BLOCKS)
             return memory;
@@ -131,6 +132,7 @@ void heap_keep_blocks(void) {
 
 void heap_pin(const void *inside, const Pinner *pinner) {
     pthread_mutex_lock(&heap.lock);
+    drop_idle_blocks(true);
     Block *block = block_holding(inside), copy = block ? *block : (Block){.pinner = pinner};
     pthread_mutex_unlock(&heap.lock);
     // Pinning is slow, and the block is the caller's, so others may use the heap meanwhile.

@@ -17,7 +17,8 @@ typedef struct {
 
 // From now on, freed large blocks are kept to be used again. Call it before starting threads.
 void heap_keep_blocks(void);
-// Pins the kept block that holds `inside`, if there is one. Any thread may later unpin it.
+// Pins the kept block that holds `inside`, if there is one. It may unpin idle ones, so no
+// kernel may be running.
 void heap_pin(const void *inside, const Pinner *pinner);
 // Unpins every block, for a device that is about to close.
 void heap_unpin_all(void);
