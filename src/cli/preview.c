@@ -21,7 +21,8 @@ FILE *preview_stream(const Cli *cli) {
 // Only TERM crosses ssh, and tmux and screen pass no pictures on.
 static bool speaks_kitty(void) {
     const char *term = environment_get("TERM");
-    if (!term || string_starts(term, "screen") || string_starts(term, "tmux"))
+    if (!term || string_starts(term, "screen") || string_starts(term, "tmux") ||
+        environment_get("TMUX") || environment_get("STY"))
         return false;
     return strstr(term, "kitty") || strstr(term, "ghostty") || strstr(term, "wezterm") ||
            environment_get("KITTY_WINDOW_ID") ||

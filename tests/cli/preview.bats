@@ -6,7 +6,7 @@ load ../helpers
 # shown TERM COMMAND: on a terminal of 20 columns and 12 lines.
 shown() {
     needs_command script
-    run env -u KITTY_WINDOW_ID -u TERM_PROGRAM TERM="$1" PTXRUN_DEVICE=cpu script -qec "stty cols 20 rows 12; $2" /dev/null
+    run env -u TMUX -u STY -u KITTY_WINDOW_ID -u TERM_PROGRAM TERM="$1" PTXRUN_DEVICE=cpu script -qec "stty cols 20 rows 12; $2" /dev/null
 }
 
 @test "half blocks hold two rows a line, in true colour" {
@@ -45,4 +45,12 @@ shown() {
     exits 0 run invert in.png --preview --device cpu
     says "needs a terminal"
     prints_exactly
+}
+
+@test "inside tmux or screen, kitty gets half blocks too" {
+    pngtool make in.png 1x1 r8 0
+    for variable in TMUX STY; do
+        shown xterm-kitty "$variable=1 ptxrun run invert in.png --preview"
+        prints ▀
+    done
 }
