@@ -133,10 +133,10 @@ void heap_keep_blocks(void) {
 void heap_pin(const void *inside, const Pinner *pinner) {
     pthread_mutex_lock(&heap.lock);
     drop_idle_blocks(true);
-    Block *block = block_holding(inside), copy = block ? *block : (Block){.pinner = pinner};
+    Block *block = block_holding(inside), copy = block ? *block : (Block){0};
     pthread_mutex_unlock(&heap.lock);
     // Pinning is slow, and the block is the caller's, so others may use the heap meanwhile.
-    if (copy.pinner || !pinner->pin(pinner->context, copy.memory, copy.size))
+    if (!block || copy.pinner || !pinner->pin(pinner->context, copy.memory, copy.size))
         return;
     pthread_mutex_lock(&heap.lock);
     if ((block = block_holding(inside)))

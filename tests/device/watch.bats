@@ -8,6 +8,7 @@ teardown() {
 }
 
 start() {
+    touch lines messages
     # A background job would ignore Ctrl-C.
     env --default-signal=INT ptxrun watch "$@" >lines 2>messages 3>&- &
     watch=$!
