@@ -7,53 +7,94 @@
 #include <fts.h>
 #include <glob.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-int file_drain(int descriptor, size_t limit, Text *contents) {
-    struct stat status;
-    size_t step = 1 << 16;
-    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) {
-        if ((uintmax_t)status.st_size > limit)
-            return EFBIG;
-        step = (size_t)status.st_size + 1;
-    }
-    for (;; step = 1) {
-        char *end = text_reserve(contents, step);
-        if (!end)
-            return ENOMEM;
-        ssize_t got = read(descriptor, end, contents->capacity - contents->length - 1);
-        if (got < 0 && errno != EINTR)
+// Gives 0 or an errno, and `*got` is 0 at the end. The caller may have made a stream non-blocking.
+static int read_some(int descriptor, size_t most, Text *contents, size_t *got) {
+    ssize_t count;
+    while ((count = read(descriptor, contents->data + contents->length, most)) < 0)
+        if (errno == EAGAIN)
+            poll(&(struct pollfd){descriptor, POLLIN, 0}, 1, -1);
+        else if (errno != EINTR)
             return errno;
-        if (got == 0)
-            return 0;
-        contents->length += (size_t)MAX(got, 0);
-        contents->data[contents->length] = '\0';
+    *got = (size_t)count;
+    contents->length += *got;
+    contents->data[contents->length] = '\0';
+    return 0;
+}
+
+// 0 for a stream, whose size is not known.
+static size_t size_left(int descriptor) {
+    struct stat status;
+    off_t at = lseek(descriptor, 0, SEEK_CUR);
+    bool known = at >= 0 && fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
+    return known && status.st_size > at ? (size_t)(status.st_size - at) : 0;
+}
+
+int file_drain(int descriptor, size_t limit, Text *contents) {
+    size_t left = size_left(descriptor), got = 1;
+    if (left > limit)
+        return EFBIG;
+    int problem = 0;
+    for (size_t step = left ? left + 1 : 1 << 16; got && !problem; step = 1) {
+        if (!text_reserve(contents, step))
+            return ENOMEM;
+        problem = read_some(descriptor, contents->capacity - contents->length - 1, contents, &got);
         if (contents->length > limit)
             return EFBIG;
     }
+    return problem;
 }
 
-bool file_read(const char *path, size_t limit, Text *contents, Error *err) {
-    bool stream = path_is_stream(path);
-    int descriptor = stream ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
-    int problem = descriptor < 0 ? errno : file_drain(descriptor, limit, contents);
-    if (descriptor >= 0 && !stream)
-        close(descriptor);
+static bool fail_read(const char *path, int problem, Error *err) {
+    if (problem == ENOMEM)
+        return FAIL(err, STATUS_SYSTEM, "%s: out of memory to read it" REMEDY "free some memory",
+                    path_shown(path));
+    return FAIL(err, STATUS_USAGE, "%s: cannot read: %s" REMEDY "%s", path_shown(path),
+                strerror(problem),
+                problem == EISDIR   ? "name a file inside it"
+                : problem == EACCES ? "check the file's permissions"
+                                    : "check the path");
+}
+
+bool file_open(const char *path, File *file, Error *err) {
+    *file = (File){path, path_is_stream(path) ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC)};
+    return file->descriptor >= 0 || fail_read(path, errno, err);
+}
+
+void file_close(File *file) {
+    if (file->descriptor >= 0 && !path_is_stream(file->path))
+        close(file->descriptor);
+    file->descriptor = -1;
+}
+
+bool file_read_start(const File *file, size_t size, Text *contents, Error *err) {
+    int problem = text_reserve(contents, size) ? 0 : ENOMEM;
+    for (size_t got = 1; got && !problem && contents->length < size;)
+        problem = read_some(file->descriptor, size - contents->length, contents, &got);
+    return !problem || fail_read(file->path, problem, err);
+}
+
+bool file_read_rest(const File *file, Limit limit, size_t exempt, Text *contents, Error *err) {
+    const char *name = path_shown(file->path), *verb = exempt ? "has a surplus of" : "is";
+    size_t left = size_left(file->descriptor), size = size_add(contents->length, left);
+    if (left && !limit_check(limit, size - MIN(size, exempt), err, "%s %s", name, verb))
+        return false;
+    int problem = file_drain(file->descriptor, size_add(limit_get(limit), exempt), contents);
     if (problem == EFBIG)
-        return FAIL(err, STATUS_USAGE,
-                    "%s: the file is over the limit of %zu bytes" REMEDY
-                    "check that it is the file you meant",
-                    path_shown(path), limit);
-    if (problem)
-        return FAIL(err, STATUS_USAGE, "%s: cannot read: %s" REMEDY "%s", path_shown(path),
-                    strerror(problem),
-                    problem == EISDIR   ? "name a file inside it"
-                    : problem == EACCES ? "check the file's permissions"
-                                        : "check the path");
-    return true;
+        return limit_fail(limit, err, "%s %s", name, exempt ? "has a surplus" : "is");
+    return !problem || fail_read(file->path, problem, err);
+}
+
+bool file_read(const char *path, Limit limit, Text *contents, Error *err) {
+    File file;
+    bool ok = file_open(path, &file, err) && file_read_rest(&file, limit, 0, contents, err);
+    file_close(&file);
+    return ok;
 }
 
 static void put_utf8(Text *text, uint32_t code) {
@@ -79,7 +120,7 @@ static void utf16_to_utf8(Text *text, bool big_endian) {
     arena_release(wide.arena, wide.data);
 }
 
-bool file_read_text(const char *path, size_t limit, Text *contents, Error *err) {
+bool file_read_text(const char *path, Limit limit, Text *contents, Error *err) {
     return file_read(path, limit, contents, err) && text_normalise(contents, path, err);
 }
 

@@ -1,16 +1,32 @@
 // Reading files, and paths. "-" is standard input.
 #pragma once
 
+#include "base/limit.h"
 #include "base/text.h"
 
-// Reads the whole file into `contents`, whose arena must be set. Refuses more than `limit` bytes.
-MUST_USE bool file_read(const char *path, size_t limit, Text *contents, Error *err);
+// Reads the whole file into `contents`, whose arena must be set. Refuses one over the limit.
+MUST_USE bool file_read(const char *path, Limit limit, Text *contents, Error *err);
 // The same for text: the result is UTF-8 or ASCII-compatible, with no BOM and with LF line ends.
-MUST_USE bool file_read_text(const char *path, size_t limit, Text *contents, Error *err);
+MUST_USE bool file_read_text(const char *path, Limit limit, Text *contents, Error *err);
 // What file_read_text does to the bytes that it has read.
 MUST_USE bool text_normalise(Text *contents, const char *path, Error *err);
 // Appends what is left to read on `descriptor`. Gives 0 or an errno; EFBIG past `limit`.
 MUST_USE int file_drain(int descriptor, size_t limit, Text *contents);
+
+// The steps of file_read, for a reader that judges a file by its start before it takes the rest.
+typedef struct {
+    const char *path;
+    int descriptor;
+} File;
+
+MUST_USE bool file_open(const char *path, File *file, Error *err);
+// Reads until `contents` has `size` bytes, or the file ends.
+MUST_USE bool file_read_start(const File *file, size_t size, Text *contents, Error *err);
+// `exempt` bytes of the file do not count towards the limit.
+MUST_USE bool file_read_rest(const File *file, Limit limit, size_t exempt, Text *contents,
+                             Error *err);
+// Also after a failure to open it.
+void file_close(File *file);
 
 bool file_exists(const char *path);
 bool file_is_regular(const char *path);

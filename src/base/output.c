@@ -5,10 +5,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
+#include <poll.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -50,12 +53,18 @@ static bool fail_write(const char *path, int problem, Error *err) {
                 path_is_stream(path) ? "standard output" : path, strerror(problem), remedy);
 }
 
+// /dev/stdout and /dev/fd/N lead to /proc, where a link stands for an open file, not for its name.
+static bool is_in_proc(Arena *arena, const char *path) {
+    struct statfs status;
+    return statfs(path_folder(arena, path), &status) == 0 && status.f_type == PROC_SUPER_MAGIC;
+}
+
 // Unlike realpath, this follows a link to a file that is yet to be made.
 static const char *follow_links(Arena *arena, const char *path) {
     char link[PATH_MAX];
     for (int depth = 0; depth < 40; depth++) {
         ssize_t length = readlink(path, link, sizeof link);
-        if (length <= 0)
+        if (length <= 0 || is_in_proc(arena, path))
             break;
         path =
             path_join(arena, path_folder(arena, path), arena_strndup(arena, link, (size_t)length));
@@ -63,8 +72,10 @@ static const char *follow_links(Arena *arena, const char *path) {
     return path;
 }
 
-static bool is_written_through(const char *path) {
-    return path_is_stream(path) || (file_exists(path) && !file_is_regular(path));
+static bool is_written_through(Arena *arena, const char *path) {
+    return path_is_stream(path) ||
+           (file_exists(path) &&
+            (!file_is_regular(path) || is_in_proc(arena, follow_links(arena, path))));
 }
 
 bool output_check(Arena *arena, const char *path, Error *err) {
@@ -76,7 +87,7 @@ bool output_check(Arena *arena, const char *path, Error *err) {
         return fail_write(path, EISDIR, err);
     if (access(path, W_OK) != 0 && errno != ENOENT)
         return fail_write(path, errno, err);
-    if (is_written_through(path) ||
+    if (is_written_through(arena, path) ||
         access(path_folder(arena, follow_links(arena, path)), W_OK | X_OK) == 0)
         return true;
     return fail_write(path, errno, err);
@@ -87,6 +98,8 @@ static bool write_all(int descriptor, Bytes bytes) {
         ssize_t wrote = write(descriptor, bytes.data + done, bytes.size - done);
         if (wrote >= 0)
             done += (size_t)wrote;
+        else if (errno == EAGAIN) // the caller made the stream non-blocking
+            poll(&(struct pollfd){descriptor, POLLOUT, 0}, 1, -1);
         else if (errno != EINTR)
             return false;
     }
@@ -101,13 +114,16 @@ static const char *temporary_name(Arena *arena, const char *folder) {
                         atomic_fetch_add(&serial, 1), now.tv_nsec);
 }
 
-bool output_stage(Arena *arena, const char *path, Bytes contents, Output *output, Error *err) {
-    *output = (Output){.path = path, .contents = contents};
-    if (!output_check(arena, path, err))
-        return false;
-    if (is_written_through(path))
-        return true;
-    output->target = follow_links(arena, path);
+// Only root can give a file away, but others may be able to keep its group.
+static void inherit_permissions(int descriptor, const struct stat *old) {
+    bool has_group = fchown(descriptor, old->st_uid, old->st_gid) == 0 ||
+                     fchown(descriptor, (uid_t)-1, old->st_gid) == 0;
+    // Another group gets no more than anyone had.
+    fchmod(descriptor, old->st_mode & (has_group ? 0777 : 0707 | (old->st_mode & 07) << 3));
+}
+
+// `old` is the file that it will replace, or NULL.
+static bool stage(Arena *arena, Output *output, mode_t mode, const struct stat *old, Error *err) {
     const char *folder = path_folder(arena, output->target);
     output->temporary = temporary_name(arena, folder);
     if (!arena_check(arena, err))
@@ -116,25 +132,36 @@ bool output_stage(Arena *arena, const char *path, Bytes contents, Output *output
     remember_temporary(output);
     // A nameless file leaves nothing behind if the process is killed. Naming it needs /proc.
     bool can_name = file_is_folder("/proc/self/fd");
-    output->descriptor = can_name ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666) : -1;
+    output->descriptor = can_name ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode) : -1;
     if (output->descriptor < 0) {
-        output->descriptor = open(output->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+        output->descriptor = open(output->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
         output->named = output->descriptor >= 0;
     }
     output->staged = output->descriptor >= 0;
-    struct stat old;
-    if (output->staged && stat(output->target, &old) == 0)
-        fchmod(output->descriptor, old.st_mode & 0777);
-    if (output->staged && write_all(output->descriptor, contents))
+    if (output->staged && old)
+        inherit_permissions(output->descriptor, old);
+    if (output->staged && write_all(output->descriptor, output->contents))
         return true;
     int problem = errno;
     output_discard(output);
-    return fail_write(path, problem, err);
+    return fail_write(output->path, problem, err);
+}
+
+bool output_stage(Arena *arena, const char *path, Bytes contents, Output *output, Error *err) {
+    *output = (Output){.path = path, .contents = contents};
+    if (!output_check(arena, path, err))
+        return false;
+    if (is_written_through(arena, path))
+        return true;
+    output->target = follow_links(arena, path);
+    struct stat old;
+    return stage(arena, output, 0666, stat(output->target, &old) == 0 ? &old : NULL, err);
 }
 
 static bool write_through(const Output *output, Error *err) {
     bool stream = path_is_stream(output->path);
-    int descriptor = stream ? STDOUT_FILENO : open(output->path, O_WRONLY | O_CLOEXEC);
+    int descriptor =
+        stream ? STDOUT_FILENO : open(output->path, O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC);
     bool ok = (descriptor >= 0 && write_all(descriptor, output->contents)) ||
               fail_write(output->path, errno, err);
     if (descriptor >= 0 && !stream)
@@ -175,4 +202,9 @@ void output_discard(Output *output) {
 bool output_write(Arena *arena, const char *path, Bytes contents, Error *err) {
     Output output;
     return output_stage(arena, path, contents, &output, err) && output_commit(&output, err);
+}
+
+bool output_write_private(Arena *arena, const char *path, Bytes contents, Error *err) {
+    Output output = {.path = path, .target = path, .contents = contents};
+    return stage(arena, &output, 0600, NULL, err) && output_commit(&output, err);
 }

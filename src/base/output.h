@@ -1,10 +1,12 @@
 // Files that appear whole or not at all. "-" is standard output.
 //
 // Stage every output of a run, then commit them: until then no existing file has changed.
-// A link is followed; a FIFO or a device is written through at the commit.
+// A link is followed; a FIFO, a device or /dev/fd/N is written through at the commit.
 #pragma once
 
 #include "base/text.h"
+
+#define OUTPUT_TEMPORARY_PATTERN ".ptxrun-*.tmp"
 
 typedef struct {
     const char *path;      // as the user gave it
@@ -29,3 +31,6 @@ void output_remove_temporaries(void);
 
 // Stages and commits one file.
 MUST_USE bool output_write(Arena *arena, const char *path, Bytes contents, Error *err);
+// The same for a file that only its owner can ever read. It replaces whatever has the name, a link
+// or a FIFO too.
+MUST_USE bool output_write_private(Arena *arena, const char *path, Bytes contents, Error *err);

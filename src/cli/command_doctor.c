@@ -122,17 +122,19 @@ static void check_cache(Checkup *c) {
     const char *folder = cache_folder(arena);
     CacheUsage usage = cache_usage(arena);
     Error problem = {0};
-    bool writable = folder && folder_make(folder, 0700) &&
-                    output_check(arena, path_join(arena, folder, "entry"), &problem);
+    bool exists = folder && folder_make(folder, 0700), is_own = exists && cache_is_own(folder);
+    bool writable = is_own && output_check(arena, path_join(arena, folder, "entry"), &problem);
     if (writable) {
         add_line(c, "cache", "%s: %zu kernel%s, %.1f of %zu MiB", folder, usage.entries,
-                 plural(usage.entries), (double)usage.bytes / (1 << 20), CACHE_SIZE_LIMIT >> 20);
+                 plural(usage.entries), (double)usage.bytes / (1 << 20),
+                 limit_get(LIMIT_CACHE) >> 20);
     } else {
         error_clear(&problem);
         error_set(&problem, STATUS_SYSTEM,
-                  "%s cannot be written, so every run compiles" REMEDY
-                  "set PTXRUN_CACHE_DIR to a folder of your own",
-                  folder ? folder : "~/.cache");
+                  "%s %s" REMEDY "set PTXRUN_CACHE_DIR to a folder of your own",
+                  folder ? folder : "~/.cache",
+                  exists && !is_own ? "belongs to another user, so every run compiles"
+                                    : "cannot be written, so nothing new is kept");
         add_problem(c, "cache", &problem);
     }
     json_open_object(json, "cache");
@@ -141,6 +143,20 @@ static void check_cache(Checkup *c) {
     json_uint(json, "entries", usage.entries);
     json_uint(json, "bytes", usage.bytes);
     json_close_object(json);
+}
+
+static void list_limits(Checkup *c) {
+    Json *json = &c->cli->json;
+    json_open_object(json, "limits");
+    for (Limit limit = 0; limit < LIMIT_COUNT; limit++) {
+        const LimitRule *rule = limit_rule(limit);
+        add_line(c, limit ? "" : "limits", "%s=%zu %s %s", rule->name, limit_get(limit), rule->unit,
+                 rule->scope);
+        json_uint(json, rule->name, limit_get(limit));
+    }
+    json_close_object(json);
+    add_line(c, "", "--limit NAME=N changes these, and --timeout the %g s for a launch",
+             c->cli->chain.timeout);
 }
 
 static bool run(Cli *cli, Error *err) {
@@ -158,8 +174,7 @@ static bool run(Cli *cli, Error *err) {
                                : "libpng alone, which is several times slower; install ISA-L "
                                  "(libisal-dev) and build again");
     json_bool(&cli->json, "fast_png", PNG_HAS_FAST_PATH);
-    add_line(&c, "limits", "%zu pixels an image; %g s a launch", cli->chain.pixel_limit,
-             cli->chain.timeout);
+    list_limits(&c);
     json_open_array(&cli->json, "problems");
     for (size_t i = 0; i < c.problems.count && i < c.remedies.count; i++) {
         json_open_object(&cli->json, NULL);

@@ -142,8 +142,9 @@ static bool read_number(const Option *option, const char *text, double least, do
     }
     *number = (double)value;
     return (value >= least && value <= most) ||
-           FAIL(err, STATUS_USAGE, "%s %s is out of range" REMEDY "give a number from %g to %g",
-                option->name, text, least, most);
+           FAIL(err, STATUS_USAGE,
+                "%s %s is out of range" REMEDY "give a number from %.15g to %.15g", option->name,
+                text, least, most);
 }
 
 static bool read_whole(const Option *option, const char *text, double least, double most,
@@ -190,17 +191,30 @@ static bool set_timeout(const Option *option, OptionTarget target, const char *v
     return read_number(option, value, 0.001, 1e9, &target.cli->chain.timeout, err);
 }
 
+static bool fail_no_such_limit(Arena *arena, const char *value, Error *err) {
+    Text names = {.arena = arena};
+    for (Limit limit = 0; limit < LIMIT_COUNT; limit++)
+        text_join(&names, ", ", limit_rule(limit)->name);
+    return FAIL(err, STATUS_USAGE,
+                "--limit '%s' names no limit" REMEDY "write NAME=N, with one of: %s", value,
+                text_string(&names));
+}
+
 static bool set_limit(const Option *option, OptionTarget target, const char *value, Error *err) {
-    size_t *limit = string_starts(value, "pixels=")   ? &target.cli->chain.pixel_limit
-                    : string_starts(value, "texels=") ? &target.cli->texel_limit
-                                                      : NULL;
-    double number;
-    if (!limit)
-        return FAIL(err, STATUS_USAGE, "%s '%s' names no limit" REMEDY "use pixels=N or texels=N",
-                    option->name, value);
-    if (!read_number(option, strchr(value, '=') + 1, 1, 0x1p48, &number, err))
+    Cli *cli = target.cli;
+    size_t length = strcspn(value, "="), number;
+    Limit limit = 0;
+    while (limit < LIMIT_COUNT && !word_in(value, length, limit_rule(limit)->name))
+        limit++;
+    if (limit == LIMIT_COUNT || !value[length])
+        return fail_no_such_limit(&cli->arena, value, err);
+    if (!read_whole(option, value + length + 1, 1, (double)limit_rule(limit)->highest, &number,
+                    err))
         return false;
-    *limit = (size_t)number;
+    limit_set(limit, number);
+    // Plans are pure functions of what they are given.
+    cli->chain.pixel_limit = limit_get(LIMIT_PIXELS);
+    cli->texel_limit = limit_get(LIMIT_TEXELS);
     return true;
 }
 
@@ -342,10 +356,9 @@ const Option options[] = {
      "skipped barriers."},
     {"--timeout", NULL, "SECONDS", LAUNCHES, GROUP_DEVICE, set_timeout, 0,
      "End a launch that takes longer. Default: 60."},
-    {"--limit", NULL, "NAME=N", LAUNCHES | COMMAND_COMPARE | COMMAND_INSPECT, GROUP_DEVICE,
-     set_limit, 0,
-     "Change a limit: pixels in an image (default 2^28), or texels in one piece of a copy "
-     "(default: the device's)."},
+    {"--limit", NULL, "NAME=N", EVERY, GROUP_DEVICE, set_limit, 0,
+     "Change a limit: pixels, chunk, source, ptx, binary, files, nesting, memory, texels or cache. "
+     "'ptxrun doctor' lists them. Repeatable."},
 
     {"--json", NULL, NULL, EVERY, GROUP_GENERAL, set_flag, CLI(as_json),
      "Print one JSON object, for errors too."},

@@ -6,13 +6,13 @@
 
 #include <string.h>
 
-enum { DEFAULT_TIMEOUT_SECONDS = 60, MAX_FILE_DEPTH = 8, ARGUMENT_FILE_LIMIT = 16 << 20 };
+enum { DEFAULT_TIMEOUT_SECONDS = 60 };
 
 typedef struct {
     Cli *cli;
     Stage *defaults_of; // the stage whose comment is being read, or NULL
     bool options_ended;
-    unsigned depth;
+    size_t depth, size; // of the argument files
 } Reader;
 
 // As a shell does, without expanding anything: quotes, backslashes, and # comments.
@@ -135,13 +135,19 @@ static bool read_words(Reader *r, const Strings *words, Error *err);
 static bool read_file(Reader *r, const char *path, Error *err) {
     Text text = {.arena = &r->cli->arena};
     Strings words = {0};
-    if (r->depth == MAX_FILE_DEPTH)
+    if (r->depth >= limit_get(LIMIT_NESTING))
         return FAIL(err, STATUS_USAGE,
-                    "argument files nest more than %d deep" REMEDY "look for one that names itself",
-                    MAX_FILE_DEPTH);
+                    "argument files nest more than %zu deep" REMEDY
+                    "look for one that names itself, or put --limit nesting=N before the first",
+                    limit_get(LIMIT_NESTING));
+    if (r->cli->argument_files.count >= limit_get(LIMIT_FILES))
+        return limit_fail(LIMIT_FILES, err, "the argument files are");
     VEC_ADD(text.arena, &r->cli->argument_files, path);
-    if (!file_read_text(path, ARGUMENT_FILE_LIMIT, &text, err))
+    if (!file_read_text(path, LIMIT_SOURCE, &text, err))
         return false;
+    // A file that names itself is read many times.
+    if ((r->size += text.length) > limit_get(LIMIT_SOURCE))
+        return limit_fail(LIMIT_SOURCE, err, "the argument files together are");
     r->depth++;
     bool ok =
         split_words(text.arena, text_string(&text), &words, err) && read_words(r, &words, err);
@@ -184,6 +190,7 @@ void cli_start(Cli *cli) {
 
 bool cli_parse(Cli *cli, const Strings *words, Error *err) {
     cli->words = *words;
+    limit_reset_all();
     if (!VEC_PUSH(&cli->arena, &cli->chain.stages, (Stage){0}))
         return FAIL_MEMORY(err);
     if (read_words(&(Reader){.cli = cli}, words, err))

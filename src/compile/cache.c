@@ -8,13 +8,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #define MAGIC "ptxrun1"
 #define SUFFIX ".kernel"
 
-enum { STRINGS = 5 };
+enum { STRINGS = 5, DAY = 24 * 60 * 60 };
 
 // After it come the cubin, which must be aligned, and then the strings, each with its NUL.
 typedef struct {
@@ -62,17 +63,29 @@ static bool entry_parse(const Text *file, DigestHex key, Compiled *compiled) {
     return true;
 }
 
+bool cache_is_own(const char *folder) {
+    struct stat status;
+    return stat(folder, &status) == 0 && status.st_uid == geteuid();
+}
+
+// An entry that another user could have written would be code of their choosing.
+static bool entry_is_private(int descriptor) {
+    struct stat status;
+    return fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
+           status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
+}
+
 bool cache_load(Arena *arena, DigestHex key, Compiled *compiled) {
     const char *folder = cache_folder(arena);
+    if (!folder || !cache_is_own(folder))
+        return false;
     int descriptor =
-        folder ? open(entry_path(arena, folder, key), O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+        open(entry_path(arena, folder, key), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
     if (descriptor < 0)
         return false;
-    // Another user's entry would be code of their choosing.
-    struct stat status;
     Text file = {.arena = arena};
-    bool ok = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
-              status.st_uid == geteuid() && file_drain(descriptor, CACHE_SIZE_LIMIT, &file) == 0 &&
+    bool ok = entry_is_private(descriptor) &&
+              file_drain(descriptor, limit_get(LIMIT_CACHE), &file) == 0 &&
               entry_parse(&file, key, compiled);
     if (ok)
         futimens(descriptor, NULL);
@@ -83,13 +96,13 @@ bool cache_load(Arena *arena, DigestHex key, Compiled *compiled) {
 typedef struct {
     const char *path;
     size_t size;
-    time_t used;
+    double used;
 } Entry;
 
 typedef VEC(Entry) Entries;
 
 static int newest_first(const void *a, const void *b) {
-    time_t left = ((const Entry *)a)->used, right = ((const Entry *)b)->used;
+    double left = ((const Entry *)a)->used, right = ((const Entry *)b)->used;
     return (left < right) - (left > right);
 }
 
@@ -99,7 +112,9 @@ static Entries entries_list(Arena *arena, const char *folder) {
     VEC_EACH (path, &paths) {
         struct stat status;
         if (lstat(*path, &status) == 0)
-            VEC_ADD(arena, &entries, (Entry){*path, (size_t)status.st_size, status.st_mtime});
+            VEC_ADD(arena, &entries,
+                    (Entry){*path, (size_t)status.st_size,
+                            (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9});
     }
     if (entries.count)
         qsort(entries.items, entries.count, sizeof(Entry), newest_first);
@@ -110,8 +125,14 @@ static void trim(Arena *arena, const char *folder) {
     Entries entries = entries_list(arena, folder);
     size_t total = 0;
     VEC_EACH (entry, &entries)
-        if ((total += entry->size) > CACHE_SIZE_LIMIT)
+        if ((total += entry->size) > limit_get(LIMIT_CACHE))
             unlink(entry->path);
+    // Where files cannot start nameless, as on NFS, a killed run leaves one of these.
+    Strings leftovers = folder_glob(arena, folder, OUTPUT_TEMPORARY_PATTERN);
+    struct stat status;
+    VEC_EACH (path, &leftovers)
+        if (lstat(*path, &status) == 0 && status.st_mtime < time(NULL) - DAY)
+            unlink(*path);
 }
 
 void cache_store(Arena *arena, DigestHex key, const Compiled *compiled, Notes *notes) {
@@ -134,14 +155,15 @@ void cache_store(Arena *arena, DigestHex key, const Compiled *compiled, Notes *n
     memcpy(file.data, &header, sizeof header);
 
     Error err = {0};
-    const char *path = entry_path(arena, folder, key);
-    // Whatever has the name now is stale or damaged, and must not be written through.
-    unlink(path);
-    if (!folder_make(folder, 0700))
+    if (file.length > limit_get(LIMIT_CACHE))
+        notes_add(notes, NOTE_VERBOSE, "not cached: it alone is over --limit cache");
+    else if (!folder_make(folder, 0700))
         notes_add(notes, NOTE_VERBOSE, "not cached: %s: %s", folder, strerror(errno));
-    else if (!output_write(arena, path, text_bytes(&file), &err))
+    else if (!cache_is_own(folder))
+        notes_add(notes, NOTE_VERBOSE, "not cached: %s belongs to another user", folder);
+    else if (!output_write_private(arena, entry_path(arena, folder, key), text_bytes(&file), &err))
         notes_add(notes, NOTE_VERBOSE, "not cached: %s", err.message);
-    else if (chmod(path, 0600) == 0)
+    else
         trim(arena, folder);
 }
 

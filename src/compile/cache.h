@@ -19,11 +19,11 @@ typedef struct {
     size_t entries, bytes;
 } CacheUsage;
 
-#define CACHE_SIZE_LIMIT ((size_t)256 << 20)
-
 // PTXRUN_CACHE_DIR, else ptxrun in XDG_CACHE_HOME or ~/.cache. NULL if there is no home.
 const char *cache_folder(Arena *arena);
+// Whether the folder is this user's. Another's is neither read nor written.
+bool cache_is_own(const char *folder);
 MUST_USE bool cache_load(Arena *arena, DigestHex key, Compiled *compiled);
-// Also drops the least recently used entries beyond CACHE_SIZE_LIMIT.
+// Also drops the least recently used entries beyond LIMIT_CACHE.
 void cache_store(Arena *arena, DigestHex key, const Compiled *compiled, Notes *notes);
 CacheUsage cache_usage(Arena *arena);

@@ -8,8 +8,6 @@
 
 #include <string.h>
 
-#define BINARY_SIZE_LIMIT ((size_t)1 << 30)
-
 KernelSpec kernel_spec_parse(Arena *arena, const char *text) {
     if (file_exists(text))
         return (KernelSpec){text, NULL};
@@ -135,7 +133,10 @@ static bool load_file(Arena *arena, Build *build, const char *path, Notes *notes
                       Error *err) {
     Text contents = {.arena = arena};
     bool named_binary = string_ends(path, ".cubin") || string_ends(path, ".fatbin");
-    if (!file_read(path, named_binary ? BINARY_SIZE_LIMIT : SOURCE_SIZE_LIMIT, &contents, err))
+    Limit limit = named_binary                ? LIMIT_BINARY
+                  : string_ends(path, ".ptx") ? LIMIT_PTX
+                                              : LIMIT_SOURCE;
+    if (!file_read(path, limit, &contents, err))
         return false;
     if (named_binary || binary_is(text_bytes(&contents))) {
         program->binary = text_bytes(&contents);
@@ -183,5 +184,7 @@ bool program_load(Arena *arena, const char *file, const Strings *instances,
         ok = fail_no_such_kernel(arena, file, err);
     else
         ok = load_file(arena, &build, file, notes, program, err);
-    return ok && program_parse(arena, program, err);
+    size_t size = ok && program->ptx ? strlen(program->ptx) : 0;
+    return ok && limit_check(LIMIT_PTX, size, err, "the PTX of %s is", path_shown(file)) &&
+           program_parse(arena, program, err);
 }

@@ -5,20 +5,20 @@
 
 #include <string.h>
 
-enum { MAX_FILES = 20000 };
-
 static bool add_file(Arena *arena, Sources *sources, SourceFile file, size_t *index, Error *err) {
     const char *real = file.text ? file.path : path_resolve(arena, file.path);
     if (map_get(&sources->by_real_path, real, strlen(real), index))
         return true;
-    if (sources->files.count == MAX_FILES)
-        return FAIL(err, STATUS_COMPILE,
-                    "%s: it includes over %d files" REMEDY "narrow the -I folders",
-                    sources->files.items[0].path, MAX_FILES);
+    const char *first = sources->files.count ? sources->files.items[0].path : file.path;
+    if (sources->files.count > limit_get(LIMIT_FILES))
+        return limit_fail(LIMIT_FILES, err, "what %s includes is", first);
     Text text = {.arena = arena};
-    if (!file.text && !file_read_text(file.path, SOURCE_SIZE_LIMIT, &text, err))
+    if (!file.text && !file_read_text(file.path, LIMIT_SOURCE, &text, err))
         return false;
     file.text = file.text ? file.text : text_string(&text);
+    sources->size += file.kind == SOURCE_USER ? strlen(file.text) : 0;
+    if (sources->size > limit_get(LIMIT_SOURCE))
+        return limit_fail(LIMIT_SOURCE, err, "%s with its headers is", first);
     *index = sources->files.count;
     map_put(arena, &sources->by_real_path, real, strlen(real), *index);
     return VEC_PUSH(arena, &sources->files, file) || FAIL_MEMORY(err);

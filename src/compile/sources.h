@@ -30,6 +30,7 @@ typedef struct {
     VEC(SourceFile) files; // the first is the main one
     Strings user_folders, toolkit_folders;
     Map by_real_path;
+    size_t size;          // of the user's files together
     bool uses_references; // texture<...> or surface<...>
     bool uses_retired;    // it calls an intrinsic that CUDA has dropped
     bool uses_libcudacxx; // some header may bring in <cuda/std/cstdint>
@@ -37,8 +38,6 @@ typedef struct {
     const char *implied;  // declarations to put first, or NULL
     bool incomplete;      // some include is computed, so there may be more files than these
 } Sources;
-
-#define SOURCE_SIZE_LIMIT ((size_t)64 << 20)
 
 // The folders must be set already.
 MUST_USE bool sources_gather(Arena *arena, const char *path, const char *text, Sources *sources,

@@ -54,7 +54,7 @@ static const char *in_loader_cache(Arena *arena) {
     Text cache = {.arena = arena};
     Error ignored = {0};
     const char *newest = NULL;
-    if (!file_read("/etc/ld.so.cache", 1 << 26, &cache, &ignored))
+    if (!file_read("/etc/ld.so.cache", LIMIT_BINARY, &cache, &ignored))
         return NULL;
     for (const char *at = cache.data; at < cache.data + cache.length; at += strlen(at) + 1)
         if (at[0] == '/' && string_starts(path_name(at), "libnvrtc.so") && file_is_regular(at) &&

@@ -50,7 +50,12 @@ void device_close(Device **device) {
 }
 
 bool module_load(Device *device, const Program *program, Module **module, Error *err) {
-    return device->calls->module_load(device, program, module, err);
+    size_t size = 0;
+    VEC_EACH (variable, &program->module.variables)
+        if ((*variable)->space == SPACE_GLOBAL)
+            size = size_add(size, (*variable)->size);
+    return memory_check_room(device, program->name, size, err) &&
+           device->calls->module_load(device, program, module, err);
 }
 
 void module_free(Device *device, Module **module) {
@@ -62,6 +67,20 @@ void module_free(Device *device, Module **module) {
 size_t memory_size(const MemoryLayout *layout) {
     size_t rows = size_mul(layout->extent.height, layout->extent.depth);
     return size_add(size_mul(layout->pitch, rows), layout->padding);
+}
+
+size_t memory_cost(const MemoryLayout *layout) {
+    return layout->kind == MEMORY_VARIABLE ? 0 : memory_size(layout);
+}
+
+bool memory_check_room(const Device *device, const char *name, size_t size, Error *err) {
+    size_t total = size_add(device->memory_used, size);
+    return limit_check(LIMIT_MEMORY, total, err, "'%s' brings the device's memory to", name) &&
+           (total <= device->limits.memory ||
+            FAIL(err, STATUS_USAGE,
+                 "'%s' brings the device's memory to %zu bytes, and %s has %zu" REMEDY
+                 "use a smaller size",
+                 name, total, device->name, device->limits.memory));
 }
 
 const char *memory_kind_name(MemoryKind kind) {
@@ -83,12 +102,8 @@ static bool check_extent(const Device *device, const MemoryLayout *layout, Exten
 
 static bool check_layout(const Device *device, const MemoryLayout *layout, Error *err) {
     const DeviceLimits *limits = &device->limits;
-    if (memory_size(layout) > limits->memory)
-        return FAIL(err, STATUS_USAGE,
-                    "'%s' (%s %s) needs %zu bytes, and %s has %zu" REMEDY "use a smaller size",
-                    layout->name, extent_name(layout->extent).text,
-                    format_name(layout->format).text, memory_size(layout), device->name,
-                    limits->memory);
+    if (!memory_check_room(device, layout->name, memory_cost(layout), err))
+        return false;
     if (layout->kind != MEMORY_ARRAY)
         return true;
     if (layout->for_gather)
@@ -101,13 +116,20 @@ static bool check_layout(const Device *device, const MemoryLayout *layout, Error
 bool memory_create(Device *device, Module *module, const MemoryLayout *layout, Memory *memory,
                    Error *err) {
     *memory = (Memory){.layout = *layout};
-    return check_layout(device, layout, err) &&
-           device->calls->memory_create(device, module, memory, err);
+    if (!check_layout(device, layout, err) ||
+        !device->calls->memory_create(device, module, memory, err))
+        return false;
+    memory->counted = memory_cost(layout);
+    device->memory_used += memory->counted;
+    return true;
 }
 
 void memory_free(Device *device, Memory *memory) {
-    if (memory->exists)
-        device->calls->memory_free(device, memory);
+    if (!memory->exists)
+        return;
+    device->calls->memory_free(device, memory);
+    device->memory_used -= memory->counted;
+    memory->counted = 0;
     memory->exists = false;
 }
 

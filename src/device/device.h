@@ -30,7 +30,8 @@ typedef struct {
     char name[128]; // "NVIDIA H100 80GB HBM3"
     uint32_t architecture;
     DeviceLimits limits;
-    bool timed_out; // a launch did
+    size_t memory_used; // bytes
+    bool timed_out;     // a launch did
 } Device;
 
 typedef struct Module Module;
@@ -57,6 +58,7 @@ typedef struct {
     MemoryLayout layout;
     uint64_t address; // means nothing to a kernel if it is an array
     void *own;        // the back end's
+    size_t counted;   // its share of the device's memory_used
     bool exists;
 } Memory;
 
@@ -105,6 +107,8 @@ void device_close(Device **device);
 MUST_USE bool module_load(Device *device, const Program *program, Module **module, Error *err);
 void module_free(Device *device, Module **module);
 
+// Refuses `size` more bytes, for what has that name, if the limit or the device has no room.
+MUST_USE bool memory_check_room(const Device *device, const char *name, size_t size, Error *err);
 // New memory is zero. A variable keeps its contents.
 MUST_USE bool memory_create(Device *device, Module *module, const MemoryLayout *layout,
                             Memory *memory, Error *err);
@@ -115,6 +119,8 @@ MUST_USE bool memory_read(Device *device, const Memory *memory, void *to, Error 
 // The two must have the same extent and pixel size.
 MUST_USE bool memory_copy(Device *device, Memory *to, const Memory *from, Error *err);
 size_t memory_size(const MemoryLayout *layout);
+// What creating it adds to the memory in use: nothing, for a variable.
+size_t memory_cost(const MemoryLayout *layout);
 const char *memory_kind_name(MemoryKind kind);
 
 MUST_USE bool view_create(Device *device, Module *module, const Memory *memory, View *view,

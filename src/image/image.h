@@ -1,6 +1,7 @@
 // An image in host memory: tightly packed rows, top first, slice after slice, in host byte order.
 #pragma once
 
+#include "base/limit.h"
 #include "image/format.h"
 
 typedef struct {
@@ -15,8 +16,6 @@ typedef struct {
     uint8_t *pixels;         // an arena owns them
     const PngOrigin *origin; // how the PNG that it came from was stored, or NULL
 } Image;
-
-#define DEFAULT_PIXEL_LIMIT ((size_t)1 << 28)
 
 size_t extent_count(Extent extent);
 bool extent_equal(Extent a, Extent b);

@@ -8,18 +8,37 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { START_SIZE = 64 << 10, SLACK = 1 << 20 };
+
+// The header says how much of a file can be pixels, so a wrong one is refused before it is read.
+static bool read_bytes(const File *file, const ImageSource *source, Text *contents, Error *err) {
+    if (!file_read_start(file, START_SIZE, contents, err))
+        return false;
+    if (contents->length < START_SIZE)
+        return true;
+    Bytes start = text_bytes(contents);
+    size_t size;
+    if (!(npy_is(start) ? npy_measure(contents->arena, start, source, &size, err)
+                        : png_measure(start, source, &size, err))) {
+        error_prefix(err, source->name);
+        return false;
+    }
+    return file_read_rest(file, LIMIT_CHUNK, size_add(size, SLACK), contents, err);
+}
+
 bool image_read(Arena *arena, const char *path, size_t pixel_limit, Notes *notes, Image *image,
                 Error *err) {
-    // Room for the widest pixels uncompressed, and for any metadata.
-    size_t byte_limit = size_add(size_mul(pixel_limit, 32), (size_t)1 << 28);
-    Text file = {.arena = arena};
-    if (!file_read(path, byte_limit, &file, err))
-        return false;
     ImageSource source = {path_shown(path), pixel_limit, notes};
-    Bytes bytes = text_bytes(&file);
+    Text contents = {.arena = arena};
+    File file;
+    bool is_read = file_open(path, &file, err) && read_bytes(&file, &source, &contents, err);
+    file_close(&file);
+    if (!is_read)
+        return false;
+    Bytes bytes = text_bytes(&contents);
     bool ok = npy_is(bytes) ? npy_decode(arena, bytes, &source, image, err)
                             : png_decode(arena, bytes, &source, image, err);
-    arena_release(arena, file.data);
+    arena_release(arena, contents.data);
     if (!ok)
         error_prefix(err, source.name);
     return ok;

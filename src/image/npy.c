@@ -96,18 +96,33 @@ static void copy_reordered(const Header *header, const uint8_t *from, uint8_t *t
     }
 }
 
+static Extent extent_of(const Header *header, Format *format) {
+    size_t axes = header->axes;
+    *format = (Format){header->type, 1};
+    if (axes >= 3 && header->shape[axes - 1] <= 4)
+        format->channels = (uint32_t)header->shape[--axes];
+    uint32_t sides[3] = {1, 1, 1};
+    for (size_t i = 0; i < axes && i < 3; i++)
+        sides[i] = (uint32_t)header->shape[axes - 1 - i];
+    return (Extent){sides[0], sides[1], sides[2]};
+}
+
+bool npy_measure(Arena *arena, Bytes start, const ImageSource *source, size_t *size, Error *err) {
+    Header header;
+    if (!parse_header(arena, &start, &header, err))
+        return false;
+    Format format;
+    Extent extent = extent_of(&header, &format);
+    *size = size_mul(extent_count(extent), format_size(format));
+    return extent_check_limit(extent, source->pixel_limit, err);
+}
+
 bool npy_decode(Arena *arena, Bytes file, const ImageSource *source, Image *image, Error *err) {
     Header header;
     if (!parse_header(arena, &file, &header, err))
         return false;
-    size_t axes = header.axes;
-    Format format = {header.type, 1};
-    if (axes >= 3 && header.shape[axes - 1] <= 4)
-        format.channels = (uint32_t)header.shape[--axes];
-    uint32_t sides[3] = {1, 1, 1};
-    for (size_t i = 0; i < axes && i < 3; i++)
-        sides[i] = (uint32_t)header.shape[axes - 1 - i];
-    Extent extent = {sides[0], sides[1], sides[2]};
+    Format format;
+    Extent extent = extent_of(&header, &format);
     if (!extent_check_limit(extent, source->pixel_limit, err))
         return false;
     size_t size = size_mul(extent_count(extent), format_size(format));

@@ -7,6 +7,9 @@
 #include "image/png.h"
 
 bool npy_is(Bytes file);
+// Checks the header alone, and gives the bytes that the numbers take.
+MUST_USE bool npy_measure(Arena *arena, Bytes start, const ImageSource *source, size_t *size,
+                          Error *err);
 // Takes either byte order, and C or Fortran order. Errors do not name the file.
 MUST_USE bool npy_decode(Arena *arena, Bytes file, const ImageSource *source, Image *image,
                          Error *err);

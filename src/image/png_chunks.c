@@ -7,6 +7,9 @@
 
 #define DAMAGED REMEDY "the file is damaged: export or fetch it again"
 
+// Deflate can pack no tighter than this.
+enum { BEST_RATIO = 1032 };
+
 static const char colour_space_chunks[] = "gAMA cHRM sRGB iCCP cICP mDCV cLLI";
 static const char descriptive_chunks[] = "pHYs tEXt zTXt iTXt eXIf oFFs sCAL tIME sPLT";
 static const char stored_type_chunks[] = "sBIT bKGD";
@@ -170,29 +173,62 @@ static bool next_chunk(Bytes file, size_t *at, PngChunk *chunk, bool *intact, Er
     return true;
 }
 
+static bool read_start(Bytes file, const ImageSource *source, size_t *at, PngLayout *layout,
+                       Error *err) {
+    PngChunk chunk;
+    bool intact;
+    *at = PNG_MAGIC_SIZE;
+    if (!check_signature(file, err) || !next_chunk(file, at, &chunk, &intact, err))
+        return false;
+    if (!string_is(chunk.type, "IHDR") || chunk.data.size != 13)
+        return FAIL(err, STATUS_USAGE, "the file does not begin with a header (IHDR)" DAMAGED);
+    return read_header(chunk.data, layout, err) &&
+           extent_check_limit(layout->extent, source->pixel_limit, err);
+}
+
+// Of the samples as they are stored, before compression.
+static size_t stored_size(const PngLayout *layout) {
+    size_t bits = (size_t)png_stored_channels(layout->origin->colour) * layout->origin->bit_depth;
+    return size_mul(extent_count(layout->extent), bits) / 8;
+}
+
+bool png_measure(Bytes start, const ImageSource *source, size_t *size, Error *err) {
+    PngLayout layout = {.origin = &(PngOrigin){0}};
+    size_t at;
+    if (!read_start(start, source, &at, &layout, err))
+        return false;
+    // A poor encoder makes data larger, and may give each row a chunk and a block of its own.
+    *size = size_add(size_mul(stored_size(&layout), 2), size_mul(layout.extent.height, 64));
+    return true;
+}
+
+static bool check_whole(const PngLayout *layout, Error *err) {
+    if (!layout->data.count)
+        return FAIL(err, STATUS_USAGE, "the file has no image data (IDAT)" DAMAGED);
+    if (layout->origin->colour == COLOUR_PALETTE && !layout->origin->palette.size)
+        return FAIL(err, STATUS_USAGE, "the palette (PLTE) is missing" DAMAGED);
+    size_t packed = 0;
+    VEC_EACH (data, &layout->data)
+        packed += data->size;
+    return size_mul(packed, BEST_RATIO) >= stored_size(layout) ||
+           FAIL(err, STATUS_USAGE, "%zu bytes of image data cannot hold %s pixels" DAMAGED, packed,
+                extent_name(layout->extent).text);
+}
+
 bool png_scan(Arena *arena, Bytes file, const ImageSource *source, PngLayout *layout, Error *err) {
     *layout = (PngLayout){.origin = arena_alloc(arena, sizeof(PngOrigin))};
     if (!layout->origin)
         return FAIL_MEMORY(err);
-    size_t at = PNG_MAGIC_SIZE;
+    size_t at;
+    if (!read_start(file, source, &at, layout, err))
+        return false;
     PngChunk chunk;
-    bool intact;
-    if (!check_signature(file, err) || !next_chunk(file, &at, &chunk, &intact, err))
-        return false;
-    if (!string_is(chunk.type, "IHDR") || chunk.data.size != 13)
-        return FAIL(err, STATUS_USAGE, "the file does not begin with a header (IHDR)" DAMAGED);
-    if (!read_header(chunk.data, layout, err) ||
-        !extent_check_limit(layout->extent, source->pixel_limit, err))
-        return false;
-
-    while (next_chunk(file, &at, &chunk, &intact, err)) {
-        if (string_is(chunk.type, "IEND")) {
-            if (!layout->data.count)
-                return FAIL(err, STATUS_USAGE, "the file has no image data (IDAT)" DAMAGED);
-            if (layout->origin->colour == COLOUR_PALETTE && !layout->origin->palette.size)
-                return FAIL(err, STATUS_USAGE, "the palette (PLTE) is missing" DAMAGED);
-            return arena_check(arena, err);
-        }
+    for (bool intact; next_chunk(file, &at, &chunk, &intact, err);) {
+        if (string_is(chunk.type, "IEND"))
+            return arena_check(arena, err) && check_whole(layout, err);
+        if (!string_is(chunk.type, "IDAT") &&
+            !limit_check(LIMIT_CHUNK, chunk.data.size, err, "its %s chunk is", chunk.type))
+            return false;
         if (!intact)
             notes_add(source->notes, NOTE_WARNING, "%s: ignored a damaged %s chunk", source->name,
                       chunk.type);

@@ -16,6 +16,9 @@ typedef struct {
 MUST_USE bool png_scan(Arena *arena, Bytes file, const ImageSource *source, PngLayout *layout,
                        Error *err);
 
+// Checks the signature and the header alone, and gives the most bytes that the pixels may take.
+MUST_USE bool png_measure(Bytes start, const ImageSource *source, size_t *size, Error *err);
+
 // The format that png_decode gives for such a file.
 Format png_decoded_format(const PngOrigin *origin);
 uint32_t png_stored_channels(PngColour colour);

@@ -86,8 +86,11 @@ static bool read_guarded(png_structp png, png_infop info, Image *image) {
 
 bool png_decode(Arena *arena, Bytes file, const ImageSource *source, Image *image, Error *err) {
     PngLayout layout;
-    if (!png_scan(arena, file, source, &layout, err) ||
-        !image_reserve(arena, layout.extent, png_decoded_format(layout.origin), image, err))
+    if (!png_scan(arena, file, source, &layout, err))
+        return false;
+    // Interlaced rows are read before they are whole.
+    if (!(layout.origin->interlaced ? image_create : image_reserve)(
+            arena, layout.extent, png_decoded_format(layout.origin), image, err))
         return false;
     image->origin = layout.origin;
     if (layout.origin->frames > 1)
@@ -98,9 +101,6 @@ bool png_decode(Arena *arena, Bytes file, const ImageSource *source, Image *imag
 
     if (png_fast_decode(&layout, image))
         return true;
-    // Interlaced rows are read before they are whole.
-    if (layout.origin->interlaced)
-        memset(image->pixels, 0, image_size(image));
     Reader reader = {file, err};
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &reader, on_error, on_warning);
     png_infop info = png_create_info_struct(png);

@@ -7,8 +7,8 @@ static bool parse_operand(Parser *p, PtxOperand *operand);
 
 static bool parse_operands(Parser *p, const char *closer, PtxOperand **items, size_t *count) {
     VEC(PtxOperand) list = {0};
-    if (++p->nesting > PTX_MAX_NESTING)
-        return PARSE_FAIL(p, "nested more than %d deep", PTX_MAX_NESTING);
+    if (!parser_descend(p))
+        return false;
     while (!parser_takes(p, closer)) {
         PtxOperand item;
         if (list.count && !parser_takes(p, ","))
@@ -225,8 +225,8 @@ static bool parse_statement(Parser *p) {
 
 static bool parse_block(Parser *p) {
     size_t outer = p->scope, visible = p->locals.count;
-    if (++p->nesting > PTX_MAX_NESTING)
-        return PARSE_FAIL(p, "nested more than %d deep", PTX_MAX_NESTING);
+    if (!parser_descend(p))
+        return false;
     if (!VEC_PUSH(&p->scratch, &p->scopes, (Scope){.parent = outer}))
         return FAIL_MEMORY(p->err);
     p->scope = p->scopes.count - 1;

@@ -1,6 +1,8 @@
 // Tokens and constants of PTX.
 #include "kernel/ptx_parser.h"
 
+#include "base/limit.h"
+
 #include "base/checked.h"
 
 #include <errno.h>
@@ -17,6 +19,14 @@ void parser_fail(Parser *p, const char *format, ...) {
     error_set(p->err, STATUS_COMPILE,
               "%s:%u: %s" REMEDY "mend the PTX there, or compile it again from its source", p->name,
               p->token.line, what);
+}
+
+bool parser_descend(Parser *p) {
+    return ++p->nesting <= limit_get(LIMIT_NESTING) ||
+           FAIL(p->err, STATUS_COMPILE,
+                "%s:%u: nested more than %zu deep" REMEDY
+                "if that is meant, raise it with --limit nesting=N",
+                p->name, p->token.line, limit_get(LIMIT_NESTING));
 }
 
 static void skip_blanks(Parser *p) {
@@ -153,8 +163,8 @@ static bool parse_unary(Parser *p, PtxOperand *value) {
         return true;
     if (p->token.kind != TOKEN_SYMBOL || !strchr("(+-~", sign))
         return parser_unexpected(p, "a number");
-    if (++p->nesting > PTX_MAX_NESTING)
-        return PARSE_FAIL(p, "nested more than %d deep", PTX_MAX_NESTING);
+    if (!parser_descend(p))
+        return false;
     parser_advance(p);
     bool ok =
         sign == '(' ? parser_constant(p, value) && parser_expect(p, ")") : parse_unary(p, value);

@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "kernel/ptx.h"
 
-enum { PTX_MAX_NESTING = 64, PTX_MAX_REGISTERS = 1 << 20 };
+enum { PTX_MAX_REGISTERS = 1 << 20 };
 
 typedef enum {
     TOKEN_END,
@@ -61,6 +61,8 @@ typedef struct {
 
 // ptx_lex.c
 PRINTF_LIKE(2) void parser_fail(Parser *p, const char *format, ...);
+// Counts one more level of nesting; false past the limit.
+MUST_USE bool parser_descend(Parser *p);
 void parser_advance(Parser *p);
 bool parser_sees(const Parser *p, const char *text);
 bool parser_takes(Parser *p, const char *text);

@@ -167,6 +167,11 @@ bool execution_prepare(Execution *e, Error *err) {
     e->views = arena_array(e->arena, plan->resources.count, sizeof *e->views);
     if (!e->memories || !e->views)
         return FAIL_MEMORY(err);
+    size_t total = 0;
+    VEC_EACH (r, &plan->resources)
+        if (!memory_check_room(e->device, r->slot->name,
+                               total = size_add(total, memory_cost(&r->layout)), err))
+            return false;
     for (size_t i = 0; i < plan->resources.count; i++) {
         const Resource *r = &plan->resources.items[i];
         MemoryLayout layout = r->layout;

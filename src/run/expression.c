@@ -1,10 +1,10 @@
 #include "run/expression.h"
 
+#include "base/limit.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { MAX_DEPTH = 64 };
 
 typedef struct {
     const char *whole, *at;
@@ -80,8 +80,10 @@ static bool read_factor(Reader *r, Operand *result) {
         return read_number(r, result);
     if (char_is_word(first))
         return read_name(r, result);
-    if (!first || !strchr("(+-", first) || ++r->depth > MAX_DEPTH)
+    if (!first || !strchr("(+-", first))
         return fail_syntax(r);
+    if (++r->depth > limit_get(LIMIT_NESTING))
+        return limit_fail(LIMIT_NESTING, r->err, "'%.20s...' nests", r->whole);
     r->at++;
     if (!(first == '(' ? read_sum(r, result) : read_factor(r, result)))
         return false;
