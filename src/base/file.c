@@ -40,7 +40,7 @@ int file_drain(int descriptor, size_t limit, Text *contents) {
     if (left > limit)
         return EFBIG;
     int problem = 0;
-    for (size_t step = left ? left + 1 : 1 << 16; got && !problem; step = 1) {
+    for (size_t step = left ? left + 1 : 256; got && !problem; step = 1) {
         if (!text_reserve(contents, step))
             return ENOMEM;
         problem = read_some(descriptor, contents->capacity - contents->length - 1, contents, &got);

@@ -130,7 +130,10 @@ bool startup(Cli *cli, Inputs *inputs, Error *err) {
 
 void shutdown_device(Chain *chain) {
     Error ignored = {0};
-    if (chain->device && device_adopt(chain->device, &ignored))
-        chain_unload(chain);
+    if (!chain->device)
+        return;
+    // What was loaded is handed back even if the device has failed since.
+    (void)!device_adopt(chain->device, &ignored);
+    chain_unload(chain);
     device_close(&chain->device);
 }

@@ -169,9 +169,9 @@ bool execution_prepare(Execution *e, Error *err) {
         return FAIL_MEMORY(err);
     size_t total = 0;
     VEC_EACH (r, &plan->resources)
-        if (!memory_check_room(e->device, r->slot->name,
-                               total = size_add(total, memory_cost(&r->layout)), err))
-            return false;
+        total = size_add(total, memory_cost(&r->layout));
+    if (!memory_check_room(e->device, plan->signature->kernel.name.name, total, err))
+        return false;
     for (size_t i = 0; i < plan->resources.count; i++) {
         const Resource *r = &plan->resources.items[i];
         MemoryLayout layout = r->layout;

@@ -86,6 +86,8 @@ static bool pin(void *context, void *memory, size_t size) {
 
 static void unpin(void *context, void *memory) {
     Gpu *gpu = context;
+    if (gpu->poisoned)
+        return;
     gpu->driver.CtxSetCurrent(gpu->context);
     gpu->driver.MemHostUnregister(memory);
 }
@@ -93,10 +95,11 @@ static void unpin(void *context, void *memory) {
 static void gpu_close(Device *device) {
     Gpu *gpu = gpu_of(device);
     task_wait(&gpu->starting);
+    // After a fault too, or the heap would keep a pointer to what is freed below.
+    heap_unpin_all();
     if (gpu->context && !gpu->poisoned) {
         gpu->driver.CtxSetCurrent(gpu->context);
         memory_free(device, &gpu->eraser);
-        heap_unpin_all();
         if (gpu->start)
             gpu->driver.EventDestroy(gpu->start);
         if (gpu->stop)

@@ -76,7 +76,20 @@ static bool is_fault(CUresult result) {
            (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
 }
 
-static bool check_outcome(Gpu *gpu, const Launch *launch, CUresult result, Error *err) {
+// The first call of a launch to fail, if any did.
+typedef struct {
+    CUresult result;
+    const char *call;
+} Outcome;
+
+static bool outcome_add(Outcome *outcome, CUresult result, const char *call) {
+    if (outcome->result == CUDA_SUCCESS)
+        *outcome = (Outcome){result, call};
+    return outcome->result == CUDA_SUCCESS;
+}
+
+static bool check_outcome(Gpu *gpu, const Launch *launch, Outcome outcome, Error *err) {
+    CUresult result = outcome.result;
     const Signature *signature = launch->signature;
     gpu->poisoned = is_fault(result) || result == CUDA_ERROR_NOT_READY;
     if (result == CUDA_ERROR_NOT_READY)
@@ -86,7 +99,7 @@ static bool check_outcome(Gpu *gpu, const Launch *launch, CUresult result, Error
                     signature->program->name, signature->kernel.name.name,
                     driver_error_text(&gpu->driver, result),
                     driver_error_name(&gpu->driver, result), fault_remedy(result));
-    return driver_check(&gpu->driver, result, "cuLaunchKernel", err);
+    return driver_check(&gpu->driver, result, outcome.call, err);
 }
 
 static bool prepare(Gpu *gpu, CUfunction function, const Launch *launch, Error *err) {
@@ -110,26 +123,27 @@ static bool prepare(Gpu *gpu, CUfunction function, const Launch *launch, Error *
                CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)launch->shared);
 }
 
-static CUresult run(Gpu *gpu, CUfunction function, const Launch *launch) {
+static Outcome run(Gpu *gpu, CUfunction function, const Launch *launch) {
     const Driver *driver = &gpu->driver;
     size_t size = launch->parameters.size;
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, (void *)launch->parameters.data,
                      CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
     const uint32_t *grid = launch->grid, *block = launch->block;
-    CUresult result = driver->EventRecord(gpu->start, NULL);
-    for (unsigned i = 0; i <= launch->repeats && result == CUDA_SUCCESS; i++)
-        result = driver->LaunchKernel(function, grid[0], grid[1], grid[2], block[0], block[1],
-                                      block[2], launch->shared, NULL, NULL, size ? extra : NULL);
-    if (result == CUDA_SUCCESS)
-        result = driver->EventRecord(gpu->stop, NULL);
-    if (result == CUDA_SUCCESS)
-        result = gpu_wait(gpu, launch->timeout);
-    if (result == CUDA_ERROR_NOT_READY)
-        return result;
+    Outcome outcome = {CUDA_SUCCESS, NULL};
+    bool ok = outcome_add(&outcome, driver->EventRecord(gpu->start, NULL), "cuEventRecord");
+    for (unsigned i = 0; ok && i <= launch->repeats; i++)
+        ok = outcome_add(&outcome,
+                         driver->LaunchKernel(function, grid[0], grid[1], grid[2], block[0],
+                                              block[1], block[2], launch->shared, NULL, NULL,
+                                              size ? extra : NULL),
+                         "cuLaunchKernel");
+    if (ok && outcome_add(&outcome, driver->EventRecord(gpu->stop, NULL), "cuEventRecord"))
+        outcome_add(&outcome, gpu_wait(gpu, launch->timeout), "cuEventQuery");
     // This is what flushes printf and assertion messages.
-    CUresult flushed = driver->CtxSynchronize();
-    return result == CUDA_SUCCESS ? flushed : result;
+    if (outcome.result != CUDA_ERROR_NOT_READY)
+        outcome_add(&outcome, driver->CtxSynchronize(), "cuCtxSynchronize");
+    return outcome;
 }
 
 // The launch is queued while this still runs, so the events time the kernel alone.
@@ -152,10 +166,10 @@ bool gpu_launch(Device *device, Module *module, const Launch *launch, double *se
         return false;
     Capture capture =
         signature->prints || signature->is_binary ? capture_start() : (Capture){-1, -1};
-    CUresult result = run(gpu, function, launch);
+    Outcome outcome = run(gpu, function, launch);
     bool captured = capture_finish(capture, launch->printed);
     float milliseconds = 0;
-    bool ok = check_outcome(gpu, launch, result, err) && (captured || FAIL_MEMORY(err)) &&
+    bool ok = check_outcome(gpu, launch, outcome, err) && (captured || FAIL_MEMORY(err)) &&
               GPU(gpu, err, EventElapsedTime, &milliseconds, gpu->start, gpu->stop);
     *seconds = milliseconds / 1e3 / (launch->repeats + 1);
     return ok;

@@ -18,6 +18,23 @@ static void add_assembler_log(Gpu *gpu, const void *image, Error *err) {
     error_set_detail(err, log);
 }
 
+// These say nothing about the kernel.
+static bool is_system_failure(CUresult result) {
+    switch (result) {
+    case CUDA_ERROR_OUT_OF_MEMORY:
+    case CUDA_ERROR_NOT_INITIALIZED:
+    case CUDA_ERROR_DEINITIALIZED:
+    case CUDA_ERROR_DEVICE_UNAVAILABLE:
+    case CUDA_ERROR_INVALID_CONTEXT:
+    case CUDA_ERROR_ECC_UNCORRECTABLE:
+    case CUDA_ERROR_NVLINK_UNCORRECTABLE:
+    case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
+    case CUDA_ERROR_OPERATING_SYSTEM:
+    case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH: return true;
+    default: return false;
+    }
+}
+
 static bool fail_load(Gpu *gpu, const Program *program, const void *image, CUresult result,
                       Error *err) {
     int major = gpu->driver.version / 1000, minor = gpu->driver.version % 1000 / 10;
@@ -25,7 +42,7 @@ static bool fail_load(Gpu *gpu, const Program *program, const void *image, CUres
              own = gpu->device.architecture;
     const char *made_by = program->compiler ? ", made by " : "",
                *compiler = program->compiler ? program->compiler : "";
-    if (result == CUDA_ERROR_OUT_OF_MEMORY)
+    if (is_system_failure(result))
         return driver_check(&gpu->driver, result, "cuModuleLoadData", err);
     if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
         error_set(
