@@ -89,6 +89,12 @@ bool files_check(Cli *cli, const Strings *inputs, const Strings *outputs, bool p
             return FAIL(err, STATUS_USAGE,
                         "two outputs go to %s" REMEDY "give each a file of its own",
                         path_is_stream(*path) ? "standard output" : *path);
+        if (cli->expect && file_is_regular(cli->expect) &&
+            string_is(file, canonical(&cli->arena, cli->expect)))
+            return FAIL(err, STATUS_USAGE,
+                        "%s is both an output and what --expect compares it with" REMEDY
+                        "to replace it, leave out --expect",
+                        *path);
         VEC_ADD(&cli->arena, &seen, file);
     }
     return cli->subject ||

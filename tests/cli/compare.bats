@@ -219,3 +219,11 @@ folders() {
     says "would overwrite a/deep/off.png"
     holds a/deep/off.png "1 1"
 }
+
+@test "a run never overwrites the image that it is held against" {
+    pngtool make in.png 1x1 r8 1
+    pngtool make golden.png 1x1 r8 2
+    exits 2 run invert in.png -o golden.png --expect ./golden.png
+    says "leave out --expect"
+    holds golden.png 2
+}
