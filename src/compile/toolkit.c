@@ -4,6 +4,7 @@
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define INSTALL_ADVICE \
     "install it with 'pip install nvidia-cuda-nvrtc-cu12' in an active environment, or with " \
@@ -30,12 +31,22 @@ static const char *library_under(Arena *arena, const char *root) {
     return NULL;
 }
 
+// Looking upwards can reach a shared folder such as /tmp, where anyone may leave a library.
+static bool is_trusted(const char *folder) {
+    struct stat status, binary;
+    return lstat(folder, &status) == 0 && stat("/proc/self/exe", &binary) == 0 &&
+           (status.st_uid == binary.st_uid || status.st_uid == geteuid() || status.st_uid == 0);
+}
+
+// The copy that `make install` made, or else the checkout's.
 static const char *beside_binary(Arena *arena) {
-    static const char *const places[] = {"../.deps/cuda", "../../.deps/cuda", ".deps/cuda",
-                                         "../lib/ptxrun/cuda"};
+    static const char *const places[] = {"../lib/ptxrun", "../.deps", "../../.deps", ".deps"};
     const char *folder = path_folder(arena, path_resolve(arena, "/proc/self/exe")), *found = NULL;
-    for (size_t i = 0; !found && i < COUNT_OF(places); i++)
-        found = library_under(arena, path_join(arena, folder, places[i]));
+    for (size_t i = 0; !found && i < COUNT_OF(places); i++) {
+        const char *place = path_join(arena, folder, places[i]);
+        if (is_trusted(place))
+            found = library_under(arena, path_join(arena, place, "cuda"));
+    }
     return found;
 }
 
