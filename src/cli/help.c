@@ -1,10 +1,21 @@
 #include "cli/help.h"
 
-#include "cli/options.h"
-
 #include <string.h>
 
 enum { PAGE_WIDTH = 96, HELP_COLUMN = 28 };
+
+const char *help_heading(OptionGroup group) {
+    static const char *const headings[GROUP_COUNT] = {
+        "Output",  "Arguments and samplers", "Launch", "Kernel and compiler", "Comparison",
+        "Folders", "Device and limits",      "General"};
+    return headings[group];
+}
+
+const char *help_spelling(Arena *arena, const Option *option) {
+    return arena_printf(arena, "%s%s%s%s%s", option->name, option->alias ? ", " : "",
+                        option->alias ? option->alias : "", option->value ? " " : "",
+                        option->value ? option->value : "");
+}
 
 static void put_wrapped(Text *out, const char *words, size_t indent) {
     for (size_t column = indent; *words; words += strspn(words, " ")) {
@@ -21,9 +32,7 @@ static void put_wrapped(Text *out, const char *words, size_t indent) {
 }
 
 static void put_option(Text *out, const Option *option) {
-    const char *head = arena_printf(out->arena, "  %s%s%s%s%s", option->name,
-                                    option->alias ? ", " : "", option->alias ? option->alias : "",
-                                    option->value ? " " : "", option->value ? option->value : "");
+    const char *head = arena_printf(out->arena, "  %s", help_spelling(out->arena, option));
     if (strlen(head) + 2 > HELP_COLUMN)
         text_printf(out, "%s\n%*s", head, HELP_COLUMN, "");
     else
@@ -32,9 +41,6 @@ static void put_option(Text *out, const Option *option) {
 }
 
 static void put_command(Text *out, const Command *command) {
-    static const char *const headings[GROUP_COUNT] = {
-        "Output",  "Arguments and samplers", "Launch", "Kernel and compiler", "Comparison",
-        "Folders", "Device and limits",      "General"};
     text_printf(out, "Usage: ptxrun %s %s\n\n", command->name, command->usage);
     put_wrapped(out, command->description, 0);
     for (OptionGroup group = 0; group < GROUP_COUNT; group++) {
@@ -43,7 +49,7 @@ static void put_command(Text *out, const Command *command) {
             if (option->group != group || !(option->commands & command->bit))
                 continue;
             if (!shown++)
-                text_printf(out, "\n%s:\n", headings[group]);
+                text_printf(out, "\n%s:\n", help_heading(group));
             put_option(out, option);
         }
     }

@@ -6,11 +6,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-const Command *const commands[] = {&copy_command,    &run_command,     &watch_command,
-                                   &bench_command,   &compare_command, &compile_command,
-                                   &inspect_command, &doctor_command};
-const size_t command_count = COUNT_OF(commands);
-
 // If a standard stream is closed, the next file opened would take its place and get its writes.
 static void occupy_closed_streams(void) {
     for (int descriptor = 0; descriptor < 3; descriptor++)
