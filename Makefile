@@ -7,8 +7,14 @@
 # make lint    clang-format, clang-tidy, shellcheck, ruff and mypy
 # make ptx     regenerate the PTX shipped for the built-in kernels
 # make record  record the conformance set on this machine's GPU
+# make docs    regenerate docs/options.md from the table of options
+#
+# make install, make uninstall   under DESTDIR and PREFIX; see docs/installing.md
+# make dist, make deb            a source tarball, and a Debian package, in build/
 
 BUILD ?= build
+PREFIX ?= /usr/local
+export PREFIX DESTDIR NO_NVRTC
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
 	-Wmissing-prototypes -Wformat=2 -Wvla -Wundef $(if $(WERROR),-Werror)
@@ -27,6 +33,8 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
 LIBRARY_SOURCES := $(call sources,$(filter-out src/cli,$(wildcard src/* src/device/*)))
 CLI_SOURCES := $(call sources,src/cli)
+MANUAL_SOURCES := $(call sources,src/cli/manual) $(filter-out src/cli/main.c,$(CLI_SOURCES))
+MANUALS := $(addprefix $(BUILD)/manual/,ptxrun.1 ptxrun.bash ptxrun.zsh options.md)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(call sources,tests/unit))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(call sources,tests/tools))
 BENCHMARKS := $(patsubst %.c,$(BUILD)/%,$(call sources,bench))
@@ -38,18 +46,19 @@ ASSETS := $(sort $(BUILTINS) $(wildcard ptx/*.ptx ptx/prelude/*) \
 # Whatever shapes a cached compilation.
 COMPILER_FILES := $(filter-out %.ptx,$(ASSETS)) $(wildcard src/compile/* src/kernel/*)
 
-.PHONY: all deps demo test test-programs bench lint format ptx record fuzz clean FORCE
+.PHONY: all deps demo test test-programs bench lint format ptx record fuzz docs install uninstall dist deb clean FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/ptxrun
+all: $(BUILD)/ptxrun $(BUILD)/installable/ptxrun $(MANUALS)
 
-ifneq ($(filter-out deps demo test bench ptx record fuzz format clean,$(or $(MAKECMDGOALS),all)),)
+ifneq ($(filter-out deps demo test bench ptx record fuzz docs uninstall dist deb format clean,$(or $(MAKECMDGOALS),all)),)
 include $(BUILD)/found.mk
 endif
 
-# Rewritten only when it would change, since everything is rebuilt then.
-$(BUILD)/found.mk: $(if $(MAKE_RESTARTS),,FORCE)
+# Rewritten only when it would change, since everything is rebuilt then. A plain 'make install'
+# keeps what the build found, because sudo drops variables such as CUDA_HOME.
+$(BUILD)/found.mk: $(if $(MAKE_RESTARTS),,$(if $(filter-out install,$(or $(MAKECMDGOALS),all)),FORCE))
 	@$(DEPS) check png cuda-headers
 	@mkdir -p $(@D)
 	@{ $(DEPS) flags; echo '# $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(WERROR)'; } >$@.new
@@ -70,9 +79,19 @@ $(BUILD)/libptxrun.a: $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/assets.o
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
-$(BUILD)/ptxrun: $(call objects,$(CLI_SOURCES)) $(BUILD)/libptxrun.a
+# The one to install looks for fetched libraries where they are installed, not in the checkout.
+$(BUILD)/installable/ptxrun: RPATH = $$ORIGIN/../lib/ptxrun
+$(BUILD)/ptxrun $(BUILD)/installable/ptxrun: $(call objects,$(CLI_SOURCES)) $(BUILD)/libptxrun.a
+	@mkdir -p $(@D)
 	@echo "  LD  $@"
 	@$(LINK) $^ $(LIBS) -o $@
+
+$(BUILD)/make-manual: $(call objects,$(MANUAL_SOURCES)) $(BUILD)/libptxrun.a
+	@$(LINK) $^ $(LIBS) -o $@
+
+$(MANUALS): $(BUILD)/manual/%: packaging/%.in $(BUILD)/make-manual
+	@mkdir -p $(@D)
+	@$(BUILD)/make-manual $< >$@
 
 $(UNIT_TESTS): %: %.o $(BUILD)/libptxrun.a
 	@$(LINK) $^ -lcmocka $(LIBS) -o $@
@@ -88,7 +107,7 @@ $(TEST_LIBRARIES): $(BUILD)/%.so: %.c $(BUILD)/found.mk
 $(BENCHMARKS): %: %.o $(BUILD)/libptxrun.a
 	@$(LINK) $^ $(LIBS) -o $@
 
-test-programs: $(BUILD)/ptxrun $(UNIT_TESTS) $(TEST_TOOLS) $(TEST_LIBRARIES) $(BENCHMARKS) $(BENCH_TOOLS)
+test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(TEST_LIBRARIES) $(BENCHMARKS) $(BENCH_TOOLS)
 
 deps:
 	@$(DEPS) fetch png cuda-headers
@@ -122,6 +141,21 @@ fuzz: deps
 record: deps
 	@tests/conformance/record.sh $(BUILD)
 
+docs: deps
+	@cp $(BUILD)/manual/options.md docs/options.md
+
+install: all
+	@scripts/install.sh install $(BUILD)
+
+uninstall:
+	@scripts/install.sh uninstall
+
+dist:
+	@scripts/package.sh dist $(BUILD)
+
+deb: deps
+	@scripts/package.sh deb $(BUILD)
+
 C_FILES = $(shell find src tests bench -name '*.[ch]')
 KERNEL_FILES = $(shell find ptx tests bench docs -name '*.cu' -o -name '*.cuh' -o -path 'ptx/include/*' -type f)
 
@@ -131,7 +165,7 @@ $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 
 lint: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 	@clang-format --dry-run --Werror $(C_FILES) $(KERNEL_FILES)
-	@shellcheck -x .ci/run $(shell find scripts tests bench -name '*.sh' -o -name '*.bash' -o -name '*.bats' -o -name '*.slurm')
+	@shellcheck -x .ci/run packaging/ptxrun.bash.in $(shell find scripts tests bench -name '*.sh' -o -name '*.bash' -o -name '*.bats' -o -name '*.slurm')
 	@ruff check -q bench && ruff format -q --check bench && mypy --cache-dir $(BUILD)/mypy bench
 
 format:

@@ -124,6 +124,7 @@ fetch_wheels() {
             [ ! -f "$library" ] || mv "$library" "$target.new/lib"
         done
     done
+    find "$target".wheels/*nvrtc*.dist-info -name License.txt -exec cp {} "$target.new" ';'
     rm -rf "$target.wheels" "$target"
     mv "$target.new" "$target"
 }
@@ -167,7 +168,8 @@ flags)
     [ "$include" = /usr/include ] || [ -z "$include" ] || echo "DEPS_CFLAGS += -isystem '$include'"
     if [ -d "$root/usr/include" ]; then
         echo "DEPS_CFLAGS += -isystem .deps/root/usr/include"
-        echo "DEPS_LDFLAGS += -L.deps/root/usr/lib/$triplet -Wl,-rpath,'$libs'"
+        echo "DEPS_LDFLAGS += -L.deps/root/usr/lib/$triplet -Wl,-rpath,'\$(RPATH)'"
+        echo "RPATH = $libs"
     fi
     ;;
 *) die "usage: deps.sh check|fetch NEED... | flags" ;;

@@ -1,0 +1,70 @@
+#!/bin/sh
+# Usage: install.sh install BUILD_FOLDER | uninstall
+# Reads DESTDIR and PREFIX. With NO_NVRTC set, a fetched NVRTC is left out.
+set -eu
+cd "$(dirname "$0")/.."
+umask 022
+
+prefix=${PREFIX-/usr/local}
+# Not every shell expands the tilde in "make PREFIX=~/.local".
+case $prefix in \~ | \~/*) prefix=$HOME${prefix#\~} ;; esac
+root=${DESTDIR:-}$prefix
+own=$root/lib/ptxrun
+
+# each ACTION: calls it with each file's mode, its path in the build, and its place.
+each() {
+    "$1" 755 installable/ptxrun bin/ptxrun
+    "$1" 644 manual/ptxrun.1 share/man/man1/ptxrun.1
+    "$1" 644 manual/ptxrun.bash share/bash-completion/completions/ptxrun
+    "$1" 644 manual/ptxrun.zsh share/zsh/site-functions/_ptxrun
+}
+
+put() {
+    install -D -m "$1" -- "$build/$2" "$root/$3" || {
+        echo "install: run this with sudo, or add PREFIX=~/.local" >&2
+        exit 1
+    }
+}
+
+remove() { rm -f -- "$root/$3"; }
+
+# By name, since the folder might be a checkout.
+remove_fetched() {
+    rm -rf -- "$own/cuda" "$own"/lib*.so.*
+    [ ! -d "$own" ] || rmdir --ignore-fail-on-non-empty -- "$own"
+}
+
+# Those of libpng and ISA-L that were fetched.
+put_libraries() {
+    for name in $(ldd "$build/ptxrun" | awk '$2 == "=>" { print $1 }'); do
+        for library in .deps/root/usr/lib/*/"$name"; do
+            [ ! -f "$library" ] || install -D -m 644 -- "$library" "$own/$name"
+        done
+    done
+}
+
+put_nvrtc() {
+    mkdir -p -- "$own"
+    cp -RL -- .deps/cuda "$own/cuda"
+    chmod -R a-x,u=rwX,go=rX -- "$own/cuda"
+}
+
+case ${1:-}:$# in
+install:2)
+    build=$2
+    each put
+    # Earlier copies would be found ahead of the libraries that this build uses.
+    remove_fetched
+    put_libraries
+    [ -n "${NO_NVRTC:-}" ] || [ ! -d .deps/cuda/lib ] || put_nvrtc
+    echo "installed $root/bin/ptxrun"
+    ;;
+uninstall:1)
+    each remove
+    remove_fetched
+    ;;
+*)
+    echo "usage: install.sh install BUILD_FOLDER | uninstall" >&2
+    exit 2
+    ;;
+esac

@@ -1,0 +1,81 @@
+#!/bin/sh
+# Makes the source tarball, or a Debian package of the build, in the build folder.
+# Usage: package.sh dist|deb BUILD_FOLDER
+set -eu
+cd "$(dirname "$0")/.."
+umask 022
+version=$(sed -n 's/^#define PTXRUN_VERSION "\(.*\)"$/\1/p' src/cli/cli.h)
+
+die() {
+    echo "package: $*" >&2
+    exit 1
+}
+
+make_dist() {
+    [ -e .git ] || die "a tarball is made from a git checkout, and this is not one"
+    git diff --quiet HEAD || echo "package: the tarball holds the last commit, without your changes" >&2
+    made=$build/ptxrun-$version.tar.gz
+    git -c tar.umask=022 archive --prefix="ptxrun-$version/" -o "$made" HEAD
+}
+
+# The packages of the libraries that the binary loads, no older than those it was built with.
+depends() {
+    owners=
+    for library in $(ldd "$usr/bin/ptxrun" | awk '$2 == "=>" && !/\/lib\/ptxrun\// { print $3 }'); do
+        # dpkg may know a library under /lib or under /usr/lib.
+        owner=$(dpkg-query -S "${library#/usr}" "/usr${library#/usr}" 2>/dev/null | sed -n '1s/: .*//p')
+        [ -n "$owner" ] || die "ptxrun is linked with $library, which belongs to no package"
+        owners="$owners $owner"
+    done
+    # shellcheck disable=SC2086 # the list is meant to split
+    dpkg-query -W -f '${Package} (>= ${Version})\n' $owners | sed 's/-[^-]*)$/)/' | sort -u | paste -sd, | sed 's/,/, /g'
+}
+
+# What was fetched is linked in or copied, so its notices go along.
+copyright() {
+    echo "Copyright the ptxrun project. It has no licence yet."
+    for package in libpng-dev zlib1g-dev libisal-dev; do
+        notice=.deps/root/usr/share/doc/$package/copyright
+        [ ! -f "$notice" ] || printf '\nFrom %s:\n\n%s\n' "$package" "$(cat "$notice")"
+    done
+    [ ! -d "$usr/lib/ptxrun/cuda" ] || printf '\n%s\n' "/usr/lib/ptxrun/cuda is NVIDIA's, under the License.txt there."
+}
+
+changelog() {
+    printf 'ptxrun (%s) unstable; urgency=medium\n\n  * Version %s.\n\n -- %s  %s\n' "$version" "$version" \
+        "$(sed -n 's/^Maintainer: //p' packaging/control.in)" "$(date -Ru -d "@${SOURCE_DATE_EPOCH:-$(date +%s)}")"
+}
+
+make_deb() {
+    command -v dpkg-deb >/dev/null || die "dpkg-deb is missing; use 'make install' on this system"
+    architecture=$(dpkg --print-architecture)
+    stage=$(mktemp -d)
+    trap 'rm -rf "$stage"' EXIT
+    chmod 755 "$stage"
+    usr=$stage/usr
+    DESTDIR=$stage PREFIX=/usr scripts/install.sh install "$build" >/dev/null
+
+    needs=$(depends)
+    strip --remove-section=.comment "$usr/bin/ptxrun"
+    gzip -9n "$usr/share/man/man1/ptxrun.1"
+    mv "$usr/share/zsh/site-functions" "$usr/share/zsh/vendor-completions"
+    mkdir -p "$usr/share/doc/ptxrun" "$stage/DEBIAN"
+    copyright >"$usr/share/doc/ptxrun/copyright"
+    changelog | gzip -9n >"$usr/share/doc/ptxrun/changelog.gz"
+
+    sed -e "s/@VERSION@/$version/" -e "s/@ARCHITECTURE@/$architecture/" -e "s/@DEPENDS@/$needs/" \
+        -e "s/@SIZE@/$(du -sk --apparent-size "$usr" | cut -f1)/" packaging/control.in >"$stage/DEBIAN/control"
+    (cd "$stage" && find usr -type f -exec md5sum {} + | sort -k2 >DEBIAN/md5sums)
+    made=$build/ptxrun_${version}_$architecture.deb
+    dpkg-deb --root-owner-group --build "$stage" "$made" >/dev/null
+}
+
+[ $# -eq 2 ] || die "usage: package.sh dist|deb BUILD_FOLDER"
+build=$2
+mkdir -p "$build"
+case $1 in
+dist) make_dist ;;
+deb) make_deb ;;
+*) die "there is no package called $1" ;;
+esac
+echo "$made"
