@@ -46,18 +46,18 @@ typedef struct {
 
 static inline double value_rescale(Scaler *s, double value) {
     if (s->to_float) {
-        if (!s->from_scale)
+        if (s->from_scale == 0)
             return value;
         return s->range.low + value * (s->range.high - s->range.low) / s->from_scale;
     }
-    if (s->from_float && s->to_scale)
+    if (s->from_float && s->to_scale > 0)
         value = (value - s->range.low) / (s->range.high - s->range.low) * s->to_scale;
-    else if (s->from_scale && s->to_scale)
+    else if (s->from_scale > 0 && s->to_scale > 0)
         value = value * s->to_scale / s->from_scale;
     double whole = floor(value + 0.5);
     if (whole != value && !s->from_float)
         s->loss |= LOSS_DEPTH;
-    else if (whole != value && !s->to_scale)
+    else if (whole != value && s->to_scale == 0)
         s->loss |= LOSS_FRACTIONS;
     if (whole >= s->lowest && whole <= s->highest)
         return whole;
@@ -66,7 +66,7 @@ static inline double value_rescale(Scaler *s, double value) {
 }
 
 static double white_of(SampleType type, Range range) {
-    return sample_is_float(type) ? range.high : full_scale(type) ? full_scale(type) : 255;
+    return sample_is_float(type) ? range.high : full_scale(type) > 0 ? full_scale(type) : 255;
 }
 
 static unsigned convert_any(const uint8_t *from, Format source, uint8_t *to, Format target,

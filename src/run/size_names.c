@@ -24,8 +24,8 @@ static const struct {
 
 static const char *const side_words[] = {
     [SIDE_EITHER] =
-        "image img im i num number n of total frame pic picture tex data vol volume grid "
-        "color colour gray grey rgb rgba bgr bgra params param p args cfg info d c g m u",
+        ("image img im i num number n of total frame pic picture tex data vol volume grid "
+         "color colour gray grey rgb rgba bgr bgra params param p args cfg info d c g m u"),
     [SIDE_INPUT] = "src source in input old",
     [SIDE_OUTPUT] = "dst dest destination out output new target tgt o",
 };
