@@ -90,7 +90,7 @@ EOF
     pngtool make in.png 64x64 rgb8 random
     start invert in.png -o out/a.png
     next "[1]"
-    worker=$(pgrep -P "$watch")
+    worker=$(grep -lsx "PPid:.$watch" /proc/[0-9]*/status | cut -d/ -f3)
     kill -INT "$watch"
     code=0
     wait "$watch" || code=$?
