@@ -167,7 +167,8 @@ $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 lint: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 	@clang-format --dry-run --Werror $(C_FILES) $(KERNEL_FILES)
 	@shellcheck -x .ci/run packaging/ptxrun.bash.in $(shell find scripts tests bench -name '*.sh' -o -name '*.bash' -o -name '*.bats' -o -name '*.slurm')
-	@ruff check -q bench && ruff format -q --check bench && mypy --cache-dir $(BUILD)/mypy bench
+	@ruff check -q bench tests && ruff format -q --check bench tests
+	@mypy --cache-dir $(BUILD)/mypy bench tests/tools
 
 format:
 	@clang-format -i $(C_FILES) $(KERNEL_FILES)

@@ -6,8 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { TEMPLATE_LIMIT = 1 << 20 };
-
 static void fill(Text *out, const char *at, void (*write_table)(Text *)) {
     while (*at) {
         if (string_starts(at, "@TABLE@\n")) {
@@ -34,7 +32,7 @@ static bool print(Arena *arena, const char *path, Error *err) {
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         if (!string_ends(path, formats[i].ending))
             continue;
-        if (!file_read_text(path, TEMPLATE_LIMIT, &template, err))
+        if (!file_read_text(path, LIMIT_SOURCE, &template, err))
             return false;
         fill(&out, text_string(&template), formats[i].write_table);
         return arena_check(arena, err) && output_write(arena, "-", text_bytes(&out), err);
