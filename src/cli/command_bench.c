@@ -10,6 +10,11 @@ typedef struct {
     Contest contest;
     Referee referee;
     Trials trials;
+    struct {
+        const Contender *contender;
+        size_t combination;
+        double seconds;
+    } best;
 } Bench;
 
 // Comments are left out, since one holds a digest of the compiler's options.
@@ -78,6 +83,12 @@ static bool try_contender(Bench *b, const Contender *contender, Error *err) {
         Error problem = {0};
         if (try_one(b, contender, i, &trial, &codes[i], &problem)) {
             any_ran = true;
+            double seconds = trial.measurement.warm.median;
+            if (trial.comparison.match && (!b->best.contender || seconds < b->best.seconds)) {
+                b->best.contender = contender;
+                b->best.combination = i;
+                b->best.seconds = seconds;
+            }
             cli->status = trial.comparison.match ? cli->status : STATUS_DIFFERENT;
         } else if (problem.status > STATUS_COMPILE) {
             *err = problem;
@@ -102,8 +113,7 @@ static bool try_all(Bench *b, Error *err) {
     b->referee =
         (Referee){.arena = &cli->arena,
                   .expected = cli->expect ? &inputs->items[inputs->count - 1].image : NULL};
-    if (!contest_plan(cli, &b->contest, err))
-        return false;
+
     VEC_EACH (contender, &b->contest.contenders)
         if (!try_contender(b, contender, err))
             return false;
@@ -115,18 +125,51 @@ static bool try_all(Bench *b, Error *err) {
     return true;
 }
 
+// One row as `run` would do it, for -o, --print and --explain.
+static bool run_plainly(Bench *b, const Contender *contender, size_t combination, Error *err) {
+    Cli *cli = b->job.cli, branch;
+    Trial trial = {0};
+    cli_branch(cli, &branch);
+    branch.expect = NULL;
+    Job job = job_start(&branch);
+    job.inputs = b->job.inputs;
+    bool ok =
+        contest_enter(cli, &b->contest, contender, combination, &branch, &trial.spelling, err) &&
+        startup_compile(&branch, &branch.chain, err);
+    if (ok)
+        contest_drop_inherited(cli, contender, branch.chain.stages.items);
+    ok = ok && run_steps.launch(&job, err) && run_steps.finish(&job, err);
+    if (ok)
+        json_literal(&cli->json, NULL, text_string(&branch.json.text));
+    text_append(&cli->out, branch.out.data, branch.out.length);
+    VEC_EACH (note, &branch.notes.list)
+        notes_add(&cli->notes, note->level, "%s", note->text);
+    chain_unload(&branch.chain);
+    arena_free(&branch.arena);
+    return ok;
+}
+
+static bool race(Bench *b, bool keeps_results, Error *err) {
+    Device *device = b->job.cli->chain.device;
+    double bandwidth = 0;
+    if (!device_adopt(device, err) ||
+        (device->kind == DEVICE_GPU && !measure_copy_bandwidth(device, &bandwidth, err)) ||
+        !try_all(b, err))
+        return false;
+    trials_present(b->job.cli, &b->trials, bandwidth);
+    return !keeps_results || !b->best.contender ||
+           run_plainly(b, b->best.contender, b->best.combination, err);
+}
+
 static bool run(Cli *cli, Error *err) {
     Bench b = {.job = job_start(cli)};
-    double bandwidth = 0;
+    bool keeps_results = cli->results.count;
     bool ok = job_take_kernel(cli, err) && run_steps.gather(&b.job, err) &&
               inputs_read(cli, &b.job.inputs, err) && startup_device(cli, err);
-    Device *device = cli->chain.device;
-    json_device(&cli->json, device);
-    ok = ok && device_adopt(device, err) &&
-         (device->kind != DEVICE_GPU || measure_copy_bandwidth(device, &bandwidth, err)) &&
-         try_all(&b, err);
-    if (ok)
-        trials_present(cli, &b.trials, bandwidth);
+    json_device(&cli->json, cli->chain.device);
+    ok = ok && contest_plan(cli, &b.contest, err) &&
+         (cli->explain ? run_plainly(&b, b.contest.contenders.items, 0, err)
+                       : race(&b, keeps_results, err));
     device_close(&cli->chain.device);
     return ok;
 }

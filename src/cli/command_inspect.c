@@ -63,7 +63,7 @@ static bool inspect_image(Cli *cli, const char *path, Error *err) {
         json_number(&cli->json, "min", s.least);
         json_number(&cli->json, "max", s.most);
         json_number(&cli->json, "mean", s.mean);
-        json_uint(&cli->json, "not_finite", s.not_finite);
+        json_uint(&cli->json, "non_finite_pixels", s.not_finite);
         json_close_object(&cli->json);
     }
     json_close_array(&cli->json);

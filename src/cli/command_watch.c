@@ -312,6 +312,8 @@ static void report_death(const Watch *w, int signal_number) {
 }
 
 static bool run(Cli *cli, Error *err) {
+    if (cli->explain)
+        return job_take_kernel(cli, err) && job_run_once(cli, &run_steps, err);
     Watch w = {.cli = cli, .shared = worker_share(sizeof(Shared))};
     Job job = job_start(cli);
     if (!w.shared)

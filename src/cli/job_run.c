@@ -24,7 +24,8 @@ static bool gather_inputs(Job *job, Error *err) {
     VEC_EACH (stage, &cli->chain.stages)
         VEC_ADD(arena, &paths, stage->spec.file);
 
-    bool prints = cli->explain || (cli->expect && !cli->quiet);
+    bool prints =
+        cli->explain || cli->command->bit == COMMAND_BENCH || (cli->expect && !cli->quiet);
     VEC_EACH (result, &cli->results) {
         prints |= !result->path;
         if (result->path && *result->path)

@@ -84,7 +84,8 @@ static bool add_output(const Option *option, OptionTarget target, const char *va
            (length && value[length] && strchr(".:[]+", value[length])))
         length++;
     Result result = {.path = value};
-    if (length && value[length] == '=' && target.cli->command->bit & (COMMAND_RUN | COMMAND_WATCH))
+    if (length && value[length] == '=' &&
+        target.cli->command->bit & (COMMAND_RUN | COMMAND_WATCH | COMMAND_BENCH))
         result = (Result){.name = arena_strndup(&target.cli->arena, value, length),
                           .path = value + length + 1};
     return VEC_PUSH(&target.cli->arena, &target.cli->results, result) || FAIL_MEMORY(err);
@@ -257,7 +258,7 @@ enum {
 #define STAGE(member) offsetof(Stage, member)
 
 const Option options[] = {
-    {"-o", "--output", "[NAME=]FILE", RUNS, GROUP_OUTPUT, add_output, 0,
+    {"-o", "--output", "[NAME=]FILE", PLANS, GROUP_OUTPUT, add_output, 0,
      "Write an output, or any named resource, as .png or .npy. Repeatable."},
     {"-o", "--output", "FILE", COMMAND_COMPILE, GROUP_OUTPUT, add_output, 0,
      "Write a .ptx or a .cubin."},
@@ -265,16 +266,15 @@ const Option options[] = {
      "Measure how the GPU tiles a CUDA array of that many 4-byte texels."},
     {"-o", "--output", "FILE", COMMAND_INSPECT, GROUP_OUTPUT, add_output, 0,
      "With --array, draw the tiles as a .png, or write each texel's place as a .npy."},
-    {"--print", NULL, "NAME", RUNS, GROUP_OUTPUT, add_print, 0,
+    {"--print", NULL, "NAME", PLANS, GROUP_OUTPUT, add_print, 0,
      "Print a resource as numbers, a row a line. Repeatable."},
-    {"--opaque", NULL, NULL, LAUNCHES & ~COMMAND_BENCH, GROUP_OUTPUT, set_flag, CLI(opaque),
+    {"--opaque", NULL, NULL, LAUNCHES, GROUP_OUTPUT, set_flag, CLI(opaque),
      "Set the written alpha to full, for kernels that leave it 0."},
-    {"--png-level", NULL, "0-9", (LAUNCHES & ~COMMAND_BENCH) | COMMAND_COMPARE, GROUP_OUTPUT,
-     set_png_level, 0,
+    {"--png-level", NULL, "0-9", LAUNCHES | COMMAND_COMPARE, GROUP_OUTPUT, set_png_level, 0,
      "0 does not compress, 1 (the default) is fast, and higher levels trade time for size."},
     {"--preview", NULL, NULL, RUNS | COMMAND_COMPARE, GROUP_OUTPUT, set_flag, CLI(preview),
      "Show the result in the terminal; for compare, the differences."},
-    {"--explain", NULL, NULL, COMMAND_RUN, GROUP_OUTPUT, set_flag, CLI(explain),
+    {"--explain", NULL, NULL, PLANS, GROUP_OUTPUT, set_flag, CLI(explain),
      "Print the plan and the reason for each choice; launch nothing."},
 
     {"--via", NULL, "texobj|texref", COMMAND_COPY, GROUP_COMPILER, set_via, 0,
@@ -353,7 +353,7 @@ const Option options[] = {
     {"--device", NULL, "DEVICE", LAUNCHES | COMMAND_INSPECT, GROUP_DEVICE, set_string, CLI(device),
      "auto, gpu, gpu:N or cpu. Default: PTXRUN_DEVICE, else auto, which takes the CPU if there is "
      "no GPU."},
-    {"--check", NULL, NULL, LAUNCHES & ~COMMAND_BENCH, GROUP_DEVICE, set_flag, CLI(chain.check),
+    {"--check", NULL, NULL, LAUNCHES, GROUP_DEVICE, set_flag, CLI(chain.check),
      "Run on the CPU, and look also for reads of unwritten memory, races in shared memory and "
      "skipped barriers."},
     {"--timeout", NULL, "SECONDS", LAUNCHES, GROUP_DEVICE, set_timeout, 0,

@@ -96,7 +96,7 @@ bool inspect_array(Cli *cli, Error *err) {
                     cli->array);
     }
     Extent extent = {sides[0], sides[1], 1};
-    Tiling tiling;
+    Tiling tiling = {0};
     Outputs outputs = {0};
     bool ok = extent_check_limit(extent, cli->chain.pixel_limit, err) &&
               startup_gpu(cli, "--array measures a real card", err) &&

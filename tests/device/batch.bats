@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Folders as inputs.
+# shellcheck disable=SC2154 # bats sets stderr
 
 load ../helpers
 

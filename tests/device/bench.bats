@@ -116,3 +116,19 @@ EOF
     exits 0 bench k.cu in.png --arg add=0 -D STEP=1 --sweep blok=32/64
     says "'blok' was swept as a macro"
 }
+
+@test "-o and --print give the best row's results, and --explain launches nothing" {
+    kernels
+    pngtool make golden.png 61x7 r8 13
+    exits 1 bench k.cu:wrong in.png --arg add=3 --vs k.cu:right --expect golden.png -o out.png --json
+    prints '"outputs":[{"name":"out","path":"out.png"'
+    pngtool same golden.png out.png
+    exits 0 bench k.cu:right in.png --arg add=2 --size 2x1 --print out --check
+    prints "12 12"
+    for command in bench watch; do
+        exits 0 $command k.cu:right in.png --arg add=1 --explain
+        chose add 1 given
+    done
+    exits 2 bench k.cu:right in.png --arg add=1 -o -
+    says "cannot both go to standard output"
+}

@@ -15,9 +15,9 @@ static uint64_t truth(bool holds) {
 
 static uint64_t shuffle(const Warp *warp, const Op *op, unsigned lane, const Meeting *m,
                         bool *in_range) {
-    int own = (int)lane, b = reg_get(warp, op->in[1], lane) & 31;
+    int own = (int)lane, b = (int)(reg_get(warp, op->in[1], lane) & 31);
     uint64_t c = reg_get(warp, op->in[2], lane);
-    int segment = c >> 8 & 31, limit = (own & segment) | ((int)(c & 31) & ~segment);
+    int segment = (int)(c >> 8 & 31), limit = (own & segment) | ((int)(c & 31) & ~segment);
     int from = op->target == SHUFFLE_UP     ? own - b
                : op->target == SHUFFLE_DOWN ? own + b
                : op->target == SHUFFLE_XOR  ? own ^ b

@@ -63,7 +63,7 @@ uint64_t real_bits(PtxType type, double value, Rounding rounding) {
         return sign | infinity_of(type);
     if (type == PTX_F32 && rounding == ROUND_NEAREST)
         return float_bits((float)value);
-    int exponent = bits >> 52 & 0x7ff;
+    int exponent = (int)(bits >> 52 & 0x7ff);
     uint64_t magnitude = (bits & low_bits(52)) | (uint64_t)(exponent != 0) << 52;
     return real_round(type, sign, magnitude, MAX(exponent, 1) - 1075, rounding);
 }

@@ -130,7 +130,10 @@ static inline int64_t sample_at(const uint8_t *at, SampleType type) {
 }
 
 static inline float full_scale(SampleType type) {
-    return type == SAMPLE_U8 ? 255 : type == SAMPLE_I8 ? 127 : type == SAMPLE_U16 ? 65535 : 32767;
+    return type == SAMPLE_U8    ? 255.0F
+           : type == SAMPLE_I8  ? 127.0F
+           : type == SAMPLE_U16 ? 65535.0F
+                                : 32767.0F;
 }
 
 static inline uint32_t sample_result(const Texture *t, const uint8_t *at) {
