@@ -123,7 +123,7 @@ EOF
     exits 1 bench k.cu:wrong in.png --arg add=3 --vs k.cu:right --expect golden.png -o out.png --json
     prints '"outputs":[{"name":"out","path":"out.png"'
     pngtool same golden.png out.png
-    exits 0 bench k.cu:right in.png --arg add=2 --size 2x1 --print out --check
+    exits 0 bench k.cu:right in.png --arg add=2 --print out --check
     prints "12 12"
     for command in bench watch; do
         exits 0 $command k.cu:right in.png --arg add=1 --explain
