@@ -88,6 +88,8 @@ $(TEST_LIBRARIES): $(BUILD)/%.so: %.c $(BUILD)/found.mk
 $(BENCHMARKS): %: %.o $(BUILD)/libptxrun.a
 	@$(LINK) $^ $(LIBS) -o $@
 
+-include tests/fuzz/fuzz.mk
+
 test-programs: $(BUILD)/ptxrun $(UNIT_TESTS) $(TEST_TOOLS) $(TEST_LIBRARIES) $(BENCHMARKS) $(BENCH_TOOLS)
 
 deps:

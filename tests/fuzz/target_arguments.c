@@ -1,0 +1,76 @@
+// An argument file, from its bytes to the plan of a kernel that takes one of everything.
+#include "fuzz.h"
+
+#include "cli/parse.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+// Built once and kept.
+static const Signature *signature_get(void) {
+    static Arena arena;
+    static Program program = {.name = "everything.ptx"};
+    static Signature signature;
+    if (program.ptx)
+        return &signature;
+    Samples files = {0};
+    Kernel kernel;
+    Error err = {0};
+    fuzz_read_files(&arena, "tests/fuzz/seeds/ptx/everything.ptx", &files);
+    PROMISE(files.count == 1);
+    program.ptx = fuzz_string(&arena, files.items[0]);
+    PROMISE(program_parse(&arena, &program, &err) &&
+            program_find_kernel(&arena, &program, NULL, &kernel, &err) &&
+            signature_build(&arena, &program, kernel, &signature, &err));
+    return &signature;
+}
+
+static bool parse(Cli *cli, Bytes input, Error *err) {
+    char *text = arena_alloc(&cli->arena, input.size);
+    int file = memfd_create("arguments", 0);
+    PROMISE(text && file >= 0);
+    // An @ would name another file.
+    for (size_t i = 0; i < input.size; i++)
+        text[i] = (char)(input.data[i] == '@' ? '_' : input.data[i]);
+    PROMISE(write(file, text, input.size) == (ssize_t)input.size);
+    Strings words = {0};
+    VEC_ADD(&cli->arena, &words, arena_printf(&cli->arena, "@/proc/self/fd/%d", file));
+    bool ok = cli_parse(cli, &words, err);
+    close(file);
+    return ok;
+}
+
+static bool plan(Cli *cli, Error *err) {
+    const LaunchOptions *options = &cli->chain.stages.items[0].options;
+    Input image = {.image = {.extent = {37, 21, 1}, .format = {SAMPLE_U8, 4}},
+                   .label = "in.png",
+                   .is_positional = true};
+    Inputs inputs = {0};
+    for (size_t i = 1; i < cli->operands.count; i++)
+        VEC_ADD(&cli->arena, &inputs, image);
+    image.is_positional = false;
+    VEC_EACH (argument, &options->arguments) {
+        image.label = argument->value;
+        if (argument_is_file(argument))
+            VEC_ADD(&cli->arena, &inputs, image);
+    }
+    PlanRequest request = {.signature = signature_get(),
+                           .options = options,
+                           .inputs = inputs.items,
+                           .input_count = inputs.count,
+                           .pixel_limit = 1 << 20,
+                           .notes = &cli->notes};
+    Plan made;
+    return plan_make(&cli->arena, &request, &made, err);
+}
+
+static bool run(Arena *arena, Bytes input, Error *err) {
+    Cli cli;
+    cli_start(&cli);
+    bool ok = parse(&cli, input, err) && plan(&cli, err);
+    arena_adopt(arena, &cli.arena);
+    return ok;
+}
+
+const FuzzTarget arguments_target = {"arguments", run, NULL, NULL};

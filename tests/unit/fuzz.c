@@ -1,0 +1,62 @@
+// The targets of tests/fuzz, over their seeds, seeded mutations of those, and all that they have
+// found. A broken promise aborts; the input is then known from the target, since the run repeats.
+#include "unit.h"
+
+#include "../fuzz/fuzz.h"
+
+// Some mutants must be accepted and some refused, or the target is not being reached.
+static void exercise(const FuzzTarget *target, size_t rounds) {
+    Samples seeds = fuzz_seeds(&arena, target), findings = {0};
+    fuzz_read_files(&arena, arena_printf(&arena, "tests/fuzz/findings/%s/*", target->name),
+                    &findings);
+    require(seeds.count, "%s has no seeds: run this from the repository's root", target->name);
+    VEC_EACH (finding, &findings)
+        fuzz_run(target, *finding);
+    VEC_EACH (whole, &seeds)
+        fuzz_run(target, *whole);
+    uint64_t seed = 1;
+    size_t accepted = 0;
+    for (size_t round = 0; round < rounds; round++) {
+        Arena scratch = {0};
+        Bytes input = seeds.items[round % seeds.count];
+        for (uint32_t changes = random_next(&seed) % 3 + 1; changes--;)
+            input = fuzz_mutate(&scratch, input, &seed);
+        input.size = round % 19 ? input.size : random_next(&seed) % (input.size + 1);
+        accepted += fuzz_run(target, input);
+        arena_free(&scratch);
+    }
+    assert_in_range(accepted, rounds / 50, rounds - rounds / 50);
+}
+
+TEST(pngs_agree_with_libpng_or_are_refused) {
+    exercise(&png_target, 1500);
+}
+
+TEST(arrays_are_read_or_refused) {
+    exercise(&npy_target, 5000);
+}
+
+TEST(ptx_is_planned_and_decoded_or_refused) {
+    exercise(&ptx_target, 1000);
+}
+
+TEST(binaries_are_read_or_refused) {
+    exercise(&binary_target, 1500);
+}
+
+TEST(host_code_is_set_aside_and_lines_stay) {
+    exercise(&source_target, 600);
+}
+
+TEST(expressions_are_evaluated_or_refused) {
+    exercise(&expression_target, 5000);
+}
+
+TEST(argument_files_are_planned_or_refused) {
+    exercise(&arguments_target, 2000);
+}
+
+RUN_TESTS(CASE(pngs_agree_with_libpng_or_are_refused), CASE(arrays_are_read_or_refused),
+          CASE(ptx_is_planned_and_decoded_or_refused), CASE(binaries_are_read_or_refused),
+          CASE(host_code_is_set_aside_and_lines_stay), CASE(expressions_are_evaluated_or_refused),
+          CASE(argument_files_are_planned_or_refused))
