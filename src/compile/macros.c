@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { MAX_DEPTH = 200, MAX_WORK = 1 << 21 };
+enum { MAX_DEPTH = 200, MAX_WORK = 1 << 21, MAX_TOKEN_LENGTH = 1 << 20 };
 
 typedef struct {
     Tokens parameters, body;
@@ -33,6 +33,13 @@ void tokens_spell(Text *out, const Token *tokens, size_t count) {
             text_putc(out, ' ');
         text_append(out, tokens[i].lexeme.text, tokens[i].lexeme.length);
     }
+}
+
+// Counts what is copied, long tokens by their length, since a few macros can double either.
+static void spend(Expander *e, const Token *token) {
+    size_t length = token ? token->lexeme.length : 0;
+    e->work += 1 + length / sizeof(Token);
+    e->stream->too_long |= e->work > MAX_WORK || length > MAX_TOKEN_LENGTH;
 }
 
 // Gives the place of the body's first token.
@@ -95,6 +102,7 @@ static Arguments take_arguments(Expander *e, Tokens *pending, Macro macro, size_
     for (Token token; take(e, pending, &token);) {
         Site *whole = &e->stream->sites.items[site], part = e->stream->sites.items[token.site];
         whole->end = part.file == whole->file && part.end > whole->end ? part.end : whole->end;
+        spend(e, &token);
         depth -= lexeme_is(token.lexeme, ")");
         bool in_rest = macro.is_variadic && arguments.count + 1 >= macro.parameters.count;
         if (depth == 1 && !in_rest && lexeme_is(token.lexeme, ",")) {
@@ -127,14 +135,20 @@ static Token quoted(Arena *arena, const Tokens *tokens) {
     Text plain = {.arena = arena}, out = {.arena = arena};
     tokens_spell(&plain, tokens->items, tokens->count);
     text_putc(&out, '"');
-    for (const char *c = text_string(&plain); *c; c++)
-        text_printf(&out, "%s%c", *c == '"' || *c == '\\' ? "\\" : "", *c);
+    for (const char *c = text_string(&plain); *c; c++) {
+        if (*c == '"' || *c == '\\')
+            text_putc(&out, '\\');
+        text_putc(&out, *c);
+    }
     text_putc(&out, '"');
+    arena_release(arena, plain.data);
     return (Token){.lexeme = {LEXEME_LITERAL, text_string(&out), out.length, 0}};
 }
 
 static void append(Expander *e, Tokens *out, const Tokens *part, bool pasted) {
+    spend(e, NULL);
     for (size_t i = 0; i < part->count; i++) {
+        spend(e, &part->items[i]);
         // ", ## __VA_ARGS__" joins nothing.
         if (i || !pasted || !out->count || token_is(out, out->count - 1, ",")) {
             VEC_ADD(e->arena, out, part->items[i]);
@@ -144,10 +158,8 @@ static void append(Expander *e, Tokens *out, const Tokens *part, bool pasted) {
         left->text = arena_printf(e->arena, "%.*s%.*s", (int)left->length, left->text,
                                   (int)right.length, right.text);
         left->length = strlen(left->text);
-        e->work += left->length / sizeof(Token);
+        spend(e, &out->items[out->count - 1]);
     }
-    e->work += part->count + 1;
-    e->stream->too_long |= e->work > MAX_WORK;
 }
 
 static bool paste_at(const Tokens *body, size_t at) {

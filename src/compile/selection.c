@@ -117,6 +117,9 @@ static void edit_site(const Selection *s, size_t first, size_t end, Edits *edits
     if (changed && left.count) {
         Text text = {.arena = s->arena};
         tokens_spell(&text, left.items, left.count);
+        // A literal may span lines, and the rest of the file must keep its numbers.
+        if (strchr(text_string(&text), '\n'))
+            text_printf(&text, "\n#line %u\n", site.line);
         VEC_ADD(s->arena, edits, (Edit){site.file, site.start, site.start, text_string(&text)});
     }
     arena_release(s->arena, left.items);

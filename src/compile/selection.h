@@ -23,7 +23,7 @@ typedef struct {
 
 // Fills in the choices. The fields before them must be set.
 void selection_choose(Selection *s);
-// Lines and columns stay as they were.
+// Line numbers and columns stay as they were.
 Sources selection_apply(const Selection *s);
 // Refuses the types and constants on the error's line. False if there are none.
 bool selection_refuse(Selection *s, const Complaint *error);

@@ -51,13 +51,16 @@ static size_t count_lines(const char *text) {
     return count;
 }
 
+static bool keeps_lines(const char *before, const char *after) {
+    return count_lines(before) == count_lines(after) || strstr(after, "\n#line ");
+}
+
 static bool compile(void *context, const Sources *sources, NvrtcOutput *output, Error *err) {
     Compiler *compiler = context;
     NvrtcJob job = {0};
     unit_assemble(compiler->arena, sources, compiler->defines, &job);
     for (size_t i = 0; i < sources->files.count; i++)
-        PROMISE(count_lines(sources->files.items[i].text) ==
-                count_lines(compiler->original->files.items[i].text));
+        PROMISE(keeps_lines(compiler->original->files.items[i].text, sources->files.items[i].text));
     *output = (NvrtcOutput){.compiled = !compiler->failures_left, .log = compiler->log};
     compiler->failures_left -= !output->compiled;
     return arena_check(compiler->arena, err);
