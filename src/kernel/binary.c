@@ -12,6 +12,9 @@ enum {
     FATBIN_LZ4 = 0x2000,
     FATBIN_ZSTD = 0x8000,
     MAX_UNPACKED_SIZE = 1 << 30,
+    // All entries together may unpack to this much, and this many times the file's size.
+    UNPACKED_ALLOWANCE = 64 << 20,
+    UNPACKED_RATIO = 256,
     // In a cubin's symbols and its .nv.info sections.
     SYMBOL_TEXTURE = 10,
     SYMBOL_SURFACE = 12,
@@ -194,12 +197,13 @@ static bool cubin_read(Arena *arena, Bytes file, PtxModule *outline) {
 }
 
 // The system's own LZ4 and Zstandard libraries unpack an entry, where they are installed.
-static bool unpack(Arena *arena, const FatbinEntry *entry, Bytes *data) {
+static bool unpack(Arena *arena, const FatbinEntry *entry, Bytes *data, size_t *room) {
     if (!(entry->flags & (FATBIN_LZ4 | FATBIN_ZSTD)))
         return true;
     if (entry->packed_size > data->size || entry->packed_size > MAX_UNPACKED_SIZE ||
-        entry->unpacked_size > MAX_UNPACKED_SIZE)
+        entry->unpacked_size > MIN(*room, MAX_UNPACKED_SIZE))
         return false;
+    *room -= entry->unpacked_size;
     size_t (*zstd)(void *, size_t, const void *, size_t);
     int (*lz4)(const void *, void *, int, int);
     void *library = dlopen(entry->flags & FATBIN_ZSTD ? "libzstd.so.1" : "liblz4.so.1", RTLD_LAZY);
@@ -223,11 +227,12 @@ static bool fatbin_read(Arena *arena, Bytes file, const char **ptx, PtxModule *o
     if (!read_at(file, 0, &header, sizeof header) ||
         !slice(file, header.header_size, header.size, &entries))
         return false;
+    size_t room = size_add(UNPACKED_ALLOWANCE, size_mul(file.size, UNPACKED_RATIO));
     for (size_t at = 0; at < entries.size; at += entry.header_size + entry.size) {
         if (!read_at(entries, at, &entry, sizeof entry) || entry.header_size < sizeof entry ||
             !slice(entries, at + entry.header_size, entry.size, &data))
             return false;
-        if (!unpack(arena, &entry, &data))
+        if (!unpack(arena, &entry, &data, &room))
             *packed = true;
         else if (entry.kind == FATBIN_PTX && !*ptx)
             *ptx = arena_strndup(arena, (const char *)data.data, data.size);

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MAX_TYPE_DEPTH = 24, MAX_STRUCT_ARRAY = 16 };
+enum { MAX_TYPE_DEPTH = 24, MAX_STRUCT_ARRAY = 16, MAX_FIELDS = 4096, MAX_STEPS = 1 << 16 };
 
 typedef const DwarfEntry *Type;
 
@@ -86,20 +86,37 @@ static SampleType scalar_type(Type type) {
                                                type->encoding == ENCODING_SIGNED_CHAR);
 }
 
+typedef struct {
+    Arena *arena;
+    Declaration *declaration;
+    size_t steps;
+} Flattener;
+
+// Each level of a type multiplies its members, so depth alone does not bound the work.
+static bool is_spent(const Flattener *f) {
+    return f->steps > MAX_STEPS || f->declaration->fields.count > MAX_FIELDS;
+}
+
+static bool may_enter(Flattener *f, Type type, int depth) {
+    f->steps++;
+    return type && depth <= MAX_TYPE_DEPTH && !is_spent(f);
+}
+
 // The one scalar type that everything inside `type` has, or SAMPLE_NONE.
-static SampleType uniform_type(Type type, int depth) {
+static SampleType uniform_type(Flattener *f, Type type, int depth) {
     type = underlying(type);
-    if (!type || depth > MAX_TYPE_DEPTH || is_called(type, "__nv_bfloat16"))
+    if (!may_enter(f, type, depth) || is_called(type, "__nv_bfloat16"))
         return SAMPLE_NONE;
     if (type->tag == TAG_ARRAY)
-        return uniform_type(type->type, depth + 1);
+        return uniform_type(f, type->type, depth + 1);
     SampleType found = scalar_type(type);
     if (found != SAMPLE_NONE || !is_record(type))
         return found;
     for (const DwarfEntry *member = type->first_child; member; member = member->next_sibling) {
         if (!is_data_member(member))
             continue;
-        SampleType inner = member->bit_size ? SAMPLE_NONE : uniform_type(member->type, depth + 1);
+        SampleType inner =
+            member->bit_size ? SAMPLE_NONE : uniform_type(f, member->type, depth + 1);
         if (inner == SAMPLE_NONE || (found != SAMPLE_NONE && inner != found))
             return SAMPLE_NONE;
         found = inner;
@@ -108,23 +125,18 @@ static SampleType uniform_type(Type type, int depth) {
 }
 
 // A number, or up to four alike. Anything longer counts as a run of single numbers.
-static Format element_format(Type type) {
-    SampleType sample = uniform_type(type, 0);
+static Format element_format(Flattener *f, Type type) {
+    SampleType sample = uniform_type(f, type, 0);
     if (sample == SAMPLE_NONE)
         return (Format){0};
     size_t channels = type_size(type, 0) / sample_size(sample);
     return (Format){sample, channels >= 1 && channels <= 4 ? (uint32_t)channels : 1};
 }
 
-typedef struct {
-    Arena *arena;
-    Declaration *declaration;
-} Flattener;
-
 static void flatten(Flattener *f, Type declared, Field field, int depth);
 
 static void flatten_record(Flattener *f, Type record, Field whole, int depth) {
-    bool is_vector = element_format(record).channels > 1;
+    bool is_vector = element_format(f, record).channels > 1;
     for (const DwarfEntry *member = record->first_child; member; member = member->next_sibling) {
         if (!is_data_member(member))
             continue;
@@ -143,7 +155,7 @@ static void flatten_record(Flattener *f, Type record, Field whole, int depth) {
 static bool flatten_array(Flattener *f, Type array, Field *field, int depth) {
     size_t length = array_length(array), step = type_size(array->type, 0);
     Type element = underlying(array->type);
-    field->format = element_format(element);
+    field->format = element_format(f, element);
     bool numbers = field->format.type != SAMPLE_NONE &&
                    !is_called(array->type, "cudaTextureObject_t cudaSurfaceObject_t");
     if (numbers || length > MAX_STRUCT_ARRAY) {
@@ -168,7 +180,7 @@ static bool has_bit_fields(Type record) {
 
 static void flatten(Flattener *f, Type declared, Field field, int depth) {
     Type type = underlying(declared);
-    if (!type || depth > MAX_TYPE_DEPTH)
+    if (!may_enter(f, type, depth))
         return;
     field.count = 1;
     field.format = (Format){0};
@@ -180,7 +192,7 @@ static void flatten(Flattener *f, Type declared, Field field, int depth) {
         field.kind = FIELD_SURFACE;
     } else if (is_pointer(type)) {
         field.kind = FIELD_POINTER;
-        field.format = element_format(type->type);
+        field.format = element_format(f, type->type);
     } else if (type->tag == TAG_ARRAY) {
         if (flatten_array(f, type, &field, depth))
             return;
@@ -206,7 +218,7 @@ static const DwarfEntry *find_entry(const DwarfEntries *entries, uint64_t tag, c
 
 static void describe_parameters(Arena *arena, const DwarfEntry *entry, const PtxFunction *function,
                                 Declaration *kernel) {
-    Flattener flattener = {arena, kernel};
+    Flattener flattener = {arena, kernel, 0};
     uint32_t index = 0;
     for (const DwarfEntry *child = entry->first_child; child; child = child->next_sibling) {
         if (child->tag != TAG_PARAMETER)
@@ -222,8 +234,15 @@ static void describe_parameters(Arena *arena, const DwarfEntry *entry, const Ptx
                                : arena_printf(arena, "%u", index);
         flatten(&flattener, child->type, (Field){.parameter = index++, .name = name}, 0);
     }
-    if (index != function->parameters.count)
+    if (index != function->parameters.count || is_spent(&flattener))
         kernel->fields.count = 0;
+}
+
+static void describe_variable(Arena *arena, const DwarfEntry *entry, Declaration *variable) {
+    Flattener flattener = {arena, variable, 0};
+    flatten(&flattener, entry->type, (Field){.name = variable->name}, 0);
+    if (is_spent(&flattener))
+        variable->fields.count = 0;
 }
 
 static uint32_t previous_kernel_line(const PtxModule *debug, const DwarfEntries *entries,
@@ -270,8 +289,7 @@ void debug_facts_gather(Arena *arena, const PtxModule *debug, SourceLookup *look
         Declaration declaration = {.symbol = variable->name,
                                    .name = demangle(arena, variable->name).name};
         if (variable->type < PTX_TEXREF && type_size(entry->type, 0) == variable->size)
-            flatten(&(Flattener){arena, &declaration}, entry->type,
-                    (Field){.name = declaration.name}, 0);
+            describe_variable(arena, entry, &declaration);
         VEC_ADD(arena, &facts->declarations, declaration);
     }
 }

@@ -8,6 +8,7 @@
 // Gives the text of a source file that the debug information names, or NULL.
 typedef const char *SourceLookup(void *context, const char *path);
 
-// Declarations that the debug information does not cover get a name and no fields.
+// Declarations that the debug information does not cover, or that have thousands of members, get a
+// name and no fields.
 void debug_facts_gather(Arena *arena, const PtxModule *debug, SourceLookup *lookup, void *context,
                         Facts *facts);

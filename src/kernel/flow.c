@@ -1,5 +1,6 @@
 #include "kernel/flow.h"
 
+#include "base/checked.h"
 #include "kernel/tracer.h"
 
 #include <string.h>
@@ -198,6 +199,11 @@ static void trace_instruction(Tracer *t, const PtxInstruction *instruction) {
 
 static void walk_function(Tracer *t, const PtxFunction *function) {
     size_t count = function->instructions.count;
+    // A call takes time too, for registers that may be declared and never used.
+    size_t unused = function->registers.count - MIN(function->registers.count, 8 * count);
+    t->budget -= MIN(t->budget, 1 + unused / 2);
+    if (!t->budget)
+        return;
     Frame frame = {function, arena_array(&t->scratch, function->registers.count, sizeof(Register))};
     bool *starts_block = arena_array(&t->scratch, count + 1, sizeof *starts_block);
     if (!frame.registers || !starts_block)

@@ -60,6 +60,10 @@ static bool declare_register(Parser *p, const Declarator *d, Token name) {
     size_t count = (size_t)MAX(local.run, 1) * d->vector;
     if (local.first + count > PTX_MAX_REGISTERS)
         return PARSE_FAIL(p, "a function has over %d registers", PTX_MAX_REGISTERS);
+    // A few bytes declare a million, so a module's are also held to its length.
+    if (count > p->registers_left)
+        return PARSE_FAIL(p, "far more registers are declared than the PTX could use");
+    p->registers_left -= count;
     while (count--)
         if (!VEC_PUSH(p->arena, &p->function->registers, d->type))
             return FAIL_MEMORY(p->err);

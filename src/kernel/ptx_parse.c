@@ -136,18 +136,16 @@ static bool parse_section(Parser *p) {
     return true;
 }
 
-static const char *unquote(Parser *p, Token string) {
-    Text text = {.arena = p->arena};
+static void put_unquoted(Text *text, Token string) {
     for (const char *at = string.text + 1, *end = string.text + string.length - 1; at < end; at++) {
         if (*at == '\\' && end - at > 3 && strspn(at + 1, "01234567") >= 3) {
-            text_putc(&text, (char)((at[1] - '0') << 6 | (at[2] - '0') << 3 | (at[3] - '0')));
+            text_putc(text, (char)((at[1] - '0') << 6 | (at[2] - '0') << 3 | (at[3] - '0')));
             at += 3;
         } else {
             at += *at == '\\';
-            text_putc(&text, *at);
+            text_putc(text, *at);
         }
     }
-    return text_string(&text);
 }
 
 static bool parse_file(Parser *p) {
@@ -157,9 +155,12 @@ static bool parse_file(Parser *p) {
         return false;
     if (p->token.kind != TOKEN_STRING)
         return parser_unexpected(p, "a file name");
-    for (file.path = NULL; p->token.kind == TOKEN_STRING; parser_advance(p))
-        file.path = file.path ? arena_printf(p->arena, "%s/%s", file.path, unquote(p, p->token))
-                              : unquote(p, p->token);
+    Text path = {.arena = p->arena};
+    for (; p->token.kind == TOKEN_STRING; parser_advance(p)) {
+        text_puts(&path, path.length ? "/" : "");
+        put_unquoted(&path, p->token);
+    }
+    file.path = text_string(&path);
     VEC_ADD(p->arena, &p->module->files, file);
     while (parser_takes(p, ","))
         if (!parser_constant(p, &ignored))
@@ -209,6 +210,7 @@ static bool parse_top_level(Parser *p) {
 bool ptx_parse(Arena *arena, const char *name, const char *text, PtxModule *module, Error *err) {
     *module = (PtxModule){0};
     Parser p = {.arena = arena, .err = err, .name = name, .module = module, .at = text, .line = 1};
+    p.registers_left = size_add(PTX_MAX_REGISTERS, size_mul(strlen(text), 16));
     parser_advance(&p);
     bool ok = parse_header(&p);
     while (ok && p.token.kind != TOKEN_END)

@@ -46,6 +46,7 @@ typedef struct {
     uint32_t line;
     Token token;
     unsigned nesting;
+    size_t registers_left;
 
     PtxFunction *function;
     VEC(Local) locals;

@@ -65,7 +65,7 @@ static bool fail_instruction(Decoder *d) {
     const Program *program = d->module->program;
     const char *subject = arena_printf(&d->scratch, "%s'%s%s'", family_of(instruction),
                                        instruction->opcode, instruction->modifiers);
-    for (size_t i = 0; i < instruction->operand_count; i++) {
+    for (size_t i = 0; i < MIN(instruction->operand_count, MAX_INPUTS + 1); i++) {
         const PtxOperand *operand = &instruction->operands[i];
         if (operand->kind == OPERAND_SPECIAL)
             subject = arena_printf(&d->scratch, "%s with %s", subject, operand->name);
