@@ -13,6 +13,9 @@ static bool parse_parameters(Parser *p, PtxVariables *list) {
     if (!parser_takes(p, "(") || parser_takes(p, ")"))
         return true;
     do {
+        // One in any other space would have no place in a frame.
+        if (!word_in(p->token.text, p->token.length, ".param .reg"))
+            return parser_unexpected(p, "'.param' or '.reg'");
         if (!parse_declaration(p, false, true, list))
             return false;
     } while (parser_takes(p, ","));

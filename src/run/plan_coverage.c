@@ -181,10 +181,11 @@ Coverage plan_coverage(const Planner *p, size_t axis) {
 static bool check_rows_of(Planner *p, const Resource *r, const Poly *address) {
     int64_t pitch = (int64_t)r->layout.pitch;
     if (planner_dimensions(p) == 1) {
-        int64_t reach = llabs(planner_slope(p, address, ATOM_BLOCK)) * (p->plan->grid[0] - 1);
+        size_t reach =
+            size_mul((size_t)llabs(planner_slope(p, address, ATOM_BLOCK)), p->plan->grid[0] - 1);
         return !r->input || poly_has_opaque(address) ||
                extent_count(r->extent) >= extent_count(p->plan->domain) ||
-               reach < (int64_t)memory_size(&r->layout) ||
+               reach < memory_size(&r->layout) ||
                BINDING_FAIL(p, binding_of(p, r->slot),
                             "is read for each pixel of %s, but %s is only %s" REMEDY
                             "give images of one size",
