@@ -29,12 +29,33 @@ check_tools() {
         fail "$clang cannot link libFuzzer and the sanitizers" 'install libclang-rt-dev'
 }
 
-# The examples use surfaces, layers and printf. They need NVRTC, and are passed over without it.
+# Small kernels that between them have each instruction on registers that is in the PTX on standard input.
+deal_instructions() {
+    local operand='[{!]?(%(p|rs|r|rd|f|fd)[0-9]+|-?[0-9][0-9A-Fa-f]*)}?'
+    grep -E "^\s*[a-z][a-z0-9.]*\s+(${operand}[,|] ?)*$operand;" |
+        sed -E 's/(%[a-z]+)[0-9]*([0-9])/\1\2/g; s/;.*/;/' | awk -v folder="$1" '
+        !seen[$1]++ { i = int(count / 12); count++; lines[i] = lines[i] $0 "\n" }
+        END {
+            for (i in lines)
+                print ".version 8.0\n.target sm_90\n.address_size 64\n.entry k() {\n" \
+                    ".reg .pred %p<10>; .reg .b16 %rs<10>; .reg .b32 %r<10>, %f<10>;\n" \
+                    ".reg .b64 %rd<10>, %fd<10>;\n" \
+                    "mov.b32 %r1, -1; mov.b32 %r2, 2147483648; mov.b32 %r3, 63;\n" \
+                    "mov.b64 %rd1, -1; mov.b64 %rd2, 9223372036854775808;\n" \
+                    "mov.b32 %f1, 0f7FC00000; mov.f32 %f2, 1e38; mov.f64 %fd1, 1e300;\n" \
+                    lines[i] "}" >(folder "/instructions-" i)
+        }'
+}
+
+# These need NVRTC, and are passed over without it.
 add_compiled_seeds() {
     local source
     for source in ptx/examples/*.cu; do
-        "$build/ptxrun" compile "$source" -o "$1/$(basename "$source" .cu).ptx" &>/dev/null || true
+        "$build/ptxrun" compile "$source" -o "$1/$(basename "$source" .cu).ptx" &>/dev/null || return 0
     done
+    for source in tests/conformance/{floats,integers,programs}.cu; do
+        "$build/ptxrun" compile "$source" --arch sm_90 -o "$out/whole.ptx" &>/dev/null && cat "$out/whole.ptx"
+    done | deal_instructions "$1" || true
 }
 
 # Keywords are compared in ways that libFuzzer cannot follow, so it is given the code's own strings.

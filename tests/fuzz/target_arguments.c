@@ -1,29 +1,38 @@
-// An argument file, from its bytes to the plan of a kernel that takes one of everything.
+// An argument file, from its bytes to the plan of a kernel.
 #include "fuzz.h"
 
+#include "base/checked.h"
 #include "cli/parse.h"
 
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-// Built once and kept.
-static const Signature *signature_get(void) {
+// The seed of that name, or else a kernel that takes one of everything. Each is built once.
+static const Signature *signature_get(const char *name) {
+    static const char *const names[] = {"ptx/everything.ptx", "ptx/flat.ptx", "ptx/forms.ptx",
+                                        "ptx/blocks.ptx", "binary/small.cubin"};
     static Arena arena;
-    static Program program = {.name = "everything.ptx"};
-    static Signature signature;
-    if (program.ptx)
-        return &signature;
+    static Program programs[COUNT_OF(names)];
+    static Signature signatures[COUNT_OF(names)];
+    int index = MAX(string_index(name, names, COUNT_OF(names)), 0);
+    Program *program = &programs[index];
+    if (program->name)
+        return &signatures[index];
     Samples files = {0};
     Kernel kernel;
     Error err = {0};
-    fuzz_read_files(&arena, "tests/fuzz/seeds/ptx/everything.ptx", &files);
+    program->name = arena_printf(&arena, "tests/fuzz/seeds/%s", names[index]);
+    fuzz_read_files(&arena, program->name, &files);
     PROMISE(files.count == 1);
-    program.ptx = fuzz_string(&arena, files.items[0]);
-    PROMISE(program_parse(&arena, &program, &err) &&
-            program_find_kernel(&arena, &program, NULL, &kernel, &err) &&
-            signature_build(&arena, &program, kernel, &signature, &err));
-    return &signature;
+    if (string_ends(program->name, ".ptx"))
+        program->ptx = fuzz_string(&arena, files.items[0]);
+    else
+        program->binary = files.items[0];
+    PROMISE(program_parse(&arena, program, &err) &&
+            program_find_kernel(&arena, program, NULL, &kernel, &err) &&
+            signature_build(&arena, program, kernel, &signatures[index], &err));
+    return &signatures[index];
 }
 
 static bool parse(Cli *cli, Bytes input, Error *err) {
@@ -55,7 +64,8 @@ static bool plan(Cli *cli, Error *err) {
         if (argument_is_file(argument))
             VEC_ADD(&cli->arena, &inputs, image);
     }
-    PlanRequest request = {.signature = signature_get(),
+    PlanRequest request = {.signature =
+                               signature_get(cli->operands.count ? cli->operands.items[0] : ""),
                            .options = options,
                            .inputs = inputs.items,
                            .input_count = inputs.count,

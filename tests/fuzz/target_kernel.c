@@ -1,13 +1,11 @@
-// PTX and binaries, as far as they go without being run: facts, signatures, plans and decoding.
+// PTX and binaries, all the way: facts, signatures, plans, and one block on the CPU device.
 #include "fuzz.h"
 
 #include "base/checked.h"
+#include "cli/parse.h"
 #include "device/cpu/code.h"
 #include "kernel/binary.h"
 #include "kernel/debug_facts.h"
-#include "run/plan.h"
-
-#include <string.h>
 
 enum { MAX_KERNELS = 3, DEVICE_MEMORY = 1 << 20 };
 
@@ -25,58 +23,89 @@ static void read_debug_facts(Arena *arena, Program *program, Error *err) {
                  err);
 }
 
-static bool plan(Arena *arena, const Signature *signature, const LaunchOptions *options,
-                 size_t input_count, Error *err) {
-    static const Input image = {.label = "in.png",
-                                .image = {.extent = {37, 21, 1}, .format = {SAMPLE_U8, 4}},
-                                .is_positional = true};
-    Notes notes = {.arena = arena};
-    PlanRequest request = {.signature = signature,
-                           .options = options,
-                           .inputs = &image,
-                           .input_count = input_count,
-                           .pixel_limit = 1 << 20,
-                           .notes = &notes};
-    Plan made;
-    return fuzz_outcome(plan_make(arena, &request, &made, err), err);
+// The first block alone, and not for long.
+static void launch(Execution *execution, Error *err) {
+    double seconds;
+    Text printed = {.arena = execution->arena};
+    if (fuzz_outcome(execution_prepare(execution, err), err)) {
+        Launch *brief = &execution->launch;
+        brief->grid[0] = brief->grid[1] = brief->grid[2] = 1;
+        brief->timeout = 0.01;
+        brief->check = brief->signature->kernel.function->instructions.count % 2;
+        brief->printed = &printed;
+        fuzz_outcome(device_launch(execution->device, execution->module, brief, &seconds, err),
+                     err);
+    }
+    execution_free(execution);
 }
 
-// First with an image and no options, and then with what a user would add when asked.
-static void plan_somehow(Arena *arena, const Signature *signature, Error *err) {
-    LaunchOptions options = {0};
-    if (plan(arena, signature, &options, 1, err))
-        return;
-    VEC_EACH (slot, &signature->slots)
-        if (slot->kind == SLOT_VALUE && slot->parameter >= 0)
-            VEC_ADD(arena, &options.arguments, (Argument){.target = slot->name, .value = "21"});
-    if (plan(arena, signature, &options, 1, err))
-        return;
-    options.size = "21x21";
-    plan(arena, signature, &options, 0, err);
-}
-
-static void decode(const Program *program, const PtxFunction *kernel, Error *err) {
-    Device *device;
-    Module *module = NULL;
+// `plan` may be NULL.
+static void decode_and_launch(Cli *cli, const Signature *signature, const Plan *plan, Error *err) {
+    Execution execution = {.arena = &cli->arena, .plan = plan, .notes = &cli->notes};
     const Code *code;
-    PROMISE(device_open((DeviceChoice){.kind = DEVICE_CPU}, NULL, &device, err));
-    device->limits.memory = DEVICE_MEMORY;
-    fuzz_outcome(
-        module_load(device, program, &module, err) && code_decode(module, kernel, &code, err), err);
-    module_free(device, &module);
-    device_close(&device);
+    PROMISE(device_open((DeviceChoice){.kind = DEVICE_CPU}, NULL, &execution.device, err));
+    execution.device->limits.memory = DEVICE_MEMORY;
+    bool ok = module_load(execution.device, signature->program, &execution.module, err) &&
+              code_decode(execution.module, signature->kernel.function, &code, err);
+    if (fuzz_outcome(ok, err) && plan)
+        launch(&execution, err);
+    module_free(execution.device, &execution.module);
+    device_close(&execution.device);
+}
+
+static bool try_plan(Cli *cli, const Stage *stage, size_t input_count, Plan *plan, Error *err) {
+    Input *inputs = arena_array(&cli->arena, input_count, sizeof *inputs);
+    PROMISE(inputs);
+    for (Input *input = inputs; input < inputs + input_count; input++) {
+        *input = (Input){.label = "in.png", .is_positional = true};
+        PROMISE(image_create(&cli->arena, (Extent){16, 8, 1}, FORMAT_RGBA8, &input->image, err));
+        for (size_t i = 0; i < image_size(&input->image); i++)
+            input->image.pixels[i] = (uint8_t)(i * 37);
+    }
+    PlanRequest request = {.signature = &stage->signature,
+                           .options = &stage->options,
+                           .inputs = inputs,
+                           .input_count = input_count,
+                           .pixel_limit = 1 << 16,
+                           .notes = &cli->notes};
+    return fuzz_outcome(plan_make(&cli->arena, &request, plan, err), err);
+}
+
+// First with an image and the kernel's defaults, and then with what a user would add when asked.
+static bool plan_somehow(Cli *cli, Stage *stage, Plan *plan, Error *err) {
+    fuzz_outcome(cli_apply_defaults(cli, stage, err), err);
+    // There are no other images to be had.
+    VEC_EACH (argument, &stage->options.arguments)
+        argument->value = argument_is_file(argument) ? "null" : argument->value;
+    if (try_plan(cli, stage, 1, plan, err))
+        return true;
+    VEC_EACH (slot, &stage->signature.slots)
+        if (slot->kind == SLOT_VALUE && slot->parameter >= 0 && slot->count == 1)
+            VEC_ADD(&cli->arena, &stage->options.arguments,
+                    (Argument){.target = slot->name, .value = "8"});
+    if (try_plan(cli, stage, 1, plan, err) || try_plan(cli, stage, 2, plan, err))
+        return true;
+    stage->options.size = "8x8";
+    return try_plan(cli, stage, 0, plan, err);
 }
 
 static void explore_kernel(Arena *arena, const Program *program, Kernel kernel, Error *err) {
-    Signature signature;
+    Stage stage = {0};
     Kernel found;
     fuzz_outcome(program_find_kernel(arena, program, kernel.name.name, &found, err), err);
-    if (!fuzz_outcome(signature_build(arena, program, kernel, &signature, err), err))
+    if (!fuzz_outcome(signature_build(arena, program, kernel, &stage.signature, err), err))
         return;
-    VEC_EACH (slot, &signature.slots)
-        PROMISE(slot_describe_use(arena, &signature, slot));
-    plan_somehow(arena, &signature, err);
-    decode(program, kernel.function, err);
+    VEC_EACH (slot, &stage.signature.slots)
+        PROMISE(slot_describe_use(arena, &stage.signature, slot));
+    Cli cli;
+    Plan plan;
+    cli_start(&cli);
+    cli.command = &run_command;
+    if (stage.signature.is_binary)
+        stage.options.block = "8,8";
+    bool planned = plan_somehow(&cli, &stage, &plan, err);
+    decode_and_launch(&cli, &stage.signature, planned ? &plan : NULL, err);
+    arena_free(&cli.arena);
 }
 
 static bool explore(Arena *arena, Program *program, Error *err) {
