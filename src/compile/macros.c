@@ -177,6 +177,7 @@ static Tokens substitute(Expander *e, Macro macro, const Arguments *arguments) {
         at += pasted ? 2 : 0;
         Tokens part = {body->items + at, 1, 0};
         Token string;
+        e->work += macro.parameters.count / 16; // looking among them takes time too
         if (token_is(body, at, "#") && at + 1 < body->count &&
             argument_for(macro, arguments, body->items[at + 1].lexeme, &part)) {
             string = quoted(e->arena, &part);

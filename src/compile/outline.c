@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { MAX_DEPTH = 200 };
+enum { MAX_DEPTH = 200, MAX_VAIN_LOOKS = 1 << 20 };
 
 #define DEVICE_MARKS "__global__ __device__ __constant__ __shared__ __managed__"
 // Their brackets hold no parameters.
@@ -16,6 +16,7 @@ typedef struct {
     Outline outline;
     Map reference_types; // aliases of texture<...> and surface<...>
     size_t at;
+    size_t vain_looks; // tokens read ahead for a > that never came
     int depth;
 } Parser;
 
@@ -67,14 +68,16 @@ static void skip_brackets(Parser *p, const Head *head) {
 }
 
 // Past the template arguments that open at `at`; just past the < if they never close.
-static size_t past_angles(const Parser *p, size_t at) {
+static size_t past_angles(Parser *p, size_t at) {
     int angles = 0, brackets = 0;
-    for (size_t i = at; i < p->tokens->count && !is(p, i, ";"); i++) {
+    size_t i = at;
+    for (; i < p->tokens->count && !is(p, i, ";") && p->vain_looks < MAX_VAIN_LOOKS; i++) {
         brackets += is(p, i, "( [ {") - is(p, i, ") ] }");
         angles += brackets ? 0 : is(p, i, "<") - is(p, i, ">");
         if (!angles)
             return i + 1;
     }
+    p->vain_looks += i - at;
     return at + 1;
 }
 

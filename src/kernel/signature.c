@@ -61,7 +61,7 @@ static bool add_loaded_members(Arena *arena, Signature *signature, const PtxVari
             address->items[0].kind != OPERAND_VARIABLE || address->items[0].variable != home)
             continue;
         size_t size = ptx_type_size(load->types[0]);
-        for (size_t i = 0; i < load->vector; i++) {
+        for (size_t i = 0; i < load->vector && signature->slots.count <= MAX_SLOTS; i++) {
             size_t offset = address->bits + i * size;
             Slot slot = bare_slot(arena, &(PtxVariable){.offset = home->offset + offset},
                                   load->types[0], size);
