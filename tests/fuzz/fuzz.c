@@ -46,7 +46,7 @@ void fuzz_read_files(Arena *arena, const char *pattern, Samples *samples) {
     VEC_EACH (path, &paths) {
         Text file = {.arena = arena};
         Error err = {0};
-        PROMISE(file_read(*path, 1 << 20, &file, &err));
+        PROMISE(file_read(*path, LIMIT_SOURCE, &file, &err));
         VEC_ADD(arena, samples, text_bytes(&file));
     }
 }
