@@ -101,7 +101,7 @@ bool inspect_array(Cli *cli, Error *err) {
     bool ok = extent_check_limit(extent, cli->chain.pixel_limit, err) &&
               startup_gpu(cli, "--array measures a real card", err) &&
               gpu_measure_tiling(&cli->arena, cli->chain.device, extent, &tiling, err);
-    ok = files_finish(&outputs, ok && stage_pictures(cli, &tiling, &outputs, err), err);
+    ok = files_finish(&outputs, ok && stage_pictures(cli, &tiling, &outputs, err), err) && ok;
     if (ok)
         describe(cli, &tiling);
     device_close(&cli->chain.device);

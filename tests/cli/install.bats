@@ -119,6 +119,8 @@ works() {
 
 @test "the man page formats with no warning, and has every option of --help" {
     needs_command man
+    # A minimised Ubuntu has a stub by that name, and no formatter.
+    needs_command groff
     MANWIDTH=80 LC_ALL=C.UTF-8 man --warnings -l "$BUILT/manual/ptxrun.1" >page 2>warnings
     equal "$(cat warnings)" ''
     mapfile -t names < <(for command in copy run bench compare compile inspect; do ptxrun $command --help; done |
