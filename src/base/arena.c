@@ -34,14 +34,21 @@ static void block_unlink(Arena *arena, ArenaBlock *block) {
         block->next->previous = block->previous;
 }
 
-void *arena_alloc(Arena *arena, size_t size) {
-    size_t whole = size_add(size, sizeof(ArenaBlock));
-    ArenaBlock *block = heap_alloc(whole, true);
+static void *allocate(Arena *arena, size_t size, HeapUse use, bool zeroed) {
+    ArenaBlock *block = heap_alloc(size_add(size, sizeof(ArenaBlock)), use, zeroed);
     if (!block) {
         arena->exhausted = true;
         return NULL;
     }
     return block_link(arena, block);
+}
+
+void *arena_alloc(Arena *arena, size_t size) {
+    return allocate(arena, size, HEAP_OTHER, true);
+}
+
+void *arena_pixels(Arena *arena, size_t size, bool zeroed) {
+    return allocate(arena, size, HEAP_PIXELS, zeroed);
 }
 
 void *arena_array(Arena *arena, size_t count, size_t size) {

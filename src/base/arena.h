@@ -18,6 +18,8 @@ typedef struct {
 // Zeroed memory, or NULL.
 MUST_USE void *arena_alloc(Arena *arena, size_t size);
 MUST_USE void *arena_array(Arena *arena, size_t count, size_t size);
+// For an image, which may travel to a device.
+MUST_USE void *arena_pixels(Arena *arena, size_t size, bool zeroed);
 // Like realloc: the added bytes are not zeroed, and `memory` survives a failure.
 MUST_USE void *arena_resize(Arena *arena, void *memory, size_t size);
 // Frees one allocation early. NULL is ignored.

@@ -13,6 +13,7 @@ enum { LARGE = 4 << 20, PAGE = 4096, MAX_BLOCKS = 1024 };
 typedef struct {
     uint8_t *memory;
     size_t size;
+    HeapUse use;
     bool is_idle;
     const Pinner *pinner; // if it is pinned
 } Block;
@@ -65,11 +66,11 @@ static void drop_idle_blocks(bool has_device) {
 }
 
 // Blocks come in a few sizes, so that images of nearly one size can share them.
-static void *take_block(size_t size, bool *is_fresh) {
+static void *take_block(size_t size, HeapUse use, bool *is_fresh) {
     size = size_round_up(size, (size_t)1 << (60 - __builtin_clzll(size)));
     Block *found = NULL;
     for (Block *block = heap.blocks; block < heap.blocks + heap.count && !found; block++)
-        found = block->is_idle && block->size == size ? block : NULL;
+        found = block->is_idle && block->size == size && block->use == use ? block : NULL;
     *is_fresh = !found;
     if (!found) {
         drop_idle_blocks(false);
@@ -77,7 +78,7 @@ static void *take_block(size_t size, bool *is_fresh) {
         if (!memory || heap.count == MAX_BLOCKS)
             return memory;
         found = &heap.blocks[heap.count++];
-        *found = (Block){.memory = memory, .size = size};
+        *found = (Block){.memory = memory, .size = size, .use = use};
     }
     found->is_idle = false;
     heap.in_use += size;
@@ -85,14 +86,14 @@ static void *take_block(size_t size, bool *is_fresh) {
     return found->memory;
 }
 
-void *heap_alloc(size_t size, bool zeroed) {
+void *heap_alloc(size_t size, HeapUse use, bool zeroed) {
     if (size > PTRDIFF_MAX)
         return NULL;
     if (!heap.keeps || size < LARGE)
         return with_huge_pages(zeroed ? calloc(1, size) : malloc(size), size);
     bool is_fresh;
     pthread_mutex_lock(&heap.lock);
-    void *memory = take_block(size, &is_fresh);
+    void *memory = take_block(size, use, &is_fresh);
     pthread_mutex_unlock(&heap.lock);
     return memory && zeroed && !is_fresh ? memset(memory, 0, size) : memory;
 }
@@ -115,7 +116,7 @@ void *heap_resize(void *memory, size_t size) {
     size_t old = malloc_usable_size(memory);
     if (memory && size <= PTRDIFF_MAX && !(heap.keeps && MAX(old, size) >= LARGE))
         return realloc(memory, size);
-    void *moved = heap_alloc(size, false);
+    void *moved = heap_alloc(size, HEAP_OTHER, false);
     if (moved && memory) {
         memcpy(moved, memory, MIN(old, size));
         heap_free(memory);

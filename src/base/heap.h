@@ -5,7 +5,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-void *heap_alloc(size_t size, bool zeroed);
+// Kept blocks keep to one use. Pixels fill and pin a whole block, and a file's reserve seldom does,
+// so trading them would make a long batch grow.
+typedef enum { HEAP_OTHER, HEAP_PIXELS } HeapUse;
+
+void *heap_alloc(size_t size, HeapUse use, bool zeroed);
 void *heap_resize(void *memory, size_t size);
 void heap_free(void *memory);
 

@@ -34,8 +34,7 @@ bool extent_check_limit(Extent extent, size_t limit, Error *err) {
 static bool allocate(Arena *arena, Extent extent, Format format, bool zeroed, Image *image,
                      Error *err) {
     *image = (Image){.extent = extent, .format = format};
-    image->pixels = zeroed ? arena_alloc(arena, image_size(image))
-                           : arena_resize(arena, NULL, image_size(image));
+    image->pixels = arena_pixels(arena, image_size(image), zeroed);
     return image->pixels ||
            FAIL(err, STATUS_SYSTEM,
                 "out of memory for a %s %s image" REMEDY "free some memory, or use a smaller image",

@@ -4,8 +4,6 @@
 
 #include "../fuzz/fuzz.h"
 
-
-
 // Some mutants must be accepted and some refused, or the target is not being reached.
 static void exercise(const FuzzTarget *target, size_t rounds) {
     Samples seeds = fuzz_seeds(&arena, target), findings = {0};
@@ -68,9 +66,8 @@ TEST(long_repetitions_in_a_source_are_scanned) {
             for (size_t times = part ? 50000 : 1; times--;)
                 text_puts(&text, cases[i][part]);
         text_puts(&text, "\nF() F() F() F()");
-        
+
         fuzz_run(&source_target, text_bytes(&text));
-        
     }
 }
 
