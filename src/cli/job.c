@@ -44,6 +44,7 @@ static void shut_down(void *chain) {
 
 bool job_run_once(Cli *cli, const JobSteps *steps, Error *err) {
     Job job = job_start(cli);
+    job.spends_inputs = !cli->expect && !cli->preview;
     if (!steps->gather(&job, err))
         return false;
     bool ok =

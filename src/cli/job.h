@@ -5,8 +5,9 @@
 
 typedef struct {
     Cli *cli;
-    Inputs inputs; // positional ones, then those of --arg, then that of --expect
-    Strings files; // the outputs
+    Inputs inputs;      // positional ones, then those of --arg, then that of --expect
+    bool spends_inputs; // nothing reads their pixels once the outputs are ready to encode
+    Strings files;      // the outputs
     Run run;
     Copy copy;
     Outputs outputs;

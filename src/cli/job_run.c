@@ -83,10 +83,15 @@ static bool stage_outputs(Job *job, Error *err) {
     Cli *cli = job->cli;
     VEC_EACH (result, &cli->results) {
         Image image;
-        if (result->path && *result->path &&
-            !(job_result_image(job, result, path_is_npy(result->path), &image, err) &&
-              files_stage_image(cli, &job->outputs, result->path, &image, PNG_KEEP_COLOUR_SPACE,
-                                err)))
+        if (!result->path || !*result->path)
+            continue;
+        if (!job_result_image(job, result, path_is_npy(result->path), &image, err))
+            return false;
+        if (job->spends_inputs && result == &cli->results.items[cli->results.count - 1])
+            VEC_EACH (input, &job->inputs)
+                image_release(&cli->arena, &input->image);
+        if (!files_stage_image(cli, &job->outputs, result->path, &image, PNG_KEEP_COLOUR_SPACE,
+                               err))
             return false;
     }
     if (!cli->expect)
