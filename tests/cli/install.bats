@@ -152,6 +152,6 @@ offers() {
     needs_command zsh
     # shellcheck disable=SC2016 # zsh expands it
     run -0 zsh -fc '_arguments() { print -rl -- $@ }; words=(ptxrun copy -) CURRENT=3; . $1' - "$BUILT/manual/ptxrun.zsh"
-    prints '*--via=[' ':(texobj texref)' "the device's"
+    prints '*--via=[' ':(texobj texref)' "a folder's files"
     lacks "$output" --then
 }
