@@ -14,6 +14,7 @@ export BUILD PTXRUN_TEST_DATA work PATH="$PATH:$PWD/.deps/root/usr/bin" PTXRUN_C
 unset PTXRUN_DEVICE
 # The leak check can crash on what gcc 12's sanitizer guesses about a loaded library's TLS.
 export ASAN_OPTIONS=suppressions=$PWD/tests/asan.supp:intercept_tls_get_addr=0${ASAN_OPTIONS:+:$ASAN_OPTIONS}
+export TSAN_OPTIONS=suppressions=$PWD/tests/tsan.supp${TSAN_OPTIONS:+:$TSAN_OPTIONS}
 
 report=$("$BUILD/ptxrun" doctor --json || true)
 export HAS_GPU=
