@@ -39,13 +39,6 @@ void error_prefix(Error *err, const char *subject) {
     copy_cut(err->message, sizeof err->message, whole);
 }
 
-void error_set_remedy(Error *err, const char *format, ...) {
-    va_list args;
-    va_start(args, format);
-    vsnprintf(err->remedy, sizeof err->remedy, format, args);
-    va_end(args);
-}
-
 void error_set_detail(Error *err, const char *detail) {
     copy_cut(err->detail, sizeof err->detail, detail);
 }

@@ -37,6 +37,6 @@ PRINTF_LIKE(3) void error_set(Error *err, Status status, const char *format, ...
 
 // Puts "subject: " before the message, for callers that know which file was meant.
 void error_prefix(Error *err, const char *subject);
-PRINTF_LIKE(2) void error_set_remedy(Error *err, const char *format, ...);
+
 void error_set_detail(Error *err, const char *detail);
 void error_clear(Error *err);
