@@ -97,7 +97,7 @@ static size_t suited(Deflater *d, Bytes strip) {
         matched = with_zlib(d, strip, 5);
     if (matched <= plain)
         return matched;
-    return plain < strip.size - strip.size / 128 ? huffman_encode(&code, strip, d->pairs, d->out)
+    return plain < strip.size - strip.size / 128 ? huffman_encode(&code, strip, &d->pairs, d->out)
                                                  : SIZE_MAX;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "base/processor.h"
+#include "image/inflate_tables.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,8 +18,11 @@ static size_t count_bytes(Bytes bytes, uint32_t counts[HUFFMAN_SYMBOLS]) {
     size_t total = 0, stride = bytes.size < SAMPLED_FROM ? SAMPLE_SIZE : SAMPLE_STRIDE;
     for (size_t at = 0; at < bytes.size; at += stride) {
         size_t length = MIN(SAMPLE_SIZE, bytes.size - at);
-        for (size_t i = 0; i < length; i++)
-            parts[i % 4][bytes.data[at + i]]++;
+        const uint8_t *next = bytes.data + at, *end = next + length;
+        for (; end - next >= 4; next += 4)
+            parts[0][next[0]]++, parts[1][next[1]]++, parts[2][next[2]]++, parts[3][next[3]]++;
+        for (; next < end; next++)
+            parts[0][*next]++;
         total += length;
     }
     for (size_t i = 0; i < 256; i++)
@@ -79,7 +83,9 @@ typedef struct {
     uint64_t pending, count;
 } Bits;
 
-// At most 56 bits at once. It writes 8 bytes ahead.
+enum { MOST_AT_ONCE = 56 };
+
+// It writes 8 bytes ahead.
 INLINE void put(Bits *bits, uint64_t value, uint64_t count) {
     bits->pending |= value << bits->count;
     bits->count += count;
@@ -89,13 +95,6 @@ INLINE void put(Bits *bits, uint64_t value, uint64_t count) {
     bits->count %= 8;
 }
 
-static uint32_t reversed(uint32_t value, unsigned count) {
-    uint32_t result = 0;
-    for (; count--; value >>= 1)
-        result = result << 1 | (value & 1);
-    return result;
-}
-
 // The lengths are themselves coded in a plain 4 bits each. Two unused distances make a whole code.
 static void put_header(Bits *bits, const HuffmanCode *code) {
     put(bits, 2 << 1, 3);
@@ -103,46 +102,68 @@ static void put_header(Bits *bits, const HuffmanCode *code) {
     for (int i = 0; i < 19; i++)
         put(bits, i < 3 ? 0 : 4, 3);
     for (size_t i = 0; i < HUFFMAN_SYMBOLS + 2; i++)
-        put(bits, reversed(i < HUFFMAN_SYMBOLS ? code->lengths[i] : 1, 4), 4);
+        put(bits, bits_reversed(i < HUFFMAN_SYMBOLS ? code->lengths[i] : 1, 4), 4);
 }
 
 static void assign_codes(const HuffmanCode *code, uint32_t *codes) {
     for (uint32_t length = 1, next = 0; length <= HUFFMAN_MAX_BITS; length++, next <<= 1)
         for (size_t i = 0; i < HUFFMAN_SYMBOLS; i++)
             if (code->lengths[i] == length)
-                codes[i] = reversed(next++, length);
+                codes[i] = bits_reversed(next++, length);
 }
 
-// A pair has its length in its low 6 bits.
+typedef struct {
+    uint64_t value, count;
+} Codes;
+
+INLINE Codes four_codes(const HuffmanPairs *pairs, const uint8_t *at) {
+    size_t low = (size_t)(at[0] | at[1] << 8), high = (size_t)(at[2] | at[3] << 8);
+    return (Codes){pairs->codes[low] | (uint64_t)pairs->codes[high] << pairs->lengths[low],
+                   (uint64_t)pairs->lengths[low] + pairs->lengths[high]};
+}
+
+// For each whole 8 bytes.
 INLINE Bits put_pairs(Bits bits, const HuffmanCode *code, const uint32_t *codes, Bytes bytes,
-                      uint32_t *restrict pairs) {
-    uint32_t firsts[256], lengths[256];
+                      HuffmanPairs *restrict pairs) {
+    uint32_t firsts[256], shifts[256];
+    uint8_t lengths[256];
     for (size_t i = 0; i < 256; i++)
-        firsts[i] = codes[i], lengths[i] = code->lengths[i];
-    for (size_t second = 0; second < 256; second++)
+        firsts[i] = codes[i], shifts[i] = lengths[i] = code->lengths[i];
+    for (size_t second = 0; second < 256; second++) {
+        uint32_t last = firsts[second];
+        uint8_t length = lengths[second];
         for (size_t first = 0; first < 256; first++)
-            pairs[second * 256 + first] = (firsts[first] | codes[second] << lengths[first]) << 6 |
-                                          (lengths[first] + code->lengths[second]);
-    for (const uint8_t *at = bytes.data, *end = at + bytes.size / 4 * 4; at < end; at += 4) {
-        uint64_t low = pairs[at[0] | at[1] << 8], high = pairs[at[2] | at[3] << 8];
-        put(&bits, low >> 6 | high >> 6 << (low & 63), (low + high) & 63);
+            pairs->codes[second * 256 + first] = firsts[first] | last << shifts[first];
+        for (size_t first = 0; first < 256; first++)
+            pairs->lengths[second * 256 + first] = (uint8_t)(lengths[first] + length);
+    }
+    // Where eight codes would often not fit at once, asking costs more than it saves.
+    uint64_t most = code->bits_per_byte < 5 ? MOST_AT_ONCE : 0;
+    for (const uint8_t *at = bytes.data, *end = at + bytes.size / 8 * 8; at < end; at += 8) {
+        Codes low = four_codes(pairs, at), high = four_codes(pairs, at + 4);
+        if (low.count + high.count <= most) {
+            put(&bits, low.value | high.value << low.count, low.count + high.count);
+        } else {
+            put(&bits, low.value, low.count);
+            put(&bits, high.value, high.count);
+        }
     }
     return bits;
 }
 
 FOR_AVX2 static Bits put_pairs_with_avx2(Bits bits, const HuffmanCode *code, const uint32_t *codes,
-                                         Bytes bytes, uint32_t *pairs) {
+                                         Bytes bytes, HuffmanPairs *pairs) {
     return put_pairs(bits, code, codes, bytes, pairs);
 }
 
-size_t huffman_encode(const HuffmanCode *code, Bytes bytes, HuffmanPairs pairs, uint8_t *out) {
+size_t huffman_encode(const HuffmanCode *code, Bytes bytes, HuffmanPairs *pairs, uint8_t *out) {
     Bits bits = {out, 0, 0};
     uint32_t codes[HUFFMAN_SYMBOLS] = {0};
     assign_codes(code, codes);
     put_header(&bits, code);
     bits = processor_has_avx2() ? put_pairs_with_avx2(bits, code, codes, bytes, pairs)
                                 : put_pairs(bits, code, codes, bytes, pairs);
-    for (size_t i = bytes.size / 4 * 4; i < bytes.size; i++)
+    for (size_t i = bytes.size / 8 * 8; i < bytes.size; i++)
         put(&bits, codes[bytes.data[i]], code->lengths[bytes.data[i]]);
     put(&bits, codes[END_OF_BLOCK], code->lengths[END_OF_BLOCK]);
     // An empty stored block brings the stream to a whole byte.

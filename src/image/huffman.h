@@ -12,7 +12,10 @@ typedef struct {
 } HuffmanCode;
 
 // For each two bytes, their codes and the length of both.
-typedef uint32_t HuffmanPairs[1 << 16];
+typedef struct {
+    uint32_t codes[1 << 16];
+    uint8_t lengths[1 << 16];
+} HuffmanPairs;
 
 // From a sample of the bytes; every byte gets a code.
 HuffmanCode huffman_design(Bytes bytes);
@@ -23,4 +26,4 @@ static inline size_t huffman_bound(size_t size) {
 }
 
 // Writes a block that is not the last, and ends on a whole byte. Gives its size.
-size_t huffman_encode(const HuffmanCode *code, Bytes bytes, HuffmanPairs pairs, uint8_t *out);
+size_t huffman_encode(const HuffmanCode *code, Bytes bytes, HuffmanPairs *pairs, uint8_t *out);

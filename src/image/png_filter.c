@@ -9,7 +9,7 @@
 #define INLINE static inline __attribute__((always_inline))
 
 // Loops of a fixed length vectorise at -O2.
-enum { RUN = 256 };
+enum { RUN = 256, CACHE_LINE = 64 };
 // A long row is judged by a sample of it.
 enum { LONG_ROW = 4096, SPARSE_STRIDE = 4 * RUN };
 
@@ -41,9 +41,15 @@ INLINE void apply(RowFilter filter, uint8_t *restrict out, const uint8_t *restri
     size_t at = 0;
     for (; at < step; at++)
         out[at] = (uint8_t)(row[at] - png_predict(filter, 0, above[at], 0));
-    for (; at + RUN <= size; at += RUN)
+    // The last run overlaps the one before.
+    for (; size >= step + RUN && at < size; at += RUN) {
+        at = MIN(at, size - RUN);
+        // The next row is first read in samples, which the processor cannot foresee.
+        for (size_t i = 0; i < RUN; i += CACHE_LINE)
+            __builtin_prefetch(row + size + at + i);
         for (size_t i = 0; i < RUN; i++)
             out[at + i] = residue(filter, row + at + i, above + at + i, step);
+    }
     for (; at < size; at++)
         out[at] = residue(filter, row + at, above + at, step);
 }

@@ -1,6 +1,7 @@
 // Each pixel needs the one before it, so vectors hold one pixel's channels.
 #include "image/png_filter.h"
 
+#include "base/checked.h"
 #include "base/processor.h"
 
 #include <string.h>
@@ -44,10 +45,12 @@ FOR_AVX2 INLINE __m128i load_widened(const uint8_t *at) {
     return _mm_cvtepu8_epi16(_mm_loadu_si64(at));
 }
 
+FOR_AVX2 INLINE __m128i load(const uint8_t *at) {
+    return _mm_loadu_si128((const __m128i *)at);
+}
+
 // Only `a` waits for the pixel before, so all that can be is worked out without it.
-FOR_AVX2 INLINE __m128i predict(RowFilter filter, __m128i a, __m128i b, __m128i c) {
-    if (filter != ROW_PAETH)
-        return filter == ROW_SUB ? a : _mm_srli_epi16(_mm_add_epi16(a, b), 1);
+FOR_AVX2 INLINE __m128i paeth(__m128i a, __m128i b, __m128i c) {
     __m128i rise = _mm_sub_epi16(b, c), to_a = _mm_abs_epi16(rise),
             to_b = _mm_abs_epi16(_mm_sub_epi16(a, c));
     __m128i to_c = _mm_abs_epi16(_mm_add_epi16(a, _mm_sub_epi16(rise, c)));
@@ -55,16 +58,27 @@ FOR_AVX2 INLINE __m128i predict(RowFilter filter, __m128i a, __m128i b, __m128i 
     return _mm_blendv_epi8(a, other, _mm_cmpgt_epi16(to_a, _mm_min_epi16(to_b, to_c)));
 }
 
-// It moves 8 bytes for each pixel, so it stops short of the row's end, and gives where.
+// It reads up to 16 bytes for each pixel, so it stops short of the row's end, and gives where.
 FOR_AVX2 INLINE size_t undo_pixels(RowFilter filter, uint8_t *row, const uint8_t *filtered,
                                    const uint8_t *above, size_t size, size_t step) {
-    __m128i a = _mm_setzero_si128(), c = a;
+    const __m128i ones = _mm_set1_epi8(-1);
+    __m128i a = filter == ROW_AVERAGE ? ones : _mm_setzero_si128(), c = a, pixel;
     size_t at = 0;
-    for (; at + 8 <= size; at += step) {
-        __m128i b = load_widened(above + at);
-        a = _mm_add_epi8(predict(filter, a, b, c), load_widened(filtered + at));
-        _mm_storeu_si64(row + at, _mm_packus_epi16(a, a));
-        c = b;
+    for (size_t end = size - MIN(size, sizeof a); at < end; at += step) {
+        if (filter == ROW_SUB) {
+            pixel = a = _mm_add_epi8(a, load(filtered + at));
+        } else if (filter == ROW_AVERAGE) {
+            // The instruction rounds up, which on complements is PNG's rounding down.
+            a = _mm_sub_epi8(_mm_avg_epu8(a, _mm_xor_si128(ones, load(above + at))),
+                             load(filtered + at));
+            pixel = _mm_xor_si128(a, ones);
+        } else {
+            __m128i b = load_widened(above + at);
+            a = _mm_add_epi8(paeth(a, b, c), load_widened(filtered + at));
+            pixel = _mm_packus_epi16(a, a);
+            c = b;
+        }
+        _mm_storeu_si64(row + at, pixel);
     }
     return at;
 }

@@ -11,8 +11,8 @@ build=${1:?usage: tests/fuzz/run.sh BUILD_FOLDER [TARGET...]}
 shift
 out=$build/fuzz
 clang=${FUZZ_CC:-clang}
-declare -A longest=([png]=4096 [npy]=512 [ptx]=32768 [binary]=16384 [source]=8192 [expression]=512
-    [arguments]=1024)
+declare -A longest=([png]=4096 [inflate]=4096 [npy]=512 [ptx]=32768 [binary]=16384 [source]=8192
+    [expression]=512 [arguments]=1024)
 read -ra targets <<<"${*:-${FUZZ_TARGETS:-${!longest[*]}}}"
 
 fail() {
@@ -62,7 +62,7 @@ add_compiled_seeds() {
 words() {
     local files=(src/run/expression.c)
     case $1 in
-    png | npy) files=(src/image/{png_chunks,npy}.c) ;;
+    png | inflate | npy) files=(src/image/{png_chunks,npy}.c) ;;
     ptx | binary) files=(src/kernel/*.c src/device/cpu/{decode*,scalar_*,mode}.c) ;;
     source) files=(src/compile/{lexer,macros,outline,sources,survey}.c) ;;
     arguments) files+=(src/cli/options.c src/run/plan_arguments.c src/image/format.c) ;;

@@ -32,6 +32,10 @@ TEST(pngs_agree_with_libpng_or_are_refused) {
     exercise(&png_target, 1500);
 }
 
+TEST(streams_agree_with_zlib_or_are_refused) {
+    exercise(&inflate_target, 5000);
+}
+
 TEST(arrays_are_read_or_refused) {
     exercise(&npy_target, 5000);
 }
@@ -71,8 +75,8 @@ TEST(long_repetitions_in_a_source_are_scanned) {
     }
 }
 
-RUN_TESTS(CASE(pngs_agree_with_libpng_or_are_refused), CASE(arrays_are_read_or_refused),
-          CASE(ptx_is_planned_and_decoded_or_refused), CASE(binaries_are_read_or_refused),
-          CASE(host_code_is_set_aside_and_lines_stay), CASE(expressions_are_evaluated_or_refused),
-          CASE(argument_files_are_planned_or_refused),
+RUN_TESTS(CASE(pngs_agree_with_libpng_or_are_refused), CASE(streams_agree_with_zlib_or_are_refused),
+          CASE(arrays_are_read_or_refused), CASE(ptx_is_planned_and_decoded_or_refused),
+          CASE(binaries_are_read_or_refused), CASE(host_code_is_set_aside_and_lines_stay),
+          CASE(expressions_are_evaluated_or_refused), CASE(argument_files_are_planned_or_refused),
           CASE(long_repetitions_in_a_source_are_scanned))

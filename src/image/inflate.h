@@ -1,0 +1,16 @@
+// Inflates a zlib stream that lies in pieces, a little at a time.
+//
+// A photo's stream mixes literals and short matches at random, so other inflaters spend most of
+// their time on mispredicted branches. This one reads both without a branch between them.
+#pragma once
+
+#include "base/text.h"
+
+typedef struct Inflater Inflater;
+
+// For reads of up to `most` bytes. NULL if memory has run out.
+Inflater *inflater_create(Arena *arena, const Bytes *pieces, size_t count, size_t most);
+// The next bytes, which last until the next call. NULL if the stream is damaged or has too few.
+const uint8_t *inflater_read(Inflater *inflater, size_t size);
+// Whether the stream and the pieces both end here. It gives the Adler-32 that the stream states.
+MUST_USE bool inflater_finish(Inflater *inflater, uint32_t *adler);
