@@ -128,7 +128,7 @@ test: deps
 
 bench: deps
 	@$(SUBMAKE) $(BENCHMARKS) $(BENCH_TOOLS) $(TEST_TOOLS)
-	@for benchmark in $(BENCHMARKS); do $$benchmark || exit; done
+	@for benchmark in $(filter-out %/inflate,$(BENCHMARKS)); do $$benchmark || exit; done
 	@python3 bench/peers.py $(BUILD)
 
 # The oldest NVRTC makes the PTX that the most drivers load.

@@ -163,6 +163,14 @@ def compare(b: Bench) -> None:
     show("compare of two different photos", b.race(commands, 7, code=1))
 
 
+def inflate(b: Bench) -> None:
+    own = b.work / "photo-by-ptxrun.png"
+    b.cost([b.ptxrun, "copy", b.image("photo"), own])
+    files = [b.image("photo"), own, b.image("screenshot"), b.image("noise")]
+    print(flush=True)
+    subprocess.run([b.build / "bench/inflate", *files], check=True)
+
+
 def size(b: Bench) -> None:
     print("\noutput size")
     for kind in ("photo", "screenshot", "noise"):
@@ -281,6 +289,7 @@ def main() -> None:
         copy,
         folder,
         compare,
+        inflate,
         size,
         memory,
         scaling,
