@@ -134,11 +134,20 @@ typedef struct {
     Cli cli; // the files' threads read the batch's own meanwhile
 } Startup;
 
+// A mistyped name would otherwise fail every file in turn.
+static bool check_arguments(Cli *cli, Error *err) {
+    VEC_EACH (stage, &cli->chain.stages)
+        if (!plan_check_arguments(&cli->arena, &stage->signature, &stage->options, err))
+            return false;
+    return true;
+}
+
 static void start_device(void *context) {
     Startup *s = context;
     Ledger *ledger = s->batch->ledger;
     s->cli.quiet |= ledger->has_started;
-    if (startup(&s->cli, NULL, &ledger->fatal) && s->cli.chain.device)
+    if (startup(&s->cli, NULL, &ledger->fatal) && check_arguments(&s->cli, &ledger->fatal) &&
+        s->cli.chain.device)
         ledger->device = *s->cli.chain.device;
     ledger->has_started = true;
 }

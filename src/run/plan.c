@@ -151,6 +151,23 @@ static void explain_bindings_at(Planner *p, size_t at) {
     }
 }
 
+static void list_bindings(Planner *p) {
+    VEC_EACH (slot, &p->signature->slots)
+        VEC_ADD(p->arena, &p->bindings,
+                (Binding){.slot = slot,
+                          .atom = ATOM_SLOT + (Atom)p->bindings.count,
+                          .size = size_name_read(p->signature, slot),
+                          .reasons = {.arena = p->arena}});
+}
+
+bool plan_check_arguments(Arena *arena, const Signature *signature, const LaunchOptions *options,
+                          Error *err) {
+    PlanRequest request = {.signature = signature, .options = options};
+    Planner p = {.arena = arena, .request = &request, .signature = signature, .err = err};
+    list_bindings(&p);
+    return arena_check(arena, err) && plan_arguments(&p);
+}
+
 bool plan_make(Arena *arena, const PlanRequest *request, Plan *plan, Error *err) {
     const Signature *signature = request->signature;
     *plan = (Plan){.signature = signature};
@@ -159,12 +176,7 @@ bool plan_make(Arena *arena, const PlanRequest *request, Plan *plan, Error *err)
     p.names = (Names){planner_lookup, &p,
                       "width, height, depth, pixels, NAME.width, NAME.height, NAME.channels, "
                       "NAME.pitch and the kernel's scalars"};
-    VEC_EACH (slot, &signature->slots)
-        VEC_ADD(arena, &p.bindings,
-                (Binding){.slot = slot,
-                          .atom = ATOM_SLOT + (Atom)p.bindings.count,
-                          .size = size_name_read(signature, slot),
-                          .reasons = {.arena = arena}});
+    list_bindings(&p);
     // Bindings point into the list of resources, so it must never move.
     plan->resources.items = arena_array(arena, signature->slots.count, sizeof(Resource));
     plan->parameters = arena_alloc(arena, signature->kernel.function->parameter_size);

@@ -74,6 +74,9 @@ typedef struct {
 } PlanRequest;
 
 MUST_USE bool plan_make(Arena *arena, const PlanRequest *request, Plan *plan, Error *err);
+// The part of it that needs no input: whether each --arg names something that the kernel has.
+MUST_USE bool plan_check_arguments(Arena *arena, const Signature *signature,
+                                   const LaunchOptions *options, Error *err);
 
 // By a slot's name or index, or that of the struct that holds it. NULL if there is none.
 const Resource *plan_find_resource(const Plan *plan, const char *name);

@@ -110,6 +110,9 @@ EOF
     echo '__global__ void k() { oops; }' >k.cu
     exits 3 run k.cu in -o out
     equal "$(grep -c 'does not compile' <<<"$stderr")" 1
+    exits 2 run invert in -o out --then rotate --arg degres=3
+    equal "$(grep -c "has no parameter, reference or variable 'degres'" <<<"$stderr")" 1
+    equal "$output" ""
     exits 2 copy in out.png
     says "is no folder"
     exits 2 copy in out --shard 3/3
