@@ -11,8 +11,11 @@
 enum {
     WINDOW = 32768,
     INPUT_SIZE = 32 << 10,
-    INPUT_MARGIN = 1024, // more than a block's header can take
-    OUTPUT_MARGIN = 512, // more than one step can write
+    // Limits are checked only between steps. A step reads at most a block's header, of 7 bits for
+    // each code, and writes at most two phrases and the longest match.
+    INPUT_MARGIN = (17 + 19 * 3 + 7 * (LITERAL_SYMBOLS + DISTANCE_SYMBOLS)) / 8 + 4 * 8,
+    OUTPUT_MARGIN = 2 * (PHRASE_LITERALS + SHORT_MATCH) + 258 + SHORT_MATCH,
+    PADDING = 8 + INPUT_MARGIN,
 };
 
 typedef struct {
@@ -32,7 +35,7 @@ struct Inflater {
     size_t taken; // of the piece
     Bits bits;
     const uint8_t *input_end, *input_limit; // before the limit, INPUT_MARGIN bytes may be read
-    uint8_t input[INPUT_SIZE + 2 * INPUT_MARGIN];
+    uint8_t *input;
 
     uint8_t *first, *unread, *out; // matches reach no further back than `first`
     uint8_t output[];
@@ -95,7 +98,7 @@ static bool have_input(Inflater *z) {
         z->taken = z->taken + more == z->piece->size ? 0 : z->taken + more;
         z->piece += !z->taken;
     }
-    memset(z->input + size, 0, sizeof z->input - INPUT_SIZE);
+    memset(z->input + size, 0, PADDING);
     z->input_end = z->input + size;
     z->input_limit = z->piece == z->pieces_end ? z->input_end + 8 : z->input_end - INPUT_MARGIN;
     return true;
@@ -315,7 +318,7 @@ static bool produce(Inflater *z, size_t size) {
 
 Inflater *inflater_create(Arena *arena, const Bytes *pieces, size_t count, size_t most) {
     Inflater *z = arena_alloc(arena, size_add(sizeof *z + WINDOW + OUTPUT_MARGIN, most));
-    if (!z)
+    if (!z || !(z->input = arena_alloc(arena, INPUT_SIZE + PADDING)))
         return NULL;
     z->has_avx2 = processor_has_avx2();
     z->piece = pieces;

@@ -15,7 +15,6 @@ enum {
     PHRASE_BITS = 11,
     PHRASE_LITERALS = 4,
     SHORT_MATCH = 16,
-
 };
 
 typedef struct {
@@ -51,7 +50,7 @@ typedef struct {
     PrefixCode literals, distances;
 } BlockCodes;
 
-// These are false for lengths that make no code, by zlib's rules.
+// These are false unless the lengths use up all codes, or are none, or a single one of 1 bit.
 MUST_USE bool prefix_code_build(PrefixCode *code, const uint8_t *lengths, size_t count);
 // `lengths` has the literal code's, and then the distance code's.
 MUST_USE bool block_codes_build(BlockCodes *codes, const uint8_t *lengths, size_t literals,

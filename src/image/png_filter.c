@@ -46,7 +46,8 @@ INLINE void apply(RowFilter filter, uint8_t *restrict out, const uint8_t *restri
         at = MIN(at, size - RUN);
         // The next row is first read in samples, which the processor cannot foresee.
         for (size_t i = 0; i < RUN; i += CACHE_LINE)
-            __builtin_prefetch(row + size + at + i);
+            // NOLINTNEXTLINE(performance-no-int-to-ptr): after the last row, it is no valid pointer
+            __builtin_prefetch((const void *)((uintptr_t)row + size + at + i));
         for (size_t i = 0; i < RUN; i++)
             out[at + i] = residue(filter, row + at + i, above + at + i, step);
     }

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-enum { WINDOW = 32768, END = 256, LITERALS = 286, DISTANCES = 30 };
+enum { WINDOW = 32768, END = 256, LITERALS = 286, DISTANCES = 30, DYNAMIC = 2 };
 
 static uint64_t seed;
 
@@ -159,14 +159,24 @@ static void put_match(Writer *w, const Code *literals, size_t symbol, const Code
     w->size += i < 28 ? lengths[i] + longer : 258;
 }
 
+// The code that the other codes' lengths are written in has 4 bits for 0 to 12, and 5 for the rest.
+static void put_length(Writer *w, unsigned symbol) {
+    put_code(w, symbol < 13 ? symbol : symbol + 13, symbol < 13 ? 4 : 5);
+}
+
+static void start_block(Writer *w, bool is_last, unsigned type, unsigned literals,
+                        unsigned distances) {
+    put(w, is_last | type << 1 | (literals - END - 1) << 3 | (distances - 1) << 8 | 15 << 13, 17);
+    for (const char *bits = "5554444444444454545"; *bits; bits++)
+        put(w, (uint32_t)(*bits - '0'), 3);
+}
+
 static void put_random_block(Writer *w, bool is_last) {
     Code literals = random_code(LITERALS, END),
-         distances = random_code(DISTANCES, (uint16_t)below(DISTANCES));
-    put(w, is_last | 2 << 1 | (LITERALS - END - 1) << 3 | (DISTANCES - 1) << 8 | 15 << 13, 17);
-    for (int i = 0; i < 19; i++)
-        put(w, i < 3 ? 0 : 4, 3);
+         distances = below(10) ? random_code(DISTANCES, (uint16_t)below(DISTANCES)) : (Code){0};
+    start_block(w, is_last, DYNAMIC, LITERALS, DISTANCES);
     for (size_t i = 0; i < LITERALS + DISTANCES; i++)
-        put_code(w, i < LITERALS ? literals.lengths[i] : distances.lengths[i - LITERALS], 4);
+        put_length(w, i < LITERALS ? literals.lengths[i] : distances.lengths[i - LITERALS]);
     for (size_t left = any_scale(12); left--;) {
         // Short codes, which make phrases, are picked more often.
         size_t symbol = literals.symbols[below(literals.used)];
@@ -175,7 +185,7 @@ static void put_random_block(Writer *w, bool is_last) {
             symbol =
                 other != END && literals.lengths[other] < literals.lengths[symbol] ? other : symbol;
         }
-        if (symbol > END)
+        if (symbol > END && distances.used)
             put_match(w, &literals, symbol, &distances);
         else if (symbol < END)
             put_code(w, literals.codes[symbol], literals.lengths[symbol]), w->size++;
@@ -208,6 +218,84 @@ TEST(any_codes_are_read_as_zlib_reads_them) {
     }
 }
 
+// Ends a stream of `size` zeroes. Both zlib and the inflater must find it sound, or both not.
+static void assert_verdict(Writer *w, size_t size, bool is_sound, const char *what) {
+    uint8_t *zeroes = arena_alloc(&arena, size), *out = arena_alloc(&arena, size);
+    put(w, 0, (8 - w->count) % 8);
+    put(w, __builtin_bswap32((uint32_t)adler32_z(1, zeroes, size)), 32);
+    Bytes stream = text_bytes(&w->stream);
+    require((uncompress(out, &(uLong){size}, stream.data, stream.size) == Z_OK) == is_sound,
+            "zlib on %s", what);
+    for (int round = 0; round < 10; round++)
+        require(inflates_to(stream, (Bytes){zeroes, size}) == is_sound, "%s", what);
+}
+
+// The codes for a 0, the block's end and a match of three are 10, 11 and 0.
+static void put_literal_lengths(Writer *w, unsigned from, unsigned count) {
+    for (unsigned i = from; i < count; i++)
+        put_length(w, i == 0 || i == END ? 2 : i == END + 1);
+}
+
+TEST(a_match_from_before_the_start_is_refused) {
+    static const unsigned sizes[] = {1, 20, 1000, 20000, WINDOW - 1};
+    seed = 5;
+    for (unsigned i = 0; i < 2 * COUNT_OF(sizes); i++) {
+        unsigned size = sizes[i / 2], back = size + i % 2 - 1, far = 0, far_bits = 0;
+        for (; back >> far_bits; far++, far_bits = MAX(far / 2, 1) - 1)
+            back -= 1U << far_bits;
+        Writer w = {.stream = {.arena = &arena}};
+        put(&w, 0x0178, 24);
+        put(&w, ~size << 16 | size, 32);
+        text_append(&w.stream, arena_alloc(&arena, size), size);
+        start_block(&w, true, DYNAMIC, LITERALS, far + 1);
+        put_literal_lengths(&w, 0, LITERALS);
+        for (unsigned k = 0; k <= far; k++)
+            put_length(&w, k == far);
+        put(&w, back << 2, 2 + far_bits);
+        put_code(&w, 3, 2);
+        assert_verdict(&w, size + 3, i % 2 == 0, arena_printf(&arena, "distance %u", size + i % 2));
+    }
+}
+
+TEST(blocks_with_one_defect_are_refused) {
+    enum { REPEAT = 16, THREE_ZEROES = 17 };
+    static const struct {
+        const char *what;
+        bool is_sound;
+        unsigned type, literals, distances;
+        uint8_t distance_lengths[3];
+        bool starts_by_repeating;
+    } cases[] = {
+        {"two distances", true, DYNAMIC, LITERALS, DISTANCES, {1, 1}, false},
+        {"a repeat up to the end", true, DYNAMIC, LITERALS, 5, {1, 1, THREE_ZEROES}, false},
+        {"a repeat past the end", false, DYNAMIC, LITERALS, 4, {1, 1, THREE_ZEROES}, false},
+        {"a repeat of nothing", false, DYNAMIC, LITERALS, DISTANCES, {1, 1}, true},
+        {"block type 3", false, 3, LITERALS, DISTANCES, {1, 1}, false},
+        {"too many literals", false, DYNAMIC, LITERALS + 1, 2, {1, 1}, false},
+        {"too many distances", false, DYNAMIC, END + 2, DISTANCES + 1, {1, 1}, false},
+        {"a single code of 2 bits", false, DYNAMIC, LITERALS, DISTANCES, {2}, false},
+        {"codes left over", false, DYNAMIC, LITERALS, DISTANCES, {1, 2}, false},
+        {"too few codes to go round", false, DYNAMIC, LITERALS, DISTANCES, {1, 1, 1}, false},
+    };
+    seed = 6;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Writer w = {.stream = {.arena = &arena}};
+        put(&w, 0x0178, 16);
+        start_block(&w, true, cases[i].type, cases[i].literals, cases[i].distances);
+        if (cases[i].starts_by_repeating)
+            put_length(&w, REPEAT), put(&w, 0, 2);
+        put_literal_lengths(&w, cases[i].starts_by_repeating ? 3 : 0, cases[i].literals);
+        for (unsigned k = 0; k < cases[i].distances; k++) {
+            unsigned symbol = k < 3 ? cases[i].distance_lengths[k] : 0;
+            put_length(&w, symbol);
+            if (symbol == THREE_ZEROES)
+                put(&w, 0, 3), k += 2;
+        }
+        put_code(&w, 2 << 2 | 3, 4);
+        assert_verdict(&w, 1, cases[i].is_sound, cases[i].what);
+    }
+}
+
 TEST(too_few_or_too_many_bytes_are_refused) {
     seed = 3;
     for (size_t round = 0; round < 200; round++) {
@@ -235,5 +323,6 @@ TEST(the_headers_that_zlib_refuses_are_refused) {
 }
 
 RUN_TESTS(CASE(what_zlib_writes_is_read), CASE(any_codes_are_read_as_zlib_reads_them),
+          CASE(a_match_from_before_the_start_is_refused), CASE(blocks_with_one_defect_are_refused),
           CASE(too_few_or_too_many_bytes_are_refused),
           CASE(the_headers_that_zlib_refuses_are_refused))
