@@ -76,13 +76,15 @@ static Part part_of(Phrase phrase, uint32_t pattern, uint32_t extra_bits) {
         size_t starts[PHRASE_BITS + 2]; \
     }
 
+enum { MOST_MATCHES = SHORT_MATCH * DISTANCE_SYMBOLS };
+
 typedef struct {
     PARTS(BLOCK_END) literals;
-    PARTS(SHORT_MATCH *DISTANCE_SYMBOLS) matches;
+    PARTS(MOST_MATCHES) matches;
     PARTS(2 << PHRASE_BITS) openings; // runs of literals that may go on
 } Parts;
 
-static void list_literals(const PrefixCode *code, uint8_t bits, Parts *parts) {
+static void list_literals(const PrefixCode *code, unsigned bits, Parts *parts) {
     size_t count = parts->literals.starts[bits];
     for (uint32_t i = code->starts[bits]; i < code->starts[bits + 1] && code->sorted[i] < BLOCK_END;
          i++)
@@ -92,7 +94,7 @@ static void list_literals(const PrefixCode *code, uint8_t bits, Parts *parts) {
 }
 
 static void list_matches(const BlockCodes *codes, const uint8_t *lengths, size_t symbols,
-                         uint8_t bits, Parts *parts) {
+                         unsigned bits, Parts *parts) {
     const PrefixCode *distances = &codes->distances;
     size_t count = parts->matches.starts[bits];
     for (unsigned symbol = BLOCK_END + 1;
@@ -112,7 +114,7 @@ static void list_matches(const BlockCodes *codes, const uint8_t *lengths, size_t
                 parts->matches.items[count++] =
                     part_of((Phrase){.length = (uint8_t)(length.base + more),
                                      .distance_symbol = far,
-                                     .code_bits = bits},
+                                     .code_bits = (uint8_t)bits},
                             pattern | more << lengths[symbol], distance_span(far).bits);
         }
     }
@@ -160,7 +162,7 @@ static void build_phrases(BlockCodes *codes, const uint8_t *lengths, size_t symb
     parts.literals.starts[1] = parts.matches.starts[1] = parts.openings.starts[0] = 0;
     parts.openings.starts[1] = 1;
     enter(codes, parts.openings.items[0] = (Part){0}, 0);
-    for (uint8_t bits = 1; bits <= PHRASE_BITS; bits++) {
+    for (unsigned bits = 1; bits <= PHRASE_BITS; bits++) {
         double_table(codes->phrases, sizeof(Phrase), bits);
         double_table(codes->phrase_bits, 1, bits);
         list_literals(&codes->literals, bits, &parts);

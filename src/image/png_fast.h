@@ -1,5 +1,5 @@
-// The quick way in and out for ordinary files, on ISA-L: 8 or 16 bits, with no palette, tRNS or
-// interlacing. libpng has all the others, and every file in a build without ISA-L.
+// The quick way in and out for ordinary files: 8 or 16 bits, with no palette, tRNS or interlacing.
+// It needs ISA-L. libpng has all the others, and every file in a build without it.
 #pragma once
 
 #include "image/png_chunks.h"

@@ -59,7 +59,7 @@ static Bytes random_bytes(size_t size) {
                end = at + below(longest) + 1;
         for (; at < MIN(end, size); at++)
             bytes[at] = (uint8_t)(kind == 0 && back <= at ? bytes[at - back]
-                                  : kind == 1             ? below(spread) - below(spread)
+                                  : kind == 1             ? below(spread) - spread / 2
                                                           : any_scale(8));
     }
     return (Bytes){bytes, size};
