@@ -9,6 +9,9 @@
 #define FOR_AVX2
 #endif
 
+// Compiled into each caller, with that caller's instructions and constants.
+#define INLINE static inline __attribute__((always_inline))
+
 // Whether FOR_AVX2 functions may be called. PTXRUN_PORTABLE keeps to the portable ones.
 static inline bool processor_has_avx2(void) {
 #ifdef __x86_64__

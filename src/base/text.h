@@ -18,6 +18,10 @@ typedef struct {
     size_t size;
 } Bytes;
 
+static inline uint32_t big_endian_32(const uint8_t *at) {
+    return (uint32_t)at[0] << 24 | (uint32_t)at[1] << 16 | (uint32_t)at[2] << 8 | at[3];
+}
+
 // Room for `extra` more bytes and a NUL, at the returned place; NULL when memory has run out.
 MUST_USE char *text_reserve(Text *text, size_t extra);
 void text_append(Text *text, const void *bytes, size_t length);

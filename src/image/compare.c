@@ -125,8 +125,7 @@ static void compare_row(const Job *job, size_t y, const double *a, const double 
 
 enum { RUN = 256 };
 
-static inline __attribute__((always_inline)) void
-tally_channels(const uint8_t *errors, size_t channels, uint8_t tolerance, Tally *row) {
+INLINE void tally_channels(const uint8_t *errors, size_t channels, uint8_t tolerance, Tally *row) {
     for (size_t c = 0; c < channels; c++) {
         uint32_t squares = 0, count = 0;
         uint8_t plane[RUN], largest = 0;
@@ -144,8 +143,7 @@ tally_channels(const uint8_t *errors, size_t channels, uint8_t tolerance, Tally 
 }
 
 // The usual case, of two 8-bit images alike in format, in loops that vectorise.
-static inline __attribute__((always_inline)) void compare_bytes(const Job *job, size_t y,
-                                                                size_t channels, Tally *tally) {
+INLINE void compare_bytes(const Job *job, size_t y, size_t channels, Tally *tally) {
     const uint8_t *a = job->a->pixels + y * image_row_size(job->a),
                   *b = job->b->pixels + y * image_row_size(job->b);
     uint8_t tolerance = (uint8_t)MIN(job->tolerance / LEVEL_STEP, 255), largest = 0;

@@ -7,10 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define INLINE static inline __attribute__((always_inline))
-
 // The stride is prime, so that the samples do not keep to some columns.
-enum { END_OF_BLOCK = 256, SAMPLE_SIZE = 128, SAMPLE_STRIDE = 1021, SAMPLED_FROM = 64 << 10 };
+enum { SAMPLE_SIZE = 128, SAMPLE_STRIDE = 1021, SAMPLED_FROM = 64 << 10 };
 
 static size_t count_bytes(Bytes bytes, uint32_t counts[HUFFMAN_SYMBOLS]) {
     // Four tables, since a run of one byte would wait on one counter.
@@ -165,7 +163,7 @@ size_t huffman_encode(const HuffmanCode *code, Bytes bytes, HuffmanPairs *pairs,
                                 : put_pairs(bits, code, codes, bytes, pairs);
     for (size_t i = bytes.size / 8 * 8; i < bytes.size; i++)
         put(&bits, codes[bytes.data[i]], code->lengths[bytes.data[i]]);
-    put(&bits, codes[END_OF_BLOCK], code->lengths[END_OF_BLOCK]);
+    put(&bits, codes[BLOCK_END], code->lengths[BLOCK_END]);
     // An empty stored block brings the stream to a whole byte.
     put(&bits, 0, 3);
     put(&bits, 0, (8 - bits.count) % 8);

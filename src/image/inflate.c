@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-#define INLINE static inline __attribute__((always_inline))
-
 enum {
     WINDOW = 32768,
     INPUT_SIZE = 32 << 10,
@@ -342,7 +340,6 @@ bool inflater_finish(Inflater *z, uint32_t *adler) {
     z->input_limit = z->input;
     if (!have_input(z) || z->input_end - z->bits.at != sizeof *adler)
         return false;
-    memcpy(adler, z->bits.at, sizeof *adler);
-    *adler = __builtin_bswap32(*adler);
+    *adler = big_endian_32(z->bits.at);
     return true;
 }

@@ -26,7 +26,3 @@ uint32_t png_stored_channels(PngColour colour);
 // Whether a chunk of `origin` is still true of a file stored as `colour` and `bit_depth`.
 bool png_chunk_applies(const PngChunk *chunk, const PngOrigin *origin, PngColour colour,
                        uint32_t bit_depth, PngKeep keep);
-
-static inline uint32_t big_endian_32(const uint8_t *at) {
-    return (uint32_t)at[0] << 24 | (uint32_t)at[1] << 16 | (uint32_t)at[2] << 8 | at[3];
-}

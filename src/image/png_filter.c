@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define INLINE static inline __attribute__((always_inline))
-
 // Loops of a fixed length vectorise at -O2.
 enum { RUN = 256, CACHE_LINE = 64 };
 // A long row is judged by a sample of it.

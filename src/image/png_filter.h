@@ -1,6 +1,8 @@
 // PNG's row filters. `step` is the bytes in a pixel, and `above` is all zeroes for the first row.
 #pragma once
 
+#include "base/processor.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -25,8 +27,7 @@ static inline uint8_t byte_distance(uint8_t a, uint8_t b) {
 }
 
 // From the pixels to the left, above, and above left. It keeps to bytes, so that loops vectorise.
-static inline __attribute__((always_inline)) uint8_t png_predict(RowFilter filter, uint8_t a,
-                                                                 uint8_t b, uint8_t c) {
+INLINE uint8_t png_predict(RowFilter filter, uint8_t a, uint8_t b, uint8_t c) {
     if (filter != ROW_PAETH)
         return filter == ROW_NONE  ? 0
                : filter == ROW_SUB ? a

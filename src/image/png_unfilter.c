@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-#define INLINE static inline __attribute__((always_inline))
-
 enum { RUN = 64 };
 
 INLINE void undo(RowFilter filter, uint8_t *restrict row, const uint8_t *restrict filtered,

@@ -11,8 +11,6 @@ typedef int64_t __attribute__((may_alias)) Big;
 typedef float __attribute__((may_alias)) Float;
 typedef double __attribute__((may_alias)) Double;
 
-#define INLINE static inline __attribute__((always_inline))
-
 #ifdef __clang__
 #define INDEPENDENT
 #else
