@@ -1,7 +1,7 @@
 // Inflates a zlib stream that lies in pieces, a little at a time.
 //
-// A photo's stream mixes literals and short matches at random, so other inflaters spend most of
-// their time on mispredicted branches. This one reads both without a branch between them.
+// A photo's stream mixes literals and short matches at random, so a branch between them cannot be
+// predicted. This reads both without one.
 #pragma once
 
 #include "base/text.h"
