@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <fts.h>
 #include <glob.h>
+#include <iconv.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -97,27 +98,30 @@ bool file_read(const char *path, Limit limit, Text *contents, Error *err) {
     return ok;
 }
 
-static void put_utf8(Text *text, uint32_t code) {
-    int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    text_putc(text, (char)(more ? (0xff80U >> more) | code >> (6 * more) : code));
-    while (more--)
-        text_putc(text, (char)(0x80 | (code >> (6 * more) & 0x3f)));
-}
-
-static void utf16_to_utf8(Text *text, bool big_endian) {
-    Text wide = *text;
-    *text = (Text){.arena = wide.arena};
-    const uint8_t *bytes = (const uint8_t *)wide.data;
-    uint32_t high = 0;
-    for (size_t i = 0; i + 1 < wide.length; i += 2) {
-        uint32_t unit = (uint32_t)bytes[i + !big_endian] << 8 | bytes[i + big_endian];
-        if ((unit & 0xfc00) == 0xd800)
-            high = unit & 0x3ff;
-        else
-            put_utf8(text,
-                     (unit & 0xfc00) == 0xdc00 ? 0x10000 + (high << 10 | (unit & 0x3ff)) : unit);
-    }
-    arena_release(wide.arena, wide.data);
+// The text starts with a byte-order mark, from which iconv takes the order.
+static bool decode_utf16(Text *text, const char *path, Error *err) {
+    Text narrow = {.arena = text->arena};
+    size_t left = text->length, room = size_mul(left / 2, 3);
+    char *from = text->data, *to = text_reserve(&narrow, room);
+    if (!to)
+        return FAIL_MEMORY(err);
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return FAIL(err, STATUS_SYSTEM,
+                    "%s: iconv cannot convert it from UTF-16: %s" REMEDY "save it as UTF-8",
+                    path_shown(path), strerror(errno));
+    iconv(converter, &from, &left, &to, &room);
+    iconv_close(converter);
+    if (left)
+        return FAIL(err, STATUS_USAGE,
+                    "%s: it is marked as UTF-16, but is cut short or damaged at byte %zu" REMEDY
+                    "save it again, as UTF-8",
+                    path_shown(path), text->length - left);
+    *to = '\0';
+    narrow.length = (size_t)(to - narrow.data);
+    arena_release(text->arena, text->data);
+    *text = narrow;
+    return true;
 }
 
 bool file_read_text(const char *path, Limit limit, Text *contents, Error *err) {
@@ -126,18 +130,16 @@ bool file_read_text(const char *path, Limit limit, Text *contents, Error *err) {
 
 bool text_normalise(Text *contents, const char *path, Error *err) {
     const char *start = text_string(contents);
-    if (contents->length >= 2) {
-        bool big = string_starts(start, "\xfe\xff") || (!start[0] && start[1]);
-        if (big || string_starts(start, "\xff\xfe") || (start[0] && !start[1]))
-            utf16_to_utf8(contents, big);
-    }
+    if ((string_starts(start, "\xfe\xff") || string_starts(start, "\xff\xfe")) &&
+        !decode_utf16(contents, path, err))
+        return false;
     if (!text_reserve(contents, 0))
         return FAIL_MEMORY(err);
     char *data = contents->data;
     if (strlen(data) != contents->length)
         return FAIL(err, STATUS_USAGE,
-                    "%s: this is a binary file, where text was expected" REMEDY
-                    "check that it is the file you meant",
+                    "%s: it has NUL bytes, so it is a binary file, UTF-32, or UTF-16 with no "
+                    "byte-order mark" REMEDY "if it is the text that you meant, save it as UTF-8",
                     path_shown(path));
     size_t kept = 0;
     for (size_t i = string_starts(data, "\xef\xbb\xbf") ? 3 : 0; i < contents->length; i++)

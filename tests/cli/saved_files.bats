@@ -9,7 +9,7 @@ export PTXRUN_DEVICE=cpu
 for_each_encoding() {
     local from=$1 to=$2 encoding ending mark
     shift 2
-    for encoding in UTF-8:BOM LATIN1: UTF-16LE:BOM UTF-16BE:BOM UTF-16LE: UTF-16BE:; do
+    for encoding in UTF-8:BOM LATIN1: UTF-16LE:BOM UTF-16BE:BOM; do
         for ending in '\r\n' '\r'; do
             mark=${encoding#*:}
             { printf %s "${mark:+$'\xef\xbb\xbf'}" && sed -z "s/\n/$ending/g" "$from"; } |
@@ -47,6 +47,27 @@ END
     for_each_encoding clean.cu k.cuh gives '0.75 2.25' run outer.cu --print out
     for_each_encoding clean.ptx k.ptx gives '0.75 2.25' run k.ptx --print out
     for_each_encoding clean.txt args gives '0.75 2.25' run @args
+}
+
+@test "UTF-16 with no byte-order mark is refused, as is UTF-32" {
+    write_scale clean.cu
+    echo '#include "k.cuh"' >outer.cu
+    for encoding in UTF-16LE UTF-16BE UTF-32; do
+        iconv -f UTF-8 -t $encoding clean.cu | tee k.cu k.cuh k.ptx >args
+        for file in k.cu outer.cu k.ptx @args; do
+            exits 2 run $file --print out
+            says "UTF-32, or UTF-16 with no byte-order mark" "save it as UTF-8"
+        done
+    done
+}
+
+@test "damaged UTF-16 is refused, with the place" {
+    printf '\xff\xfea\0b' >odd
+    printf '\xfe\xff\0a\xd8\x34\0b' >unpaired
+    for file in odd unpaired; do
+        exits 2 inspect @$file
+        says "$file: it is marked as UTF-16" "at byte 4" "as UTF-8"
+    done
 }
 
 @test "extensions may be in upper case" {
