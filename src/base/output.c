@@ -15,28 +15,45 @@
 #include <time.h>
 #include <unistd.h>
 
-// Copies, since a handler may run while their arenas are being freed.
+typedef enum { SLOT_FREE, SLOT_FILLING, SLOT_REMOVE, SLOT_RESTORE } SlotState;
+
+// What a signal must undo. They are copies, since a handler may run while arenas are being freed.
 static struct {
-    atomic_int state;
-    char path[PATH_MAX];
-} temporaries[512];
+    _Atomic SlotState state;
+    char path[PATH_MAX], restore_as[PATH_MAX];
+} slots[512];
 
-enum { SLOT_FREE, SLOT_FILLING, SLOT_IN_USE };
-
-static void remember_temporary(Output *output) {
-    for (size_t i = 0; i < COUNT_OF(temporaries) && !output->slot; i++) {
-        if (!atomic_compare_exchange_strong(&temporaries[i].state, &(int){SLOT_FREE}, SLOT_FILLING))
+// Gives the slot's number, from 1; or 0 if there is none to spare. `restore_as` may be NULL.
+static size_t slot_take(const char *path, const char *restore_as) {
+    for (size_t i = 0; i < COUNT_OF(slots); i++) {
+        if (!atomic_compare_exchange_strong(&slots[i].state, &(SlotState){SLOT_FREE}, SLOT_FILLING))
             continue;
-        snprintf(temporaries[i].path, PATH_MAX, "%s", output->temporary);
-        temporaries[i].state = SLOT_IN_USE;
-        output->slot = i + 1;
+        snprintf(slots[i].path, PATH_MAX, "%s", path);
+        snprintf(slots[i].restore_as, PATH_MAX, "%s", restore_as ? restore_as : "");
+        slots[i].state = restore_as ? SLOT_RESTORE : SLOT_REMOVE;
+        return i + 1;
     }
+    return 0;
 }
 
-void output_remove_temporaries(void) {
-    for (size_t i = 0; i < COUNT_OF(temporaries); i++)
-        if (temporaries[i].state == SLOT_IN_USE)
-            unlink(temporaries[i].path);
+static void slot_free(size_t *slot) {
+    if (*slot)
+        slots[*slot - 1].state = SLOT_FREE;
+    *slot = 0;
+}
+
+// If both names are of one file, rename leaves both. If it fails, the backup is the only copy.
+static void restore(const char *backup, const char *target) {
+    if (rename(backup, target) == 0)
+        unlink(backup);
+}
+
+void output_undo_all(void) {
+    for (size_t i = 0; i < COUNT_OF(slots); i++)
+        if (slots[i].state == SLOT_REMOVE)
+            unlink(slots[i].path);
+        else if (slots[i].state == SLOT_RESTORE)
+            restore(slots[i].path, slots[i].restore_as);
 }
 
 static bool fail_write(const char *path, int problem, Error *err) {
@@ -60,7 +77,7 @@ static bool is_in_proc(Arena *arena, const char *path) {
 }
 
 // Unlike realpath, this follows a link to a file that is yet to be made.
-static const char *follow_links(Arena *arena, const char *path) {
+const char *output_target(Arena *arena, const char *path) {
     char link[PATH_MAX];
     for (int depth = 0; depth < 40; depth++) {
         ssize_t length = readlink(path, link, sizeof link);
@@ -75,7 +92,22 @@ static const char *follow_links(Arena *arena, const char *path) {
 static bool is_written_through(Arena *arena, const char *path) {
     return path_is_stream(path) ||
            (file_exists(path) &&
-            (!file_is_regular(path) || is_in_proc(arena, follow_links(arena, path))));
+            (!file_is_regular(path) || is_in_proc(arena, output_target(arena, path))));
+}
+
+// In a folder such as /tmp, another user's file may be writable and yet cannot be replaced.
+static bool is_held_by_another(const char *folder, const char *file) {
+    struct stat place, old;
+    uid_t user = geteuid();
+    return user && stat(file, &old) == 0 && old.st_uid != user && stat(folder, &place) == 0 &&
+           place.st_mode & S_ISVTX && place.st_uid != user;
+}
+
+bool output_check_stream(Error *err) {
+    struct pollfd stream = {STDOUT_FILENO, POLLOUT, 0};
+    if (write(STDOUT_FILENO, "", 0) < 0 && errno != EAGAIN)
+        return fail_write("-", errno, err);
+    return poll(&stream, 1, 0) <= 0 || !(stream.revents & POLLERR) || fail_write("-", EPIPE, err);
 }
 
 bool output_check(Arena *arena, const char *path, Error *err) {
@@ -87,10 +119,12 @@ bool output_check(Arena *arena, const char *path, Error *err) {
         return fail_write(path, EISDIR, err);
     if (access(path, W_OK) != 0 && errno != ENOENT)
         return fail_write(path, errno, err);
-    if (is_written_through(arena, path) ||
-        access(path_folder(arena, follow_links(arena, path)), W_OK | X_OK) == 0)
+    if (is_written_through(arena, path))
         return true;
-    return fail_write(path, errno, err);
+    const char *target = output_target(arena, path), *folder = path_folder(arena, target);
+    if (access(folder, W_OK | X_OK) != 0)
+        return fail_write(path, errno, err);
+    return !is_held_by_another(folder, target) || fail_write(path, EPERM, err);
 }
 
 static bool write_all(int descriptor, Bytes bytes) {
@@ -122,25 +156,36 @@ static void inherit_permissions(int descriptor, const struct stat *old) {
     fchmod(descriptor, old->st_mode & (has_group ? 0777 : 0707 | (old->st_mode & 07) << 3));
 }
 
+static bool close_file(Output *output) {
+    output->is_open = false;
+    return close(output->descriptor) == 0;
+}
+
 // `old` is the file that it will replace, or NULL.
 static bool stage(Arena *arena, Output *output, mode_t mode, const struct stat *old, Error *err) {
     const char *folder = path_folder(arena, output->target);
     output->temporary = temporary_name(arena, folder);
+    output->backup = temporary_name(arena, folder);
     if (!arena_check(arena, err))
         return false;
 
-    remember_temporary(output);
+    output->temporary_slot = slot_take(output->temporary, NULL);
     // A nameless file leaves nothing behind if the process is killed. Naming it needs /proc.
     bool can_name = file_is_folder("/proc/self/fd");
     output->descriptor = can_name ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode) : -1;
     if (output->descriptor < 0) {
         output->descriptor = open(output->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
-        output->named = output->descriptor >= 0;
+        output->is_named = output->descriptor >= 0;
     }
-    output->staged = output->descriptor >= 0;
-    if (output->staged && old)
+    output->is_open = output->descriptor >= 0;
+    if (output->is_open && old)
         inherit_permissions(output->descriptor, old);
-    if (output->staged && write_all(output->descriptor, output->contents))
+    bool ok = output->is_open && write_all(output->descriptor, output->contents);
+    // ext4 would start this as the file replaces another, when a batch's other threads must wait.
+    if (ok && old)
+        sync_file_range(output->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    // Network file systems report a full disk only at the close.
+    if (ok && (!output->is_named || close_file(output)))
         return true;
     int problem = errno;
     output_discard(output);
@@ -153,7 +198,7 @@ bool output_stage(Arena *arena, const char *path, Bytes contents, Output *output
         return false;
     if (is_written_through(arena, path))
         return true;
-    output->target = follow_links(arena, path);
+    output->target = output_target(arena, path);
     struct stat old;
     return stage(arena, output, 0666, stat(output->target, &old) == 0 ? &old : NULL, err);
 }
@@ -169,42 +214,86 @@ static bool write_through(const Output *output, Error *err) {
     return ok;
 }
 
-bool output_commit(Output *output, Error *err) {
-    if (!output->staged)
-        return write_through(output, err);
+// These two leave the cause of a failure in errno.
+static bool give_name(Output *output) {
+    if (output->is_named)
+        return true;
     char self[40];
     snprintf(self, sizeof self, "/proc/self/fd/%d", output->descriptor);
-    if (!output->named)
-        output->named = linkat(AT_FDCWD, self, AT_FDCWD, output->temporary, AT_SYMLINK_FOLLOW) == 0;
-    bool ok = output->named;
-    if (ok) {
-        // Network file systems report a full disk only here.
-        output->staged = false;
-        ok = close(output->descriptor) == 0 && rename(output->temporary, output->target) == 0;
+    output->is_named = linkat(AT_FDCWD, self, AT_FDCWD, output->temporary, AT_SYMLINK_FOLLOW) == 0;
+    return output->is_named && close_file(output);
+}
+
+// A second name keeps the old file in its place meanwhile, where the file system has hard links.
+static bool prepare_undo(Output *output) {
+    if (!file_is_regular(output->target)) {
+        output->undo_slot = slot_take(output->target, NULL);
+        return true;
     }
-    int problem = errno;
-    output->named &= !ok;
+    output->undo_slot = slot_take(output->backup, output->target);
+    output->has_backup =
+        link(output->target, output->backup) == 0 || rename(output->target, output->backup) == 0;
+    return output->has_backup;
+}
+
+static bool commit(Output *output, bool can_undo, Error *err) {
+    if (!output->target)
+        return write_through(output, err);
+    if (!give_name(output) || (can_undo && !prepare_undo(output)) ||
+        rename(output->temporary, output->target) != 0) {
+        int problem = errno;
+        output_discard(output);
+        return fail_write(output->path, problem, err);
+    }
+    output->is_named = false;
+    output->is_placed = true;
+    return true;
+}
+
+bool output_commit(Output *output, Error *err) {
+    return commit(output, true, err);
+}
+
+void output_outlast_signals(Output *output) {
+    if (!output->has_backup)
+        slot_free(&output->undo_slot);
+    else if (output->undo_slot)
+        slots[output->undo_slot - 1].state = SLOT_REMOVE;
+}
+
+void output_keep(Output *output) {
+    if (output->has_backup)
+        unlink(output->backup);
+    output->has_backup = output->is_placed = false;
     output_discard(output);
-    return ok || fail_write(output->path, problem, err);
 }
 
 void output_discard(Output *output) {
-    if (output->staged)
-        close(output->descriptor);
-    if (output->named)
+    if (output->is_open)
+        close_file(output);
+    if (output->is_named)
         unlink(output->temporary);
-    if (output->slot)
-        temporaries[output->slot - 1].state = SLOT_FREE;
-    output->slot = 0;
-    output->staged = output->named = false;
+    if (output->has_backup)
+        restore(output->backup, output->target);
+    else if (output->is_placed)
+        unlink(output->target);
+    slot_free(&output->temporary_slot);
+    slot_free(&output->undo_slot);
+    output->is_named = output->has_backup = output->is_placed = false;
+}
+
+static bool commit_for_good(Output *output, Error *err) {
+    bool ok = commit(output, false, err);
+    output_keep(output);
+    return ok;
 }
 
 bool output_write(Arena *arena, const char *path, Bytes contents, Error *err) {
     Output output;
-    return output_stage(arena, path, contents, &output, err) && output_commit(&output, err);
+    return output_stage(arena, path, contents, &output, err) && commit_for_good(&output, err);
 }
 
 bool output_write_private(Arena *arena, const char *path, Bytes contents, Error *err) {
     Output output = {.path = path, .target = path, .contents = contents};
-    return stage(arena, &output, 0600, NULL, err) && output_commit(&output, err);
+    return stage(arena, &output, 0600, NULL, err) && commit_for_good(&output, err);
 }

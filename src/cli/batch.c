@@ -13,7 +13,7 @@
 
 #include <string.h>
 
-typedef enum { FILE_WAITING, FILE_STARTED, FILE_LAUNCHING, FILE_DONE } FileState;
+typedef enum { FILE_WAITING, FILE_STARTED, FILE_LAUNCHING, FILE_REPORTING, FILE_DONE } FileState;
 
 // What outlives a worker.
 typedef struct {
@@ -56,7 +56,12 @@ static void record(Batch *b, size_t index, Cli *item, const Error *err) {
         progress_clear();
     if (b->started && item->as_json)
         add_startup_notes(b->started, item);
-    Status status = report_finish(item, err);
+    // Its outputs may be in place from here on, so no later worker may do it again.
+    ledger->states[index] = FILE_REPORTING;
+    Status status = report_print(item, err);
+    // The rest would all fail alike.
+    if (status == STATUS_USAGE && (item->as_json || item->out.length))
+        b->is_over |= !output_check_stream(&ledger->fatal);
     ledger->states[index] = FILE_DONE;
     ledger->done++;
     ledger->different += status == STATUS_DIFFERENT;
@@ -115,7 +120,10 @@ static void do_file(Batch *b, size_t index) {
         record(b, index, &item, &err);
     else
         b->ledger->states[index] = FILE_WAITING;
+    pthread_mutex_unlock(&b->lock);
+    files_keep();
     arena_free(&item.arena);
+    pthread_mutex_lock(&b->lock);
 }
 
 static void take_file(void *batch, size_t index) {
@@ -174,7 +182,7 @@ static void blame_crash(Batch *b, int signal_number) {
     size_t count = b->files.names.count;
     FileState guilty = memchr(states, FILE_LAUNCHING, count) ? FILE_LAUNCHING : FILE_STARTED;
     for (size_t i = 0; i < count; i++) {
-        if (states[i] != guilty) {
+        if (states[i] != guilty && states[i] != FILE_REPORTING) {
             states[i] = states[i] == FILE_DONE ? FILE_DONE : FILE_WAITING;
             continue;
         }
@@ -240,7 +248,9 @@ static bool run_workers(Batch *b, Error *err) {
 bool batch_run(Cli *cli, const JobSteps *steps, Error *err) {
     Batch b = {
         .cli = cli, .steps = steps, .start = clock_seconds(), .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (!batch_files_find(cli, &b.files, err))
+    // Files that are done stay done, though the summary should then fail to print.
+    if (((cli->as_json || !cli->quiet) && !output_check_stream(err)) ||
+        !batch_files_find(cli, &b.files, err))
         return false;
     b.ledger = worker_share(sizeof(Ledger) + b.files.names.count);
     if (!b.ledger)

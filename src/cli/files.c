@@ -11,6 +11,7 @@
 static const char *canonical(Arena *arena, const char *path) {
     if (file_exists(path))
         return path_resolve(arena, path);
+    path = output_target(arena, path);
     return path_join(arena, path_resolve(arena, path_folder(arena, path)), path_name(path));
 }
 
@@ -101,10 +102,17 @@ bool files_check(Cli *cli, const Strings *inputs, const Strings *outputs, bool p
            (files_check_reports(cli, inputs, err) && files_check_reports(cli, outputs, err));
 }
 
+// A thread does one job at a time, and reports it. The Cli that staged a file may be gone by then.
+static _Thread_local struct {
+    Arena arena;
+    Outputs outputs;
+} waiting;
+
 bool files_stage(Cli *cli, Outputs *outputs, const char *path, Bytes contents, Error *err) {
-    if (!VEC_PUSH(&cli->arena, outputs, (Output){0}))
+    path = arena_strdup(&waiting.arena, path);
+    if (waiting.arena.exhausted || !VEC_PUSH(&cli->arena, outputs, (Output){0}))
         return FAIL_MEMORY(err);
-    return output_stage(&cli->arena, path, contents, &outputs->items[outputs->count - 1], err);
+    return output_stage(&waiting.arena, path, contents, &outputs->items[outputs->count - 1], err);
 }
 
 bool files_stage_image(Cli *cli, Outputs *outputs, const char *path, const Image *image,
@@ -117,14 +125,41 @@ bool files_stage_image(Cli *cli, Outputs *outputs, const char *path, const Image
 }
 
 bool files_finish(Outputs *outputs, bool ok, Error *err) {
-    // Streams go first: they are the likelier to fail, and then no file has changed.
-    for (int staged = 0; staged < 2; staged++)
-        VEC_EACH (output, outputs)
-            if (ok && (output->target != NULL) == staged)
-                ok = output_commit(output, err);
-    VEC_EACH (output, outputs)
-        output_discard(output);
+    VEC_EACH (output, outputs) {
+        ok = ok && (output->target
+                        ? VEC_PUSH(&waiting.arena, &waiting.outputs, *output) || FAIL_MEMORY(err)
+                        : output_commit(output, err));
+        if (!ok)
+            output_discard(output);
+    }
+    outputs->count = 0;
     return ok;
+}
+
+bool files_commit(Error *err) {
+    VEC_EACH (output, &waiting.outputs)
+        if (!output_commit(output, err)) {
+            files_discard();
+            return false;
+        }
+    return true;
+}
+
+void files_outlast_signals(void) {
+    VEC_EACH (output, &waiting.outputs)
+        output_outlast_signals(output);
+}
+
+void files_discard(void) {
+    while (waiting.outputs.count)
+        output_discard(&waiting.outputs.items[--waiting.outputs.count]);
+}
+
+void files_keep(void) {
+    VEC_EACH (output, &waiting.outputs)
+        output_keep(output);
+    arena_free(&waiting.arena);
+    waiting.outputs = (Outputs){0};
 }
 
 void json_image_shape(Json *json, Extent extent, Format format) {

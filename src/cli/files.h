@@ -21,8 +21,16 @@ MUST_USE bool files_stage(Cli *cli, Outputs *outputs, const char *path, Bytes co
 // Encodes by the path's extension, and stages the file.
 MUST_USE bool files_stage_image(Cli *cli, Outputs *outputs, const char *path, const Image *image,
                                 PngKeep keep, Error *err);
-// Commits them all if `ok`, and else drops them. Gives whether all went well.
+// If `ok`, writes the streams among them, and leaves the files waiting for this thread's report,
+// which can yet fail. Else drops them. Gives whether all went well.
 MUST_USE bool files_finish(Outputs *outputs, bool ok, Error *err);
+
+// For the report: what base/output.h does to one file, for all that wait. files_commit places all
+// or none, and files_keep comes last in any case.
+MUST_USE bool files_commit(Error *err);
+void files_outlast_signals(void);
+void files_discard(void);
+void files_keep(void);
 
 // Adds "width", "height", "depth" and "format" to an open object.
 void json_image_shape(Json *json, Extent extent, Format format);

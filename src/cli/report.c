@@ -2,14 +2,14 @@
 
 #include "base/checked.h"
 #include "base/file.h"
-#include "base/output.h"
+#include "cli/files.h"
 #include "cli/preview.h"
 
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_COLUMNS = 12 };
+enum { MAX_COLUMNS = 12, PIPE_CAPACITY = 64 << 10 };
 
 const char *report_clean(Arena *arena, const char *text, bool keep_lines) {
     Text clean = {.arena = arena};
@@ -81,7 +81,9 @@ static void print_error(const Cli *cli, const Error *err) {
     arena_free(&scratch);
 }
 
-static void compose_json(const Cli *cli, const Error *err, Status status, Json *json) {
+static Bytes compose_json(Arena *arena, const Cli *cli, const Error *err) {
+    Status status = err->status != STATUS_OK ? err->status : cli->status;
+    Json *json = &(Json){.text.arena = arena};
     json_open_object(json, NULL);
     json_string(json, "command", cli->command ? cli->command->name : NULL);
     json_bool(json, "ok", status == STATUS_OK);
@@ -102,35 +104,72 @@ static void compose_json(const Cli *cli, const Error *err, Status status, Json *
     }
     json_close_object(json);
     text_putc(&json->text, '\n');
+    return text_bytes(&json->text);
 }
 
-Status report_finish(Cli *cli, const Error *err) {
-    Status status = err->status != STATUS_OK ? err->status : cli->status;
-    Arena scratch = {0};
-    Json json = {.text = {.arena = &scratch}};
-    bool as_json = cli->as_json && !cli->help;
-    if (as_json)
-        compose_json(cli, err, status, &json);
-    report_notes(cli);
+static Bytes compose_words(Arena *arena, const Cli *cli) {
+    if (!cli->subject || !cli->out.length)
+        return text_bytes(&cli->out);
+    Text words = {.arena = arena};
+    bool is_one_line = strchr(cli->out.data, '\n') == cli->out.data + cli->out.length - 1;
+    text_printf(&words, is_one_line ? "%s: " : "%s:\n", report_clean(arena, cli->subject, false));
+    text_append(&words, cli->out.data, cli->out.length);
+    return text_bytes(&words);
+}
+
+static void print_picture(const Cli *cli) {
     FILE *terminal = cli->picture.length ? preview_stream(cli) : NULL;
     if (terminal) {
         fwrite(cli->picture.data, 1, cli->picture.length, terminal);
         fflush(terminal);
     }
-    Text words = cli->out;
-    if (cli->subject && words.length) {
-        words = (Text){.arena = &scratch};
-        text_printf(&words,
-                    strchr(cli->out.data, '\n') == cli->out.data + cli->out.length - 1 ? "%s: "
-                                                                                       : "%s:\n",
-                    report_clean(&scratch, cli->subject, false));
-        text_append(&words, cli->out.data, cli->out.length);
-    }
-    Error problem = {0};
-    bool written = arena_check(&scratch, &problem) && arena_check(&cli->arena, &problem) &&
-                   output_write(&scratch, "-", text_bytes(as_json ? &json.text : &words), &problem);
-    if (err->status != STATUS_OK || !written)
-        print_error(cli, err->status != STATUS_OK ? err : &problem);
+}
+
+// A reader that has the whole result must find the files in place, and a run that is killed as it
+// waits for a slow reader must have changed none. So the files go in before the last piece.
+static bool print_result(Arena *arena, Bytes result, bool commits, Error *err) {
+    size_t bulk = result.size > PIPE_CAPACITY ? result.size - 1 : 0;
+    if (!output_write(arena, "-", (Bytes){result.data, bulk}, err))
+        return false;
+    bool ok = !commits || files_commit(err);
+    files_outlast_signals();
+    return output_write(arena, "-", (Bytes){result.data + bulk, result.size - bulk}, err) && ok;
+}
+
+static void print_words(Arena *arena, const Cli *cli, Error *outcome) {
+    Bytes words = compose_words(arena, cli);
+    if (!arena_check(arena, outcome) || !arena_check(&cli->arena, outcome) ||
+        !print_result(arena, words, outcome->status == STATUS_OK, outcome))
+        files_discard();
+}
+
+// It says whether the files could be replaced, so that is done first.
+static void print_json(Arena *arena, const Cli *cli, Error *outcome) {
+    if (outcome->status == STATUS_OK && !files_commit(outcome))
+        files_discard();
+    Bytes json = compose_json(arena, cli, outcome);
+    if (!arena_check(arena, outcome) || !arena_check(&cli->arena, outcome) ||
+        !print_result(arena, json, false, outcome))
+        files_discard();
+}
+
+Status report_print(Cli *cli, const Error *err) {
+    Error outcome = *err;
+    if (outcome.status != STATUS_OK)
+        files_discard();
+    report_notes(cli);
+    print_picture(cli);
+    Arena scratch = {0};
+    (cli->as_json && !cli->help ? print_json : print_words)(&scratch, cli, &outcome);
     arena_free(&scratch);
-    return written || err->status != STATUS_OK ? status : problem.status;
+    if (outcome.status == STATUS_OK)
+        return cli->status;
+    print_error(cli, &outcome);
+    return outcome.status;
+}
+
+Status report_finish(Cli *cli, const Error *err) {
+    Status status = report_print(cli, err);
+    files_keep();
+    return status;
 }

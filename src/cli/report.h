@@ -10,8 +10,11 @@ bool report_is_terminal(FILE *stream);
 
 // Prints the notes that are new since the last call.
 void report_notes(Cli *cli);
-// Prints the result or the error, and gives the exit code.
+// Prints the result or the error, and gives the exit code. The files that wait since files_finish
+// are replaced only if all goes well.
 Status report_finish(Cli *cli, const Error *err);
+// The same, short of files_keep, which is slow for a caller that holds a lock.
+Status report_print(Cli *cli, const Error *err);
 
 // Text from files and names, with control characters made harmless for a terminal. Line ends stay
 // if `keep_lines`.

@@ -13,7 +13,7 @@ void signals_set_worker(pid_t worker) {
 
 // It dies of the signal itself, so that a shell's loop ends too.
 static void on_signal(int number) {
-    output_remove_temporaries();
+    output_undo_all();
     if (worker_id > 0 && kill(worker_id, SIGTERM) == 0)
         waitpid(worker_id, NULL, 0);
     sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);

@@ -53,6 +53,75 @@ give_away() {
     nothing_changed
 }
 
+# fails_to_print ARGUMENTS...: with standard output full, and then a pipe that has no reader.
+fails_to_print() {
+    local full reader closed stream
+    [[ -p unread ]] || mkfifo unread
+    # shellcheck disable=SC2094 # the reader is there only to let the writer open
+    exec {full}>/dev/full {reader}<>unread {closed}>unread {reader}<&-
+    for stream in "$full" "$closed"; do
+        status=0
+        ptxrun "$@" 2>said 1>&"$stream" || status=$?
+        contains "$status $(<said)" "2 ptxrun: standard output: cannot write"
+        nothing_changed
+    done
+    exec {full}>&- {closed}>&-
+}
+
+@test "a result that cannot be printed changes no file" {
+    kernel loud.cu <<<'__global__ void k(unsigned char *out, int n) { if (I < n) out[I] = printf("x"); }'
+    fails_to_print run "$INVERT" in.png -o out/kept.png -o out=out/new.png --print out
+    fails_to_print run "$INVERT" in.png -o out/kept.png -o out=out/new.png --json
+    fails_to_print run "$INVERT" in.png -o out/kept.png --print out --json
+    fails_to_print run "$INVERT" in.png -o out/kept.png --expect expected.png --junit out/new.xml
+    fails_to_print run loud.cu --size 2 -o out/kept.png
+    fails_to_print copy in.png out/kept.png --json
+    fails_to_print compare in.png expected.png --diff out/kept.png --report out/new.html
+    fails_to_print bench "$INVERT" in.png -o out/kept.png
+    mkdir in
+    cp in.png in/kept.png
+    fails_to_print copy in out
+    fails_to_print copy in out --json
+    fails_to_print run "$INVERT" in -o out --print out -q
+}
+
+@test "a reader that leaves, or a kill while it dawdles, changes no file" {
+    mkfifo pipe
+    for way in "leave -q" "leave --json" "TERM -q" "TERM --json" "KILL -q"; do
+        ptxrun run "$INVERT" in.png -o out/kept.png --print out "${way#* }" >pipe 3>&- &
+        exec {reader}<pipe
+        read -r -N 1 -u "$reader"
+        [[ $way == leave* ]] || kill "-${way% *}" $!
+        exec {reader}<&-
+        wait $! && return 1
+        [[ $way != KILL* || $(stat -f -c %T .) =~ ext|xfs|btrfs|tmpfs|overlay ]] || rm -f out/.ptxrun-*
+        nothing_changed
+    done
+}
+
+@test "if the last output cannot take its place, the others are put back" {
+    mkfifo pipe
+    for flag in -q --json; do
+        ptxrun run "$INVERT" in.png -o out/kept.png -o out=out/new.png -o out=late.png -o out=pipe \
+            $flag >printed 2>said 3>&- &
+        exec {reader}<pipe
+        mkdir late.png
+        cat <&"$reader" >/dev/null
+        wait $! && return 1
+        contains "$(<said)" "late.png: cannot write: Is a directory"
+        nothing_changed
+        rmdir late.png
+    done
+    contains "$(<printed)" '"ok":false,"exit_code":2' '"message":"late.png: cannot write'
+}
+
+@test "two outputs cannot meet through a link to a file that is yet to be made" {
+    ln -s out/new.png link.png
+    exits 2 run "$INVERT" in.png -o out/new.png -o in=link.png
+    says "two outputs go to link.png"
+    nothing_changed
+}
+
 @test "an output that is the input is replaced only by a whole result" {
     cp in.png own.png
     run bash -c 'ulimit -f 64; ptxrun run "$0" own.png -o own.png' "$INVERT"
