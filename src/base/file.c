@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <glob.h>
 #include <iconv.h>
 #include <limits.h>
@@ -206,48 +205,6 @@ Strings folder_glob(Arena *arena, const char *folder, const char *pattern) {
     if (paths.count)
         qsort(paths.items, paths.count, sizeof *paths.items, by_version);
     return paths;
-}
-
-static bool is_passed_over(const FTSENT *entry, const Strings *folders) {
-    struct stat other;
-    VEC_EACH (folder, folders)
-        if (entry->fts_info == FTS_D && stat(*folder, &other) == 0 &&
-            other.st_dev == entry->fts_statp->st_dev && other.st_ino == entry->fts_statp->st_ino)
-            return true;
-    return entry->fts_name[0] == '.';
-}
-
-static const char *name_below(Arena *arena, const char *folder, const FTSENT *entry) {
-    const char *below = entry->fts_path + strlen(folder);
-    return arena_strdup(arena, below + strspn(below, "/"));
-}
-
-bool folder_list(Arena *arena, const char *folder, const char *endings, const Strings *passed_over,
-                 Strings *names, Error *err) {
-    Strings wanted = string_split(arena, endings, ' ');
-    FTS *walk = fts_open((char *[]){(char *)folder, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
-    bool ok = walk || FAIL(err, STATUS_USAGE, "%s: cannot read: %s" REMEDY "check the path", folder,
-                           strerror(errno));
-    for (FTSENT *entry; ok && (entry = fts_read(walk));) {
-        if (entry->fts_level && is_passed_over(entry, passed_over)) {
-            fts_set(walk, entry, FTS_SKIP);
-        } else if (entry->fts_info == FTS_DNR && entry->fts_level) {
-            VEC_ADD(arena, names, name_below(arena, folder, entry));
-        } else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR) {
-            ok = FAIL(err, STATUS_USAGE,
-                      "%s: cannot read: %s" REMEDY "check the folder's permissions",
-                      entry->fts_path, strerror(entry->fts_errno));
-        } else if (entry->fts_info == FTS_F || entry->fts_info == FTS_SLNONE ||
-                   entry->fts_info == FTS_NS) {
-
-            VEC_EACH (ending, &wanted)
-                if (string_ends(entry->fts_name, *ending))
-                    VEC_ADD(arena, names, name_below(arena, folder, entry));
-        }
-    }
-    if (walk)
-        fts_close(walk);
-    return ok;
 }
 
 bool path_is_stream(const char *path) {

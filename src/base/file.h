@@ -36,12 +36,6 @@ MUST_USE bool folder_make(const char *path, unsigned mode);
 // The paths that match a shell pattern below `folder` (taken literally), in version order.
 Strings folder_glob(Arena *arena, const char *folder, const char *pattern);
 
-// Adds the files at any depth below `folder` whose names have one of the space-separated
-// `endings`, as paths from it. Hidden names and the folders `passed_over` are left out. A
-// folder that cannot be listed is added itself, for the caller to fail on.
-MUST_USE bool folder_list(Arena *arena, const char *folder, const char *endings,
-                          const Strings *passed_over, Strings *names, Error *err);
-
 bool path_is_stream(const char *path);
 // What to call an input in a message.
 const char *path_shown(const char *path);

@@ -102,7 +102,8 @@ static void do_file(Batch *b, size_t index) {
     item_start(b, index, &item);
     pthread_mutex_unlock(&b->lock);
     Job job = job_start(&item);
-    bool ok = b->steps->gather(&job, &err) && inputs_read(&item, &job.inputs, &err) &&
+    bool ok = arena_check(&item.arena, &err) && batch_files_check_kinds(b->cli, &item, &err) &&
+              b->steps->gather(&job, &err) && inputs_read(&item, &job.inputs, &err) &&
               job_prepare(&job, b->steps, &err);
     pthread_mutex_lock(&b->lock);
     task_wait(&b->starting);
@@ -204,6 +205,7 @@ static void summarise(const Batch *b) {
     const Ledger *ledger = b->ledger;
     double seconds = clock_seconds() - b->start;
     size_t good = ledger->done - ledger->failed - ledger->different;
+    size_t passed_over = passed_over_count(&b->files.passed_over);
     json_device(&cli->json, *ledger->device.id ? &ledger->device : NULL);
     json_open_object(&cli->json, "summary");
     json_uint(&cli->json, "files", ledger->done + b->files.skipped);
@@ -212,7 +214,9 @@ static void summarise(const Batch *b) {
     json_uint(&cli->json, "failed", ledger->failed);
     json_uint(&cli->json, "skipped", b->files.skipped);
     json_number(&cli->json, "seconds", seconds);
+    json_uint(&cli->json, "passed_over", passed_over);
     json_close_object(&cli->json);
+    passed_over_put_json(cli, &b->files.passed_over);
     cli->status = ledger->worst;
     if (cli->quiet)
         return;
@@ -222,7 +226,10 @@ static void summarise(const Batch *b) {
         if (counts[i])
             text_printf(&cli->out, ", %zu %s", counts[i],
                         (const char *[]){"different", "failed", "skipped"}[i]);
-    text_printf(&cli->out, " in %.2f s (%.1f images/s)\n", seconds, (double)ledger->done / seconds);
+    text_printf(&cli->out, " in %.2f s (%.1f images/s)", seconds, (double)ledger->done / seconds);
+    if (passed_over)
+        text_printf(&cli->out, "; %zu passed over", passed_over);
+    text_putc(&cli->out, '\n');
 }
 
 static bool run_workers(Batch *b, Error *err) {
@@ -249,8 +256,13 @@ bool batch_run(Cli *cli, const JobSteps *steps, Error *err) {
     Batch b = {
         .cli = cli, .steps = steps, .start = clock_seconds(), .lock = PTHREAD_MUTEX_INITIALIZER};
     // Files that are done stay done, though the summary should then fail to print.
-    if (((cli->as_json || !cli->quiet) && !output_check_stream(err)) ||
-        !batch_files_find(cli, &b.files, err))
+    if ((cli->as_json || !cli->quiet) && !output_check_stream(err))
+        return false;
+    bool is_found = batch_files_find(cli, &b.files, err);
+    Strings passed_over = passed_over_lines(cli, &b.files.passed_over);
+    VEC_EACH (line, &passed_over)
+        notes_add(&cli->notes, NOTE_WARNING, "%s", *line);
+    if (!is_found)
         return false;
     b.ledger = worker_share(sizeof(Ledger) + b.files.names.count);
     if (!b.ledger)

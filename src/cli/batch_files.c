@@ -1,13 +1,15 @@
 #include "cli/batch_files.h"
 
+#include "base/checked.h"
 #include "base/file.h"
+#include "base/folder.h"
+#include "cli/batch_overlap.h"
 #include "cli/files.h"
 #include "image/image_file.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef VEC(const char **) Paths;
@@ -68,7 +70,7 @@ static bool check_options(Cli *cli, const Paths *inputs, const Paths *outputs, E
     return true;
 }
 
-static bool check_folders(Cli *cli, const Paths *outputs, Strings *passed_over, Error *err) {
+static bool check_folders(const Cli *cli, const Paths *outputs, Error *err) {
     VEC_EACH (each, outputs) {
         const char *folder = **each;
         if (path_is_stream(folder) ||
@@ -77,19 +79,21 @@ static bool check_folders(Cli *cli, const Paths *outputs, Strings *passed_over, 
                         "%s is no folder, and the input is one" REMEDY
                         "name a folder for the outputs",
                         folder);
-        if (!cli->explain && (!folder_make(folder, 0777) || access(folder, W_OK) != 0))
-            return FAIL(err, STATUS_USAGE,
-                        "%s: cannot make or write the folder: %s" REMEDY
-                        "choose another place for the outputs",
-                        folder, strerror(errno));
-        VEC_ADD(&cli->arena, passed_over, folder);
     }
     VEC_EACH (operand, &cli->operands)
         if (path_is_stream(*operand))
             return FAIL(err, STATUS_USAGE,
                         "a batch cannot read standard input" REMEDY "put it in a file");
-    if (cli->expect)
-        VEC_ADD(&cli->arena, passed_over, cli->expect);
+    return true;
+}
+
+static bool make_folders(const Cli *cli, const Paths *outputs, Error *err) {
+    VEC_EACH (folder, outputs)
+        if (!cli->explain && (!folder_make(**folder, 0777) || access(**folder, W_OK) != 0))
+            return FAIL(err, STATUS_USAGE,
+                        "%s: cannot make or write the folder: %s" REMEDY
+                        "choose another place for the outputs",
+                        **folder, strerror(errno));
     return true;
 }
 
@@ -106,159 +110,192 @@ static bool all_exist(const Paths *outputs, const char *name) {
     return exist;
 }
 
-typedef struct {
-    uint64_t device, inode;
-} Identity;
-
-typedef VEC(Identity) Identities;
-
-static int by_identity(const void *a, const void *b) {
-    return memcmp(a, b, sizeof(Identity));
+static bool is_among(const Strings *sorted, const char *name) {
+    return bsearch(&name, sorted->items, sorted->count, sizeof name, by_name);
 }
 
-// Of the file `name` in `place`, or of `place` itself if that is no folder.
-static bool identify(const char *place, const char *name, Identity *identity) {
-    Arena scratch = {0};
-    struct stat status;
-    bool found =
-        place &&
-        stat(file_is_folder(place) ? path_join(&scratch, place, name) : place, &status) == 0 &&
-        S_ISREG(status.st_mode);
-    if (found)
-        *identity = (Identity){status.st_dev, status.st_ino};
-    arena_free(&scratch);
-    return found;
-}
-
-// The files and folders that the command line says to read.
-static Strings places_read(Cli *cli) {
-    Strings places = {0};
-    VEC_EACH (operand, &cli->operands)
-        VEC_ADD(&cli->arena, &places, *operand);
-    VEC_ADD(&cli->arena, &places, cli->expect);
-    VEC_EACH (stage, &cli->chain.stages) {
-        VEC_ADD(&cli->arena, &places, stage->spec.file);
-        VEC_EACH (argument, &stage->options.arguments)
-            if (argument_is_file(argument))
-                VEC_ADD(&cli->arena, &places, argument->value);
-    }
-    return places;
-}
-
-static const char *diff_name(Arena *arena, const char *name) {
-    return path_is_npy(name) ? arena_printf(arena, "%s.png", name) : name;
-}
-
-static bool is_among(const Identities *sorted, const char *place, const char *name) {
-    Identity own;
-    return sorted->count && identify(place, name, &own) &&
-           bsearch(&own, sorted->items, sorted->count, sizeof own, by_identity);
-}
-
-// A job checks only its own files, yet what one writes could be what another reads.
-static bool check_inputs_survive(Cli *cli, const Strings *names, Error *err) {
-    if (!cli->diff && !cli->report && !cli->junit)
-        return true;
-    Strings places = places_read(cli);
-    Identities read = {0};
-    Identity identity;
-    VEC_EACH (place, &places)
-        VEC_EACH (name, names)
-            if (identify(*place, *name, &identity))
-                VEC_ADD(&cli->arena, &read, identity);
-    if (read.count)
-        qsort(read.items, read.count, sizeof identity, by_identity);
-    const char *lost = is_among(&read, cli->report, "")  ? cli->report
-                       : is_among(&read, cli->junit, "") ? cli->junit
-                                                         : NULL;
+// By bytes, so that every machine cuts the same shards.
+static void sort_unique(Strings *names) {
+    qsort(names->items, names->count, sizeof *names->items, by_name);
+    size_t kept = 0;
     VEC_EACH (name, names)
-        if (!lost && is_among(&read, cli->diff, diff_name(&cli->arena, *name)))
-            lost = path_join(&cli->arena, cli->diff, diff_name(&cli->arena, *name));
-    arena_release(&cli->arena, read.items);
-    if (lost)
-        return FAIL(err, STATUS_USAGE,
-                    "this would overwrite %s, which is being read" REMEDY
-                    "give --diff, --report and --junit places of their own",
-                    lost);
-    return files_check_reports(cli, &places, err);
+        if (!kept || !string_is(*name, names->items[kept - 1]))
+            names->items[kept++] = *name;
+    names->count = kept;
 }
 
-// The path from `folder` down to `place`, or NULL unless it lies inside.
-static const char *path_inside(Arena *arena, const char *folder, const char *place) {
-    const char *top = path_resolve(arena, folder), *whole = path_resolve(arena, place);
-    size_t length = string_is(top, "/") ? 0 : strlen(top);
-    return string_starts(whole, top) && whole[length] == '/' ? whole + length + 1 : NULL;
+typedef struct {
+    Cli *cli;
+    Paths inputs, outputs;
+    const char *endings;
+    Strings names;
+    bool diff_is_inside; // an input, or is one
+    PassedOver *passed;
+} Search;
+
+static void pass_over(Search *s, PassedReason reason, const char *folder, const char *name) {
+    Arena *arena = &s->cli->arena;
+    VEC_ADD(arena, &s->passed->paths[reason], path_join(arena, folder, name));
 }
 
-// The name whose output would land on `place`, or on a file that is read from it.
-static const char *name_landing_on(const char *place, const char *inside, const Strings *sorted) {
-    bool is_folder = file_is_folder(place);
-    VEC_EACH (name, sorted) {
-        if (!string_starts(*name, inside))
-            continue;
-        const char *rest = *name + strlen(inside), *below = rest + (*rest == '/');
-        if (is_folder ? *rest == '/' &&
-                            bsearch(&below, sorted->items, sorted->count, sizeof below, by_name)
-                      : !*rest)
-            return *name;
+static bool is_diff_folder(Cli *cli, const char *path) {
+    return cli->diff &&
+           string_is(path_resolve(&cli->arena, path), path_resolve(&cli->arena, cli->diff));
+}
+
+static Strings own_folders(Search *s) {
+    Strings folders = {0};
+    VEC_EACH (output, &s->outputs)
+        VEC_ADD(&s->cli->arena, &folders, **output);
+    if (s->cli->expect)
+        VEC_ADD(&s->cli->arena, &folders, s->cli->expect);
+    return folders;
+}
+
+static bool list_input(Search *s, const char *folder, Error *err) {
+    static const PassedReason reasons[] = {
+        [ENTRY_OTHER_FORMAT] = PASSED_OTHER_FORMAT, [ENTRY_HIDDEN] = PASSED_HIDDEN,
+        [ENTRY_BROKEN_LINK] = PASSED_BROKEN_LINK,   [ENTRY_SPECIAL] = PASSED_SPECIAL,
+        [ENTRY_REPEATED] = PASSED_REPEATED_FOLDER,  [ENTRY_EXCLUDED] = PASSED_OWN_FOLDER};
+    Arena *arena = &s->cli->arena;
+    Strings excluded = own_folders(s);
+    FolderEntries entries = {0};
+    if (!folder_list(arena, folder, s->endings, &excluded, &entries, err))
+        return false;
+    s->diff_is_inside |= is_diff_folder(s->cli, folder);
+    VEC_EACH (entry, &entries) {
+        if (entry->kind == ENTRY_WANTED)
+            VEC_ADD(arena, &s->names, entry->name);
+        else
+            pass_over(s, reasons[entry->kind], folder, entry->name);
+        s->diff_is_inside |= entry->kind == ENTRY_EXCLUDED &&
+                             is_diff_folder(s->cli, path_join(arena, folder, entry->name));
     }
-    return NULL;
+    arena_release(arena, entries.items);
+    return true;
 }
 
-// An output may replace its own input, but not what other files are still to read.
-static bool check_outputs_land_clear(Cli *cli, const Paths *outputs, const Strings *sorted,
-                                     Error *err) {
-    Strings places = places_read(cli);
-    VEC_EACH (output, outputs) {
-        VEC_EACH (place, &places) {
-            const char *inside =
-                *place && file_exists(*place) ? path_inside(&cli->arena, **output, *place) : NULL;
-            const char *name = inside ? name_landing_on(*place, inside, sorted) : NULL;
-            if (name)
-                return FAIL(err, STATUS_USAGE,
-                            "an output would overwrite %s, which is read for another" REMEDY
-                            "write to another folder",
-                            path_join(&cli->arena, **output, name));
-        }
+static bool list_inputs(Search *s, Error *err) {
+    VEC_EACH (folder, &s->inputs)
+        if (!list_input(s, **folder, err))
+            return false;
+    if (!s->names.count)
+        return FAIL(err, STATUS_USAGE, "there is no PNG under %s" REMEDY "check the folder's name",
+                    s->inputs.count ? *s->inputs.items[0] : "it");
+    sort_unique(&s->names);
+    return arena_check(&s->cli->arena, err);
+}
+
+static bool find_unused_references(Search *s, Error *err) {
+    Cli *cli = s->cli;
+    if (!cli->expect || !file_is_folder(cli->expect) || access(cli->expect, R_OK) != 0)
+        return true;
+    Strings excluded = own_folders(s);
+    VEC_EACH (input, &s->inputs)
+        VEC_ADD(&cli->arena, &excluded, **input);
+    FolderEntries entries = {0};
+    if (!folder_list(&cli->arena, cli->expect, ".png .npy", &excluded, &entries, err))
+        return false;
+    VEC_EACH (entry, &entries)
+        if (entry->kind == ENTRY_WANTED && !is_among(&s->names, entry->name))
+            pass_over(s, PASSED_UNUSED_REFERENCE, cli->expect, entry->name);
+    return true;
+}
+
+// The folder of --diff is passed over, which is safe only if it holds an earlier run's pictures.
+static bool check_diff_hides_nothing(Search *s, Error *err) {
+    Cli *cli = s->cli;
+    FolderEntries entries = {0};
+    if (s->diff_is_inside &&
+        !folder_list(&cli->arena, cli->diff, s->endings, &(Strings){0}, &entries, err))
+        return false;
+    VEC_EACH (entry, &entries) {
+        const char *name = entry->name;
+        if (string_ends(name, ".npy.png") && !is_among(&s->names, name))
+            name = arena_strndup(&cli->arena, name, strlen(name) - strlen(".png"));
+        if (entry->kind == ENTRY_WANTED && (path_is_npy(entry->name) || !is_among(&s->names, name)))
+            return FAIL(
+                err, STATUS_USAGE,
+                "--diff %s lies among the inputs, and would hide %s from the comparison" REMEDY
+                "give --diff a folder outside them, or an empty one",
+                cli->diff, path_join(&cli->arena, cli->diff, entry->name));
     }
     return true;
 }
 
-static void choose_files(Cli *cli, const Paths *outputs, const Strings *sorted, BatchFiles *files) {
-    for (size_t i = 0, index = 0; i < sorted->count; i++) {
-        const char *name = sorted->items[i];
-        if ((i && string_is(name, sorted->items[i - 1])) ||
-            (cli->shards && index++ % cli->shards != cli->shard))
-            continue;
-        if (cli->skip_existing && all_exist(outputs, name))
+// The files and folders that the command line says to read.
+static Strings paths_read(Cli *cli) {
+    Strings paths = {0};
+    for (size_t i = 0; i < (cli->command->bit == COMMAND_COPY ? 1 : cli->operands.count); i++)
+        VEC_ADD(&cli->arena, &paths, cli->operands.items[i]);
+    VEC_ADD(&cli->arena, &paths, cli->expect);
+    VEC_EACH (stage, &cli->chain.stages) {
+        VEC_ADD(&cli->arena, &paths, stage->spec.file);
+        VEC_EACH (argument, &stage->options.arguments)
+            if (argument_is_file(argument))
+                VEC_ADD(&cli->arena, &paths, argument->value);
+    }
+    return paths;
+}
+
+static bool resolve_overlap(Search *s, Error *err) {
+    Cli *cli = s->cli;
+    Strings read = paths_read(cli), repeats = {0};
+    Places reads = {0}, writes = {0};
+    VEC_EACH (path, &read)
+        if (*path)
+            VEC_ADD(&cli->arena, &reads, (Place){*path, file_is_folder(*path), false});
+    VEC_EACH (output, &s->outputs)
+        VEC_ADD(&cli->arena, &writes, (Place){**output, true, *output == &cli->diff});
+    if (cli->report)
+        VEC_ADD(&cli->arena, &writes, (Place){.path = cli->report});
+    if (cli->junit)
+        VEC_ADD(&cli->arena, &writes, (Place){.path = cli->junit});
+    if (!arena_check(&cli->arena, err) || !files_check_reports(cli, &read, err) ||
+        !batch_overlap_resolve(cli, &reads, &writes, &s->names, &repeats, err))
+        return false;
+    VEC_EACH (name, &repeats)
+        pass_over(s, PASSED_SAME_FILE, *s->inputs.items[0], *name);
+    return true;
+}
+
+static void choose_files(const Search *s, BatchFiles *files) {
+    Cli *cli = s->cli;
+    for (size_t i = cli->shard; i < s->names.count; i = size_add(i, MAX(cli->shards, 1)))
+        if (cli->skip_existing && all_exist(&s->outputs, s->names.items[i]))
             files->skipped++;
         else
-            VEC_ADD(&cli->arena, &files->names, name);
-    }
+            VEC_ADD(&cli->arena, &files->names, s->names.items[i]);
 }
 
 bool batch_files_find(Cli *cli, BatchFiles *files, Error *err) {
-    Paths inputs = input_folders(cli), outputs = output_folders(cli);
-    Strings all = {0}, passed_over = {0};
-    if (!check_options(cli, &inputs, &outputs, err) ||
-        !check_folders(cli, &outputs, &passed_over, err))
+    Search s = {.cli = cli,
+                .inputs = input_folders(cli),
+                .outputs = output_folders(cli),
+                .endings = cli->command->bit == COMMAND_COMPARE ? ".png .npy" : ".png",
+                .passed = &files->passed_over};
+    if (!check_options(cli, &s.inputs, &s.outputs, err) || !check_folders(cli, &s.outputs, err) ||
+        !list_inputs(&s, err) || !find_unused_references(&s, err) ||
+        !make_folders(cli, &s.outputs, err) || !resolve_overlap(&s, err) ||
+        !check_diff_hides_nothing(&s, err))
         return false;
-    VEC_EACH (folder, &inputs)
-        if (!folder_list(&cli->arena, **folder,
-                         cli->command->bit == COMMAND_COMPARE ? ".png .npy" : ".png", &passed_over,
-                         &all, err))
-            return false;
-    if (!all.count)
-        return arena_check(&cli->arena, err) &&
-               FAIL(err, STATUS_USAGE, "there is no PNG under %s" REMEDY "check the folder's name",
-                    inputs.count ? *inputs.items[0] : "it");
-    // By bytes, so that every machine cuts the same shards.
-    qsort(all.items, all.count, sizeof *all.items, by_name);
-    if (!check_inputs_survive(cli, &all, err) ||
-        !check_outputs_land_clear(cli, &outputs, &all, err))
-        return false;
-    choose_files(cli, &outputs, &all, files);
+    choose_files(&s, files);
     return arena_check(&cli->arena, err);
+}
+
+static bool check_kind(const char *given, const char *own, Error *err) {
+    return given == own || !file_exists(own) || file_is_regular(own) || file_is_folder(own) ||
+           FAIL(err, STATUS_USAGE,
+                "%s is a FIFO, a socket or a device, which a batch does not read" REMEDY
+                "put the image in a file",
+                own);
+}
+
+bool batch_files_check_kinds(const Cli *cli, const Cli *item, Error *err) {
+    for (size_t i = 0; cli->command->bit != COMMAND_COPY && i < item->operands.count; i++)
+        if (!check_kind(cli->operands.items[i], item->operands.items[i], err))
+            return false;
+    return check_kind(cli->expect, item->expect, err);
 }
 
 const char *batch_files_apply(Cli *item, const char *name) {
@@ -269,7 +306,7 @@ const char *batch_files_apply(Cli *item, const char *name) {
     VEC_EACH (path, &inputs)
         **path = path_join(arena, **path, name);
     VEC_EACH (path, &outputs) {
-        **path = path_join(arena, **path, *path == &item->diff ? diff_name(arena, name) : name);
+        **path = place_file(arena, &(Place){**path, true, *path == &item->diff}, name);
         if (!item->explain && !folder_make(path_folder(arena, **path), 0777))
             notes_add(&item->notes, NOTE_WARNING, "cannot make the folder of %s: %s", **path,
                       strerror(errno));

@@ -45,6 +45,11 @@ static bool check_report(Cli *cli, const char *option, const char *path, const S
     // These catch what is not listed yet: a batch's outputs, and the headers that a kernel
     // includes.
     const char *ending = strrchr(path_name(file), '.');
+    if (path_is_image(file) && !path_is_image(path))
+        return FAIL(err, STATUS_USAGE,
+                    "%s would overwrite the image %s, to which %s links" REMEDY
+                    "give it a file of its own",
+                    option, file, path);
     if (path_is_image(file) || (ending && string_in(ending, ".cu .cuh .h .hpp .ptx")))
         return FAIL(err, STATUS_USAGE,
                     "%s names %s, which is an image's or a kernel's name" REMEDY

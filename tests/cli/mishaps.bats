@@ -62,7 +62,7 @@ fails_to_print() {
     for stream in "$full" "$closed"; do
         status=0
         ptxrun "$@" 2>said 1>&"$stream" || status=$?
-        contains "$status $(<said)" "2 ptxrun: standard output: cannot write"
+        contains "$status $(<said)" "2 ptxrun: " "standard output: cannot write"
         nothing_changed
     done
     exec {full}>&- {closed}>&-
@@ -74,7 +74,7 @@ fails_to_print() {
     fails_to_print run "$INVERT" in.png -o out/kept.png -o out=out/new.png --json
     fails_to_print run "$INVERT" in.png -o out/kept.png --print out --json
     fails_to_print run "$INVERT" in.png -o out/kept.png --expect expected.png --junit out/new.xml
-    fails_to_print run loud.cu --size 2 -o out/kept.png
+    fails_to_print run loud.cu --size 2 --arg out.format=r8 -o out/kept.png
     fails_to_print copy in.png out/kept.png --json
     fails_to_print compare in.png expected.png --diff out/kept.png --report out/new.html
     fails_to_print bench "$INVERT" in.png -o out/kept.png

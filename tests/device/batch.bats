@@ -24,7 +24,8 @@ files_in() { (cd "$1" && find . -type f | cut -c3- | LC_ALL=C sort); }
         read -ra words <<<"$options"
         exits 0 copy in out/ "${words[@]}"
         prints "4 done in" images/s
-        says_nothing
+        equal "$stderr" "ptxrun: warning: passed over 1 file not named .png: in/notes.txt
+ptxrun: warning: passed over 1 hidden name: in/.hidden/"
         equal "$(files_in out)" "$(printf '%s\n' "${names[@]}")"
         for name in "${names[@]}"; do
             pngtool same "in/$name" "out/$name"
@@ -101,7 +102,9 @@ EOF
     mkdir in
     pngtool make in/a.png 1x1 r8 1
     exits 0 copy in in/out
+    says_nothing
     exits 0 copy in in/out
+    says "passed over 1 folder of outputs or references: in/out/"
     equal "$(files_in in | xargs)" "a.png out/a.png"
 }
 
@@ -181,4 +184,144 @@ EOF
     for name in a b; do pngtool make "in/$name.png" 1x1 r8 1; done
     exits 0 run k.cu in -o out --json
     equal "$(grep -c 'never referenced' <<<"$output") $(grep -c 'never referenced' <<<"$stderr")" "2 1"
+}
+
+@test "whatever is passed over is counted and named, by every command" {
+    mkdir -p in/.cache golden
+    pngtool make in/a.png 1x1 r8 1
+    cp in/a.png in/.b.png
+    touch in/b.gif in/c.jpg
+    mkfifo in/pipe.png
+    ln -s nowhere in/gone
+    ln -s . in/loop
+    for command in "copy in out" "run invert in -o out" "compare in out"; do
+        read -ra words <<<"$command"
+        [[ $command != compare* ]] || cp in/a.png out
+        exits 0 "${words[@]}"
+        prints "; 7 passed over"
+        says "2 files not named .png" ": in/b.gif, in/c.jpg" "2 hidden names: in/.b.png, in/.cache/" \
+            "1 broken link: in/gone" "1 FIFO, socket or device: in/pipe.png" "already listed: in/loop/"
+        exits 0 "${words[@]}" --json -q
+        prints '"passed_over":7},"passed_over":[{"reason":"format","count":2,"paths":["in/b.gif","in/c.jpg"]},' \
+            '{"reason":"special","count":1,"paths":["in/pipe.png"]}'
+    done
+    cp in/a.png golden/orphan.png
+    exits 0 run invert in -o golden -q
+    exits 0 run invert in --expect golden
+    says "passed over 1 reference with no input: golden/orphan.png"
+    rm in/a.png
+    exits 2 copy in out
+    says "no PNG under in" in/b.gif
+}
+
+@test "thousands that are passed over take one line, unless -v asks for them" {
+    mkdir in
+    pngtool make in/a.png 1x1 r8 1
+    touch in/{1000..2999}.jpg
+    exits 0 copy in out --json
+    equal "$stderr" "ptxrun: warning: passed over 2000 files not named .png: in/1000.jpg, in/1001.jpg, in/1002.jpg and 1997 more; -v names them all"
+    prints '"count":2000' '"in/1099.jpg"]'
+    exits 0 copy in out --json -v
+    says in/2999.jpg
+    prints '"in/2999.jpg"]'
+}
+
+@test "a FIFO that pairs with an image fails, and is not waited for" {
+    mkdir a b
+    pngtool make a/x.png 1x1 r8 1
+    mkfifo b/x.png
+    exits 2 compare a b
+    says "b/x.png is a FIFO"
+    exits 2 run invert a --expect b
+    says "b/x.png is a FIFO"
+}
+
+@test "in place, a file with many names is done once" {
+    for options in -j1 -j3 '--shard 0/2'; do
+        rm -rf in
+        mkdir -p in/real
+        pngtool make in/real/a.png 1x1 r8 10
+        ln -s real/a.png in/soft.png
+        ln -s soft.png in/softer.png
+        ln -s real in/view
+        ln in/real/a.png in/hard.png
+        read -ra words <<<"$options"
+        exits 0 run invert in -o in "${words[@]}"
+        [[ $options != --shard* ]] || exits 0 run invert in -o in --shard 1/2
+        says "3 further names for files that are done once: in/soft.png, in/softer.png, in/view/a.png"
+        for name in real/a soft softer hard; do holds in/$name.png 245,245,245,255; done
+        [[ -L in/soft.png ]]
+    done
+}
+
+@test "links that bring different files together are refused" {
+    mkdir in out other
+    pngtool make in/a.png 1x1 r8 1
+    pngtool make in/b.png 1x1 r8 2
+    ln -s a.png out/b.png
+    exits 2 copy in out
+    says "two outputs go to one file, as out/a.png and as out/b.png"
+    ln -sf ../in/a.png out/b.png
+    exits 2 copy in out
+    says "would overwrite out/b.png, which is read for another as in/a.png"
+    rm out/b.png
+    # An input that would come to exist as the batch goes.
+    ln -s ../out/a.png in/c.png
+    exits 2 copy in out
+    says "would overwrite out/a.png" in/c.png
+    # One file in place, with two different partners.
+    ln -sf a.png in/c.png
+    for name in a b c; do cp in/b.png other/$name.png; done
+    exits 2 run invert in -o in --expect other
+    says "as in/a.png and as in/c.png"
+    mkdir in/sub
+    cp in/b.png in/sub/a.png
+    ln -s . out/sub
+    exits 2 copy in out
+    says "as out/a.png and as out/sub/a.png"
+    holds in/a.png 1
+    equal "$(files_in out)" ""
+}
+
+@test "a linked folder is mirrored under each name, unless the links multiply" {
+    mkdir -p in/v2
+    pngtool make in/v2/a.png 1x1 r8 1
+    ln -s v2 in/latest
+    exits 0 copy in out
+    says_nothing
+    equal "$(files_in out | xargs)" "latest/a.png v2/a.png"
+    # 14! paths, and then 2^30 with no loop among them.
+    mkdir -p mesh/{10..24} ladder/{10..40}
+    for i in {10..24}; do
+        cp in/v2/a.png "mesh/$i"
+        ln -s ../{10..24} "mesh/$i"
+    done
+    ln -s ../in/v2 mesh/outside
+    exits 0 copy mesh mesh-out
+    says "225 links to folders that are already listed"
+    equal "$(files_in mesh-out | xargs)" "$(echo {10..24}/a.png outside/a.png)"
+    for i in {10..39}; do
+        for side in left right; do ln -s "../$((i + 1))" "ladder/$i/$side"; done
+    done
+    cp in/v2/a.png ladder/40
+    exits 0 compare ladder ladder
+    prints "1 matching"
+}
+
+@test "--diff among the inputs cannot hide an image" {
+    mkdir -p a/sub b
+    pngtool make a/x.png 1x1 r8 1
+    npy a/n.npy u1 1 1 '\1'
+    cp a/x.png a/n.npy b
+    for _ in 1 2; do exits 0 compare a b --diff a/diffs; done
+    says "passed over 1 folder of outputs or references: a/diffs/"
+    rm -r a/diffs
+    cp a/x.png a/sub/extra.png
+    exits 2 compare a b --diff a/sub
+    says "would hide a/sub/extra.png"
+    exits 2 run invert a --expect b --diff a/sub
+    says "would hide a/sub/extra.png"
+    rm -r a/sub {a,b}/x.png
+    exits 2 compare a b --diff b
+    equal "$(files_in b)" n.npy
 }
