@@ -156,6 +156,7 @@ static bool race(Bench *b, bool keeps_results, Error *err) {
         (device->kind == DEVICE_GPU && !measure_copy_bandwidth(device, &bandwidth, err)) ||
         !try_all(b, err))
         return false;
+    referee_weigh(&b->referee, &b->trials, &b->job.cli->notes);
     trials_present(b->job.cli, &b->trials, bandwidth);
     return !keeps_results || !b->best.contender ||
            run_plainly(b, b->best.contender, b->best.combination, err);

@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "cli/batch.h"
+#include "image/image_file.h"
 
 static void describe(Cli *cli, const Copy *copy, const char *path, const Image *image) {
     Json *json = &cli->json;
@@ -32,6 +33,7 @@ static bool prepare(Job *job, Error *err) {
                        .via = cli->via,
                        .is_builtin = !cli->kernel,
                        .opaque = cli->opaque,
+                       .keeps_numbers = path_is_npy(job->files.items[0]),
                        .texel_limit = cli->texel_limit,
                        .label = path_shown(job->inputs.items->label),
                        .notes = &cli->notes,

@@ -52,6 +52,9 @@ static bool inspect_image(Cli *cli, const char *path, Error *err) {
     json_image_shape(&cli->json, image.extent, image.format);
     if (image.origin)
         describe_origin(cli, image.origin);
+    if (image.format.type == SAMPLE_BOOL)
+        text_puts(&cli->out, "  NPY: booleans\n");
+    json_string(&cli->json, "sample_type", sample_name(image.format.type));
     json_open_array(&cli->json, "channels");
     for (uint32_t c = 0; c < image.format.channels; c++) {
         const char *name = names[format_has_colour(image.format)][c];

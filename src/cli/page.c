@@ -3,7 +3,9 @@
 #include "base/checked.h"
 #include "cli/report.h"
 #include "compile/assets.h"
+#include "image/levels.h"
 
+#include <math.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -37,7 +39,9 @@ void page_open(Text *html, const Cli *cli, Totals totals) {
     json_uint(&json, "files", totals.files);
     json_uint(&json, "different", totals.different);
     json_uint(&json, "failed", totals.failed);
-    json_literal(&json, "tolerance", arena_printf(html->arena, "%.17g", cli->compare.tolerance));
+    double tolerance = cli->compare.tolerance;
+    json_literal(&json, "tolerance",
+                 isinf(tolerance) ? "1e999" : arena_printf(html->arena, "%.17g", tolerance));
     json_bool(&json, "ignore_alpha", cli->compare.ignore_alpha);
     json_close_object(&json);
     put_block(html, "summary", &json);
@@ -89,8 +93,9 @@ static void subtract(const Image *image, const Image *base, Bounds part, uint8_t
     }
 }
 
-static bool put_samples(Json *json, const char *key, const Image *image, const Image *base,
+static bool put_samples(Json *json, const char *key, const Levels *levels, const Image *base,
                         Bounds part) {
+    const Image *image = levels->image;
     Arena scratch = {0};
     size_t size = size_mul(size_mul(part.width, part.height), format_size(image->format));
     uLongf packed_size = compressBound(size);
@@ -103,6 +108,9 @@ static bool put_samples(Json *json, const char *key, const Image *image, const I
     json_uint(json, "height", part.height);
     json_uint(json, "channels", image->format.channels);
     json_string(json, "type", sample_name(image->format.type));
+    json_string(json, "read_as", sample_name(levels->type));
+    json_number(json, "factor", (double)levels->factor);
+    json_number(json, "opaque", (double)levels->opaque);
     json_bool(json, "from_a", base);
     json_literal(json, "data", "\"");
     text_put_base64(&json->text, (Bytes){packed, ok ? packed_size : 0});
@@ -115,11 +123,13 @@ static bool put_samples(Json *json, const char *key, const Image *image, const I
 static bool put_part(Json *json, const Verdict *verdict, Bounds part) {
     const Image *a = verdict->a, *b = verdict->b;
     bool alike = verdict->comparison.same_size && format_equal(a->format, b->format);
+    Scale scale = scale_choose(a, b);
     json_open_object(json, NULL);
+    json_number(json, "white", (double)scale.white);
     json_uint(json, "x", part.x);
     json_uint(json, "y", part.y);
-    bool ok = put_samples(json, "a", a, NULL, clip(part, a)) &&
-              put_samples(json, "b", b, alike ? a : NULL, clip(part, b));
+    bool ok = put_samples(json, "a", &scale.a, NULL, clip(part, a)) &&
+              put_samples(json, "b", &scale.b, alike ? a : NULL, clip(part, b));
     json_close_object(json);
     return ok && !json->text.arena->exhausted;
 }

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "cli/options.h"
-#include "image/png.h"
+#include "image/npy.h"
 
 #include <string.h>
 
@@ -191,6 +191,7 @@ void cli_start(Cli *cli) {
 bool cli_parse(Cli *cli, const Strings *words, Error *err) {
     cli->words = *words;
     limit_reset_all();
+    npy_use_planes(false);
     if (!VEC_PUSH(&cli->arena, &cli->chain.stages, (Stage){0}))
         return FAIL_MEMORY(err);
     if (read_words(&(Reader){.cli = cli}, words, err))

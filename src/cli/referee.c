@@ -1,5 +1,7 @@
 #include "cli/referee.h"
 
+#include "image/statistics.h"
+
 // Images come first, since --expect is about the first; then other buffers; then variables.
 static Results list_outputs(Job *job) {
     StageRun *last = &job->run.stages[job->run.chain->stages.count - 1];
@@ -63,6 +65,7 @@ static bool compare_output(Job *job, Result *output, const Reference *reference,
     if (!fetch(job->run.arena, output, &output->image, err))
         return false;
     Image image = output->image;
+    image.format = verdict_format(output->resource, image.format, &reference->image);
     Comparison now, *worst = &trial->comparison;
     if ((reference->image.origin && !job_result_image(job, output, false, &image, err)) ||
         !image_compare(job->run.arena, &image, &reference->image, &job->cli->compare, &now, NULL,
@@ -91,4 +94,27 @@ bool referee_judge(Referee *referee, Job *job, Trial *trial, Error *err) {
         }
     }
     return true;
+}
+
+static const char *first_pixel(Arena *arena, const Image *image) {
+    Text text = {.arena = arena};
+    SampleType type = image->format.type;
+    for (size_t c = 0; c < image->format.channels; c++)
+        text_join(
+            &text, ",",
+            sample_spell(type, sample_load(type, image->pixels + c * sample_size(type))).text);
+    return text_string(&text);
+}
+
+void referee_weigh(const Referee *referee, const Trials *trials, Notes *notes) {
+    size_t agreeing = referee->expected != NULL;
+    VEC_EACH (trial, trials)
+        agreeing += !trial->failure && trial->was_compared && trial->comparison.match;
+    VEC_EACH (reference, &referee->references)
+        if (agreeing > 1 && !reference->is_optional && extent_count(reference->image.extent) > 1 &&
+            image_is_flat(&reference->image))
+            notes_add(notes, NOTE_WARNING,
+                      "'%s' is one flat value, %s, so that the outputs agree shows little; try an "
+                      "input or arguments that make it vary",
+                      reference->name, first_pixel(referee->arena, &reference->image));
 }

@@ -19,3 +19,5 @@ typedef struct {
 
 // The job must have been launched, and still be on its device. Sets the trial's verdict.
 MUST_USE bool referee_judge(Referee *referee, Job *job, Trial *trial, Error *err);
+// Warns if trials agreed on outputs that any kernel could have got right by chance.
+void referee_weigh(const Referee *referee, const Trials *trials, Notes *notes);

@@ -1,11 +1,21 @@
 #include "cli/verdict.h"
 
+#include "cli/job.h"
 #include "cli/preview.h"
 #include "cli/report.h"
 
 #include <math.h>
 
+Format verdict_format(const Resource *output, Format own, const Image *reference) {
+    bool is_signed = own.type == SAMPLE_U8 && output->slot->format.type == SAMPLE_I8 &&
+                     reference->format.type == SAMPLE_I8;
+    return is_signed ? (Format){SAMPLE_I8, own.channels} : own;
+}
+
 bool verdict_reach(Cli *cli, Verdict *verdict, Outputs *outputs, Error *err) {
+    if (cli->expect)
+        verdict->a->format =
+            verdict_format(job_main_result(cli, false)->resource, verdict->a->format, verdict->b);
     CompareOptions options = cli->compare;
     options.wants_channels = cli->as_json || cli->verbose || cli->report || cli->junit;
     options.wants_ssim |= cli->report != NULL;

@@ -4,7 +4,8 @@
 #include "cli/files.h"
 
 typedef struct {
-    const Image *a, *b;
+    Image *a;
+    const Image *b;
     const char *name_a, *name_b;
     const char *missing; // in folders, the one of those names that has no file; no images then
     Comparison comparison;
@@ -14,6 +15,9 @@ typedef struct {
 typedef struct {
     size_t files, different, failed;
 } Totals;
+
+// A `char *` buffer is planned as unsigned bytes, which signed ones in `reference` show it is not.
+Format verdict_format(const Resource *output, Format own, const Image *reference);
 
 // Compares by the command's options, and stages the picture of --diff.
 MUST_USE bool verdict_reach(Cli *cli, Verdict *verdict, Outputs *outputs, Error *err);

@@ -6,19 +6,24 @@
 #include "image/levels.h"
 #include "image/ssim.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
 enum { ROWS_PER_BAND = 32 };
 
+// A finite error is told as no more than this, so that it stays finite as a double and in JSON.
+#define LARGEST_TOLD 1e308
+
+// Errors are on the 0..255 scale. A Number holds the square of any.
 typedef struct {
     size_t different;
-    double largest, squares;
+    Number largest, squares;
 } ChannelTally;
 
 typedef struct {
     size_t different, left, right, top, bottom; // right and bottom are one past the last
-    double largest, squares;
+    Number largest, squares;
     size_t worst_row, non_finite;
     ChannelTally channels[4]; // R, G, B and A
     bool done;
@@ -26,30 +31,38 @@ typedef struct {
 
 typedef struct {
     const Image *a, *b;
+    Scale scale;
     size_t width, rows; // what both images cover
     unsigned channels;  // a bit for each of R, G, B and A that counts
-    double tolerance;   // in levels
+    double tolerance;
     bool wants_channels;
     Image *diff;
     Tally *bands;
 } Job;
 
 // Two NaNs agree. A NaN or an infinity against anything else is as wrong as can be.
-static inline double level_error(double a, double b) {
-    if (a == b || (isnan(a) && isnan(b)))
+static inline Number sample_error(const Job *job, size_t channel, Number a, Number b) {
+    if (!(job->channels >> channel & 1) || a == b || (isnan(a) && isnan(b)))
         return 0;
-    return isfinite(a) && isfinite(b) ? fabs(a - b) : INFINITY;
+    return isfinite(a) && isfinite(b) ? fabsl(a - b) * 255 / job->scale.white : INFINITY;
 }
 
-static void paint(uint8_t *pixel, const double *rgba, double error, double tolerance) {
-    if (error > tolerance) {
-        uint8_t heat[] = {255, (uint8_t)(220 * fmin(error / LEVEL_WHITE, 1)), 0};
+// The tolerance is a double, so 1/257 admits a step of 16 bits only if that is rounded alike.
+static inline bool is_off(const Job *job, Number error) {
+    return error == INFINITY || (double)error > job->tolerance;
+}
+
+static void paint(const Job *job, uint8_t *pixel, const Number *rgba, Number error) {
+    if (is_off(job, error)) {
+        uint8_t heat[] = {255, (uint8_t)(220 * MIN((double)error / 255, 1)), 0};
         memcpy(pixel, heat, 3);
     } else if (error > 0) {
         memcpy(pixel, (uint8_t[]){90, 150, 255}, 3);
     } else {
-        double grey = (0.299 * rgba[0] + 0.587 * rgba[1] + 0.114 * rgba[2]) / LEVEL_WHITE;
-        memset(pixel, 191 + (int)(64 * fmin(fmax(grey, 0), 1)), 3);
+        double grey =
+            (0.299 * (double)rgba[0] + 0.587 * (double)rgba[1] + 0.114 * (double)rgba[2]) /
+            (double)job->scale.white;
+        memset(pixel, 191 + (grey > 0 ? (int)(64 * MIN(grey, 1)) : 0), 3);
     }
 }
 
@@ -75,50 +88,29 @@ static void tally_merge(Tally *into, const Tally *part) {
         channel_merge(&into->channels[c], part->channels[c]);
 }
 
-// A double cannot tell large 64-bit integers apart, so those are subtracted as they are.
-static double wide_error(const Job *job, size_t x, size_t y, size_t c, double rounded) {
-    Number values[2];
-    const Image *images[] = {job->a, job->b};
-    for (size_t i = 0; i < 2; i++) {
-        Format format = images[i]->format;
-        size_t own = c == 3 ? format.channels - 1 : format_has_colour(format) ? c : 0;
-        if (sample_is_float(format.type) || sample_size(format.type) != 8 ||
-            (c == 3 && !format_has_alpha(format)))
-            return rounded;
-        values[i] = sample_load(format.type, images[i]->pixels + y * image_row_size(images[i]) +
-                                                 x * format_size(format) + own * 8);
-    }
-    return (double)fabsl(values[0] - values[1]) * LEVEL_STEP;
-}
-
-static inline double sample_error(const Job *job, size_t x, size_t y, size_t c, double a,
-                                  double b) {
-    if (!(job->channels >> c & 1))
-        return 0;
-    return fabs(a) > 0x1p52 ? wide_error(job, x, y, c, level_error(a, b)) : level_error(a, b);
-}
-
-static void compare_row(const Job *job, size_t y, const double *a, const double *b, Tally *tally) {
+static void compare_row(const Job *job, size_t y, const Number *a, const Number *b, Tally *tally) {
     Tally row = {.top = y, .bottom = y + 1, .worst_row = y};
     uint8_t *picture = job->diff ? job->diff->pixels + y * image_row_size(job->diff) : NULL;
     for (size_t x = 0; x < job->width; x++, a += 4, b += 4) {
-        double worst = 0;
+        Number worst = 0;
         for (size_t c = 0; c < 4; c++) {
-            double error = sample_error(job, x, y, c, a[c], b[c]);
+            Number error = sample_error(job, c, a[c], b[c]);
+            if (error == 0)
+                continue;
             if (job->wants_channels)
                 channel_merge(&row.channels[c],
-                              (ChannelTally){error > job->tolerance, error, error * error});
+                              (ChannelTally){is_off(job, error), error, error * error});
             row.squares += error * error;
             worst = MAX(worst, error);
         }
         row.largest = MAX(row.largest, worst);
         row.non_finite += worst == INFINITY;
-        if (worst > job->tolerance) {
+        if (is_off(job, worst)) {
             row.left = row.different++ ? row.left : x;
             row.right = x + 1;
         }
         if (picture)
-            paint(picture + 3 * x, a, worst, job->tolerance);
+            paint(job, picture + 3 * x, a, worst);
     }
     tally_merge(tally, &row);
 }
@@ -136,9 +128,8 @@ INLINE void tally_channels(const uint8_t *errors, size_t channels, uint8_t toler
             count += plane[i] > tolerance;
             largest = MAX(largest, plane[i]);
         }
-        channel_merge(
-            &row->channels[channels == 2 ? 3 * c : c],
-            (ChannelTally){count, largest * LEVEL_STEP, squares * LEVEL_STEP * LEVEL_STEP});
+        channel_merge(&row->channels[channels == 2 ? 3 * c : c],
+                      (ChannelTally){count, largest, squares});
     }
 }
 
@@ -146,7 +137,7 @@ INLINE void tally_channels(const uint8_t *errors, size_t channels, uint8_t toler
 INLINE void compare_bytes(const Job *job, size_t y, size_t channels, Tally *tally) {
     const uint8_t *a = job->a->pixels + y * image_row_size(job->a),
                   *b = job->b->pixels + y * image_row_size(job->b);
-    uint8_t tolerance = (uint8_t)MIN(job->tolerance / LEVEL_STEP, 255), largest = 0;
+    uint8_t tolerance = (uint8_t)MIN(job->tolerance, 255), largest = 0;
     uint8_t alpha = format_has_alpha(job->a->format) && !(job->channels & 8) ? 0 : 255;
     Tally row = {.top = y, .bottom = y + 1, .worst_row = y};
     for (size_t x = 0; x < job->width; x += RUN) {
@@ -180,9 +171,9 @@ INLINE void compare_bytes(const Job *job, size_t y, size_t channels, Tally *tall
         if (job->wants_channels && squares)
             tally_channels(errors, channels, tolerance, &row);
         row.different += count;
-        row.squares += squares * LEVEL_STEP * LEVEL_STEP;
+        row.squares += squares;
     }
-    row.largest = largest * LEVEL_STEP;
+    row.largest = largest;
     tally_merge(tally, &row);
 }
 
@@ -205,8 +196,8 @@ static bool rows_are_identical(const Job *job, size_t y) {
 static void compare_band(void *context, size_t band) {
     Job *job = context;
     Arena scratch = {0};
-    double *a = arena_array(&scratch, job->width, 4 * sizeof *a);
-    double *b = arena_array(&scratch, job->width, 4 * sizeof *b);
+    Number *a = arena_array(&scratch, job->width, 4 * sizeof *a);
+    Number *b = arena_array(&scratch, job->width, 4 * sizeof *b);
     job->bands[band].done = a && b;
     bool in_bytes = !job->diff && job->a->format.type == SAMPLE_U8 &&
                     format_equal(job->a->format, job->b->format) && processor_has_avx2();
@@ -218,8 +209,8 @@ static void compare_band(void *context, size_t band) {
             compare_byte_row(job, y, &job->bands[band]);
             continue;
         }
-        levels_load_row(job->a, y, job->width, a);
-        levels_load_row(job->b, y, job->width, b);
+        levels_load_row(&job->scale.a, y, job->width, a);
+        levels_load_row(&job->scale.b, y, job->width, b);
         compare_row(job, y, a, b, &job->bands[band]);
     }
     arena_free(&scratch);
@@ -259,15 +250,14 @@ static bool tally_images(Arena *arena, Job *job, Tally *total, Error *err) {
 // The vector loops know only the row, so it is gone through again.
 static bool find_worst(Arena *arena, const Job *job, const Tally *total, Comparison *result,
                        Error *err) {
-    double *a = arena_array(arena, job->width, 8 * sizeof *a);
+    Number *a = arena_array(arena, job->width, 8 * sizeof *a);
     if (!a)
         return FAIL_MEMORY(err);
-    double *b = a + 4 * job->width;
+    Number *b = a + 4 * job->width;
     size_t y = total->worst_row, i = 0;
-    levels_load_row(job->a, y, job->width, a);
-    levels_load_row(job->b, y, job->width, b);
-    while (i + 1 < 4 * job->width &&
-           sample_error(job, i / 4, y, i % 4, a[i], b[i]) < total->largest)
+    levels_load_row(&job->scale.a, y, job->width, a);
+    levels_load_row(&job->scale.b, y, job->width, b);
+    while (i + 1 < 4 * job->width && sample_error(job, i % 4, a[i], b[i]) < total->largest)
         i++;
     result->worst_x = (uint32_t)(i / 4);
     result->worst_y = (uint32_t)y;
@@ -275,8 +265,14 @@ static bool find_worst(Arena *arena, const Job *job, const Tally *total, Compari
     return true;
 }
 
-static double psnr_of(double rmse) {
-    return rmse > 0 ? 20 * log10(255 / rmse) : INFINITY;
+// An error that is neither 0 nor infinite does not become so.
+static double told(Number error) {
+    return (double)(error == 0 || isinf(error) ? error
+                                               : MIN(MAX(error, DBL_TRUE_MIN), LARGEST_TOLD));
+}
+
+static double psnr_of(Number rmse) {
+    return rmse > 0 ? (double)(20 * log10l(255 / rmse)) : INFINITY;
 }
 
 static void list_channels(const Job *job, const Tally *total, const double *ssim,
@@ -284,17 +280,17 @@ static void list_channels(const Job *job, const Tally *total, const double *ssim
     const char *names[] = {job->channels & 2 ? "red" : "grey", "green", "blue", "alpha"};
     for (size_t c = 0; c < 4; c++) {
         const ChannelTally *own = &total->channels[c];
-        double rmse = sqrt(own->squares / (double)result->pixels) / LEVEL_STEP;
+        Number rmse = sqrtl(own->squares / result->pixels);
         if (job->channels >> c & 1)
             result->channels[result->channel_count++] = (ChannelErrors){
-                names[c], own->different, own->largest / LEVEL_STEP, rmse, psnr_of(rmse), ssim[c]};
+                names[c], own->different, told(own->largest), told(rmse), psnr_of(rmse), ssim[c]};
     }
 }
 
 static bool measure_ssim(const Job *job, double *each, Comparison *result, Error *err) {
     for (size_t c = 0; c < 4; c++)
         each[c] = 1;
-    if (result->max_error > 0 && !image_ssim(job->a, job->b, job->channels, each, err))
+    if (result->max_error > 0 && !image_ssim(&job->scale, job->channels, each, err))
         return false;
     double sum = 0;
     for (size_t c = 0; c < 4; c++)
@@ -330,10 +326,11 @@ bool image_compare(Arena *arena, const Image *a, const Image *b, const CompareOp
         !options->ignore_alpha && (format_has_alpha(a->format) || format_has_alpha(b->format));
     Job job = {.a = a,
                .b = b,
+               .scale = scale_choose(a, b),
                .width = MIN(a->extent.width, b->extent.width),
                .rows = MIN(image_rows(a), image_rows(b)),
                .channels = (colour ? 7U : 1U) | (alpha ? 8U : 0U),
-               .tolerance = options->tolerance * LEVEL_STEP,
+               .tolerance = options->tolerance,
                .wants_channels = options->wants_channels,
                .diff = diff};
     Tally total = {0};
@@ -344,10 +341,10 @@ bool image_compare(Arena *arena, const Image *a, const Image *b, const CompareOp
 
     result->pixels = extent_count(a->extent);
     result->different_pixels = total.different;
-    result->max_error = total.largest / LEVEL_STEP;
-    double samples = (double)result->pixels * __builtin_popcount(job.channels);
-    result->rmse = sqrt(total.squares / samples) / LEVEL_STEP;
-    result->psnr = psnr_of(result->rmse);
+    result->max_error = told(total.largest);
+    Number rmse = sqrtl(total.squares / result->pixels / __builtin_popcount(job.channels));
+    result->rmse = told(rmse);
+    result->psnr = psnr_of(rmse);
     result->non_finite_pixels = total.non_finite;
     result->bounds =
         (Bounds){(uint32_t)total.left, (uint32_t)total.top, (uint32_t)(total.right - total.left),

@@ -11,7 +11,16 @@ enum { PIXELS_PER_TASK = 1 << 18 };
 
 // White, for the types that have one; 0 for floats and for wide integers, which hold plain counts.
 static double full_scale(SampleType type) {
-    return type == SAMPLE_U8 ? 255 : type == SAMPLE_U16 ? 65535 : 0;
+    return type == SAMPLE_U8 ? 255 : type == SAMPLE_U16 ? 65535 : type == SAMPLE_BOOL;
+}
+
+static bool is_wide_integer(SampleType type) {
+    return !sample_is_float(type) && sample_size(type) > 2;
+}
+
+bool bool_is_white(Format booleans, Format other) {
+    return sample_is_float(other.type) ||
+           (booleans.channels != other.channels && !is_wide_integer(other.type));
 }
 
 static inline double value_load(SampleType type, const uint8_t *at) {
@@ -40,6 +49,7 @@ typedef struct {
     SampleType from, to;
     double from_scale, to_scale, lowest, highest;
     bool from_float, to_float;
+    bool is_mask; // booleans that stay numbers: the ends of the range
     Range range;
     unsigned loss;
 } Scaler;
@@ -50,7 +60,9 @@ static inline double value_rescale(Scaler *s, double value) {
             return value;
         return s->range.low + value * (s->range.high - s->range.low) / s->from_scale;
     }
-    if (s->from_float && s->to_scale > 0)
+    if (s->is_mask)
+        value = s->range.low + value * (s->range.high - s->range.low);
+    else if (s->from_float && s->to_scale > 0)
         value = (value - s->range.low) / (s->range.high - s->range.low) * s->to_scale;
     else if (s->from_scale > 0 && s->to_scale > 0)
         value = value * s->to_scale / s->from_scale;
@@ -77,6 +89,7 @@ static unsigned convert_any(const uint8_t *from, Format source, uint8_t *to, For
     s.to_scale = full_scale(s.to);
     s.from_float = sample_is_float(s.from);
     s.to_float = sample_is_float(s.to);
+    s.is_mask = s.from == SAMPLE_BOOL && !bool_is_white(source, target);
     s.lowest = (double)sample_lowest(s.to);
     s.highest = (double)sample_highest(s.to);
     size_t from_size = sample_size(s.from), to_size = sample_size(s.to);
@@ -95,7 +108,7 @@ static unsigned convert_any(const uint8_t *from, Format source, uint8_t *to, For
             s.loss |= LOSS_COLOUR;
             // Whole weights keep ties exact.
             v[0] = (299 * v[0] + 587 * v[1] + 114 * v[2]) / 1000;
-            v[0] = s.from_float ? v[0] : floor(v[0] + 0.5);
+            v[0] = s.from_float || s.from == SAMPLE_BOOL ? v[0] : floor(v[0] + 0.5);
         }
         for (int c = 0; c < (to_colour ? 3 : 1); c++, to += to_size)
             value_store(s.to, to, value_rescale(&s, v[c]));
@@ -107,10 +120,6 @@ static unsigned convert_any(const uint8_t *from, Format source, uint8_t *to, For
         }
     }
     return s.loss;
-}
-
-static bool is_wide_integer(SampleType type) {
-    return !sample_is_float(type) && sample_size(type) > 2;
 }
 
 // Between integers of which one is wide, the number itself is kept, with its sign and all 64 bits.
@@ -130,8 +139,8 @@ static unsigned convert_integers(const uint8_t *from, SampleType source, uint8_t
 }
 
 static bool are_plain_integers(Format a, Format b) {
-    return a.channels == b.channels && !sample_is_float(a.type) && !sample_is_float(b.type) &&
-           (is_wide_integer(a.type) || is_wide_integer(b.type));
+    return a.channels == b.channels && a.type != SAMPLE_BOOL && !sample_is_float(a.type) &&
+           !sample_is_float(b.type) && (is_wide_integer(a.type) || is_wide_integer(b.type));
 }
 
 static void widen_to_rgba8(const uint8_t *from, uint32_t channels, uint8_t *to, size_t count) {
@@ -156,7 +165,7 @@ static unsigned narrow_to_rgb8(const uint8_t *from, uint8_t *to, size_t count) {
 unsigned pixels_convert(const uint8_t *from, Format from_format, uint8_t *to, Format to_format,
                         size_t count, Range range) {
     bool same_type = sample_as_image(from_format.type) == sample_as_image(to_format.type);
-    bool bytes = same_type && sample_size(from_format.type) == 1;
+    bool bytes = same_type && sample_as_image(from_format.type) == SAMPLE_U8;
     if (same_type && from_format.channels == to_format.channels)
         memcpy(to, from, count * format_size(from_format));
     else if (bytes && to_format.channels == 4)

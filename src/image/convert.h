@@ -19,6 +19,9 @@ typedef enum {
     LOSS_FRACTIONS = 16, // floats rounded to plain integers
 } Loss;
 
+// Whether True is white in that format. In integers of its own channels, it is the number 1.
+bool bool_is_white(Format booleans, Format other);
+
 // `to` may be `from`; the old pixels are not released. `loss` may be NULL.
 MUST_USE bool image_convert(Arena *arena, const Image *from, Format format, Range range, Image *to,
                             unsigned *loss, Error *err);

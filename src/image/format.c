@@ -27,6 +27,7 @@ static const struct {
     [SAMPLE_F16] = {"f16", "16f", "16f", 2, -65504, 65504},
     [SAMPLE_F32] = {"f32", "32f", "32f", 4, -FLT_MAX, FLT_MAX},
     [SAMPLE_F64] = {"f64", "64f", "64f", 8, -DBL_MAX, DBL_MAX},
+    [SAMPLE_BOOL] = {"bool", "8", "8", 1, 0, 1},
 };
 
 typedef union {
@@ -47,7 +48,7 @@ size_t sample_size(SampleType type) {
 }
 
 bool sample_is_float(SampleType type) {
-    return type >= SAMPLE_F16;
+    return type >= SAMPLE_F16 && type <= SAMPLE_F64;
 }
 
 bool sample_is_signed(SampleType type) {

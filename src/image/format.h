@@ -16,6 +16,7 @@ typedef enum {
     SAMPLE_F16,
     SAMPLE_F32,
     SAMPLE_F64,
+    SAMPLE_BOOL, // a byte of 0 or 1, which only an NPY file holds
 } SampleType;
 
 // One channel is grey, two are grey and alpha, three RGB, four RGBA.

@@ -12,9 +12,15 @@ enum { MAGIC_SIZE = 6, MAX_AXES = 4 };
 
 typedef struct {
     SampleType type;
-    bool big_endian, fortran;
-    size_t axes, shape[MAX_AXES];
+    bool big_endian, fortran, planar;
+    size_t axes, shape[MAX_AXES], strides[MAX_AXES]; // with the channels last; in samples
 } Header;
+
+static bool uses_planes;
+
+void npy_use_planes(bool in_planes) {
+    uses_planes = in_planes;
+}
 
 bool npy_is(Bytes file) {
     return file.size >= MAGIC_SIZE && memcmp(file.data, NPY_MAGIC, MAGIC_SIZE) == 0;
@@ -33,7 +39,9 @@ static bool parse_type(const char *text, Header *header, Error *err) {
         header->big_endian = text[0] == '>';
         if (text[1] == 'f')
             header->type = sample_float(size);
-        else if (strchr("iub", text[1]))
+        else if (text[1] == 'b' && size == 1)
+            header->type = SAMPLE_BOOL;
+        else if (strchr("iu", text[1]))
             header->type = sample_integer(size, text[1] == 'i');
     }
     return header->type != SAMPLE_NONE ||
@@ -58,10 +66,30 @@ static bool parse_shape(const char *text, Header *header, Error *err) {
                         "reshape it to (height, width, channels)");
         header->shape[header->axes++] = length;
     }
-    if (header->axes == MAX_AXES && header->shape[3] > 4)
+    return true;
+}
+
+static void move_last(size_t *three) {
+    memcpy(three, (size_t[]){three[1], three[2], three[0]}, 3 * sizeof *three);
+}
+
+static bool arrange_axes(Header *header, Error *err) {
+    size_t axes = header->axes;
+    for (size_t i = 0, stride = 1; i < axes; i++) {
+        size_t axis = header->fortran ? i : axes - 1 - i;
+        header->strides[axis] = stride;
+        stride = size_mul(stride, header->shape[axis]);
+    }
+    header->planar = uses_planes && axes >= 3 && header->shape[axes - 3] <= 4;
+    if (header->planar) {
+        move_last(header->shape + axes - 3);
+        move_last(header->strides + axes - 3);
+    }
+    if (axes == MAX_AXES && header->shape[3] > 4)
         return FAIL(err, STATUS_USAGE,
                     "the array has %zu channels, and an image has at most 4" REMEDY
-                    "put the channels last: (depth, height, width, channels)",
+                    "put the channels last, as in (depth, height, width, channels), or add "
+                    "--planes for (depth, channels, height, width)",
                     header->shape[3]);
     return true;
 }
@@ -80,15 +108,15 @@ static bool parse_header(Arena *arena, Bytes *file, Header *header, Error *err) 
     if (!header->fortran && !string_starts(order, "False"))
         return FAIL(err, STATUS_USAGE, "the NPY header is malformed" MALFORMED);
     return parse_type(field(dictionary, "descr"), header, err) &&
-           parse_shape(field(dictionary, "shape"), header, err);
+           parse_shape(field(dictionary, "shape"), header, err) && arrange_axes(header, err);
 }
 
 static void copy_reordered(const Header *header, const uint8_t *from, uint8_t *to, size_t count) {
     size_t size = sample_size(header->type);
     for (size_t i = 0; i < count; i++) {
-        size_t place = header->fortran ? 0 : i;
-        for (size_t axis = header->axes, rest = i; header->fortran && axis--;) {
-            place = place * header->shape[axis] + rest % header->shape[axis];
+        size_t place = 0;
+        for (size_t axis = header->axes, rest = i; axis--;) {
+            place += rest % header->shape[axis] * header->strides[axis];
             rest /= header->shape[axis];
         }
         for (size_t b = 0; b < size; b++)
@@ -117,6 +145,16 @@ bool npy_measure(Arena *arena, Bytes start, const ImageSource *source, size_t *s
     return extent_check_limit(extent, source->pixel_limit, err);
 }
 
+static void note_planes(const Header *header, const ImageSource *source) {
+    const size_t *shape = header->shape;
+    if (header->axes == 3 && (shape[0] == 3 || shape[0] == 4) && shape[2] > 4 && !header->planar)
+        notes_add(source->notes, NOTE_NOTICE,
+                  "%s has the shape (%zu, %zu, %zu), and is read as %zu grey slices; --planes "
+                  "reads it as one %s picture",
+                  source->name, shape[0], shape[1], shape[2], shape[0],
+                  shape[0] == 3 ? "RGB" : "RGBA");
+}
+
 bool npy_decode(Arena *arena, Bytes file, const ImageSource *source, Image *image, Error *err) {
     Header header;
     if (!parse_header(arena, &file, &header, err))
@@ -131,24 +169,44 @@ bool npy_decode(Arena *arena, Bytes file, const ImageSource *source, Image *imag
                     file.size, size);
     if (!image_create(arena, extent, format, image, err))
         return false;
-    if (header.fortran || header.big_endian)
+    note_planes(&header, source);
+    if (header.fortran || header.big_endian || header.planar)
         copy_reordered(&header, file.data, image->pixels, extent_count(extent) * format.channels);
     else
         memcpy(image->pixels, file.data, size);
+    for (size_t i = 0; format.type == SAMPLE_BOOL && i < size; i++)
+        image->pixels[i] = image->pixels[i] != 0;
     return true;
+}
+
+// An axis of one channel is there only where the shape would be misread without it.
+static void put_shape(Text *header, Extent extent, uint32_t channels) {
+    bool has_channels = channels > 1 || (extent.depth > 1 &&
+                                         (extent.width <= 4 || (uses_planes && extent.depth <= 4)));
+    if (extent.depth > 1)
+        text_printf(header, "%u, ", extent.depth);
+    if (has_channels && uses_planes)
+        text_printf(header, "%u, ", channels);
+    text_printf(header, "%u, %u", extent.height, extent.width);
+    if (has_channels && !uses_planes)
+        text_printf(header, ", %u", channels);
+}
+
+static void put_planes(Text *file, const Image *image) {
+    size_t size = sample_size(image->format.type), step = format_size(image->format),
+           slice = image_size(image) / image->extent.depth;
+    for (size_t start = 0; start < image_size(image); start += slice)
+        for (size_t channel = 0; channel < step; channel += size)
+            for (size_t at = channel; at < slice; at += step)
+                text_append(file, image->pixels + start + at, size);
 }
 
 bool npy_encode(const Image *image, Text *file, Error *err) {
     SampleType type = image->format.type;
-    Extent extent = image->extent;
     Text header = {.arena = file->arena};
     text_printf(&header, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
                 sample_size(type) == 1 ? '|' : '<', sample_name(type)[0], sample_size(type));
-    if (extent.depth > 1)
-        text_printf(&header, "%u, ", extent.depth);
-    text_printf(&header, "%u, %u", extent.height, extent.width);
-    if (image->format.channels > 1 || (extent.depth > 1 && extent.width <= 4))
-        text_printf(&header, ", %u", image->format.channels);
+    put_shape(&header, image->extent, image->format.channels);
     text_puts(&header, "), }");
     // NumPy aligns the data to 64 bytes.
     text_printf(&header, "%*s\n", (int)(63 - (10 + header.length) % 64), "");
@@ -157,6 +215,9 @@ bool npy_encode(const Image *image, Text *file, Error *err) {
     text_puts(file, NPY_MAGIC);
     text_append(file, version_and_length, sizeof version_and_length);
     text_append(file, header.data, header.length);
-    text_append(file, image->pixels, image_size(image));
+    if (uses_planes)
+        put_planes(file, image);
+    else
+        text_append(file, image->pixels, image_size(image));
     return arena_check(file->arena, err);
 }

@@ -6,6 +6,10 @@
 
 #include "image/png.h"
 
+// From now on, for the whole process, the channels come before the rows where an array's shape
+// allows it: (C, H, W) and (D, C, H, W).
+void npy_use_planes(bool in_planes);
+
 bool npy_is(Bytes file);
 // Checks the header alone, and gives the bytes that the numbers take.
 MUST_USE bool npy_measure(Arena *arena, Bytes start, const ImageSource *source, size_t *size,

@@ -2,7 +2,6 @@
 
 #include "base/checked.h"
 #include "base/threads.h"
-#include "image/levels.h"
 
 #include <math.h>
 
@@ -13,8 +12,9 @@ typedef struct {
 } Moments;
 
 typedef struct {
-    const Image *a, *b;
+    const Scale *pair;
     unsigned channels;
+    size_t width;
     size_t window, tops; // the number of rows at which a window can start
     struct {
         double sums[4];
@@ -22,6 +22,36 @@ typedef struct {
     } * bands;
 } Job;
 
+// On a scale where white is 1.
+static const double C1 = 0.01 * 0.01, C2 = 0.03 * 0.03;
+
+// Sums of squares up to this many times their variance leave it good to ten digits.
+static const double MOST_CANCELLED = 1e6;
+
+// `a` and `b` are at the window's first column. It is slow, and right for any numbers.
+static double wide_similarity(const Job *job, const Number *a, const Number *b) {
+    Number sum_a = 0, sum_b = 0, squares = 0, products = 0;
+    for (size_t row = 0; row < job->window; row++) {
+        for (size_t x = 0, at = 4 * row * job->width; x < job->window; x++, at += 4) {
+            if (!isfinite(a[at]) || !isfinite(b[at]))
+                return NAN;
+            Number u = a[at] - *a, v = b[at] - *b;
+            sum_a += u;
+            sum_b += v;
+            squares += u * u + v * v;
+            products += u * v;
+        }
+    }
+    Number n = job->window * job->window, freedom = MAX(n - 1, 1);
+    Number c1 = C1 * job->pair->white * job->pair->white, c2 = c1 / C1 * C2;
+    Number mean_a = *a + sum_a / n, mean_b = *b + sum_b / n;
+    Number variances = (squares - (sum_a * sum_a + sum_b * sum_b) / n) / freedom;
+    Number covariance = (products - sum_a * sum_b / n) / freedom;
+    return (double)((2 * mean_a * mean_b + c1) * (2 * covariance + c2) /
+                    ((mean_a * mean_a + mean_b * mean_b + c1) * (variances + c2)));
+}
+
+// NaN where doubles are too short or too narrow for it.
 static double window_similarity(const Moments *columns, size_t window) {
     Moments m = {0};
     for (size_t i = 0; i < window; i++) {
@@ -31,62 +61,77 @@ static double window_similarity(const Moments *columns, size_t window) {
         m.bb += columns[i].bb;
         m.ab += columns[i].ab;
     }
-    const double c1 = pow(0.01 * LEVEL_WHITE, 2), c2 = pow(0.03 * LEVEL_WHITE, 2);
     double n = (double)(window * window), freedom = MAX(n - 1, 1);
     double mean_a = m.a / n, mean_b = m.b / n;
     double variances = (m.aa - m.a * mean_a + m.bb - m.b * mean_b) / freedom;
     double covariance = (m.ab - m.a * mean_b) / freedom;
-    return (2 * mean_a * mean_b + c1) * (2 * covariance + c2) /
-           ((mean_a * mean_a + mean_b * mean_b + c1) * (variances + c2));
+    if (!(m.aa + m.bb < MOST_CANCELLED * (variances + C2)) || isinf(variances))
+        return NAN;
+    return (2 * mean_a * mean_b + C1) / (mean_a * mean_a + mean_b * mean_b + C1) *
+           ((2 * covariance + C2) / (variances + C2));
 }
 
-// `a` and `b` each hold `window` rows of RGBA levels, in any order.
-static double row_similarity(const Job *job, const double *a, const double *b, size_t channel,
-                             Moments *columns) {
-    size_t width = job->a->extent.width;
-    for (size_t x = 0; x < width; x++) {
+// Each holds `window` rows of RGBA, in any order.
+typedef struct {
+    Number *a, *b;  // levels
+    double *shares; // of white: a sample of `a`, then that of `b`
+    Moments *columns;
+} Rows;
+
+static double row_similarity(const Job *job, const Rows *rows, size_t channel) {
+    for (size_t x = 0; x < job->width; x++) {
         Moments m = {0};
         for (size_t row = 0; row < job->window; row++) {
-            double u = a[(row * width + x) * 4 + channel], v = b[(row * width + x) * 4 + channel];
+            const double *both = rows->shares + 2 * ((row * job->width + x) * 4 + channel);
+            double u = both[0], v = both[1];
             m = (Moments){m.a + u, m.b + v, m.aa + u * u, m.bb + v * v, m.ab + u * v};
         }
-        columns[x] = m;
+        rows->columns[x] = m;
     }
     double sum = 0;
-    for (size_t x = 0; x + job->window <= width; x++)
-        sum += window_similarity(columns + x, job->window);
+    for (size_t x = 0, at = channel; x + job->window <= job->width; x++, at += 4) {
+        double quick = window_similarity(rows->columns + x, job->window);
+        sum += isnan(quick) ? wide_similarity(job, rows->a + at, rows->b + at) : quick;
+    }
     return sum;
 }
 
-static void clear_shared_non_finite(double *a, double *b, size_t count) {
-    for (size_t i = 0; i < count; i++)
+static void load_row(const Job *job, size_t y, const Rows *rows) {
+    size_t start = y % job->window * job->width * 4;
+    Number *a = rows->a + start, *b = rows->b + start;
+    double *shares = rows->shares + 2 * start, share = 1 / (double)job->pair->white;
+    levels_load_row(&job->pair->a, y, job->width, a);
+    levels_load_row(&job->pair->b, y, job->width, b);
+    for (size_t i = 0; i < job->width * 4; i++) {
         if (!isfinite(a[i]) && (a[i] == b[i] || (isnan(a[i]) && isnan(b[i]))))
             a[i] = b[i] = 0;
+        shares[2 * i] = (double)a[i] * share;
+        shares[2 * i + 1] = (double)b[i] * share;
+    }
 }
 
 static void measure_band(void *context, size_t band) {
     Job *job = context;
-    size_t width = job->a->extent.width, first = band * ROWS_PER_BAND;
+    size_t pixels = job->width * job->window, first = band * ROWS_PER_BAND;
     size_t end = MIN(first + ROWS_PER_BAND, job->tops) + job->window - 1;
     Arena scratch = {0};
-    double *a = arena_array(&scratch, width * job->window, 4 * sizeof *a);
-    double *b = arena_array(&scratch, width * job->window, 4 * sizeof *b);
-    Moments *columns = arena_array(&scratch, width, sizeof *columns);
-    job->bands[band].done = a && b && columns;
+    Rows rows = {.a = arena_array(&scratch, pixels, 4 * sizeof(Number)),
+                 .b = arena_array(&scratch, pixels, 4 * sizeof(Number)),
+                 .shares = arena_array(&scratch, pixels, 8 * sizeof(double)),
+                 .columns = arena_array(&scratch, job->width, sizeof(Moments))};
+    job->bands[band].done = rows.a && rows.b && rows.shares && rows.columns;
     for (size_t y = first; y < end && job->bands[band].done; y++) {
-        size_t row = y % job->window * width * 4;
-        levels_load_row(job->a, y, width, a + row);
-        levels_load_row(job->b, y, width, b + row);
-        clear_shared_non_finite(a + row, b + row, width * 4);
+        load_row(job, y, &rows);
         for (size_t c = 0; c < 4 && y + 1 >= first + job->window; c++)
             if (job->channels >> c & 1)
-                job->bands[band].sums[c] += row_similarity(job, a, b, c, columns);
+                job->bands[band].sums[c] += row_similarity(job, &rows, c);
     }
     arena_free(&scratch);
 }
 
-bool image_ssim(const Image *a, const Image *b, unsigned channels, double ssim[4], Error *err) {
-    Job job = {.a = a, .b = b, .channels = channels};
+bool image_ssim(const Scale *pair, unsigned channels, double ssim[4], Error *err) {
+    const Image *a = pair->a.image;
+    Job job = {.pair = pair, .channels = channels, .width = a->extent.width};
     job.window = MIN(WINDOW, MIN(a->extent.width, image_rows(a)));
     job.tops = image_rows(a) - job.window + 1;
     size_t bands = size_div_up(job.tops, ROWS_PER_BAND);

@@ -2,9 +2,8 @@
 // sample covariances, and the mean over all whole windows. A smaller image shrinks the window.
 #pragma once
 
-#include "image/image.h"
+#include "image/levels.h"
 
 // Sets `ssim[c]` for each RGBA channel whose bit is set in `channels`. The sizes must be equal.
 // A NaN or an infinity that both images have counts as 0; one that they do not share gives NaN.
-MUST_USE bool image_ssim(const Image *a, const Image *b, unsigned channels, double ssim[4],
-                         Error *err);
+MUST_USE bool image_ssim(const Scale *pair, unsigned channels, double ssim[4], Error *err);

@@ -9,3 +9,5 @@ typedef struct {
 } Statistics;
 
 Statistics image_statistics(const Image *image, uint32_t channel);
+// Whether every pixel has the bits of the first.
+bool image_is_flat(const Image *image);

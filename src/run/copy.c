@@ -68,7 +68,11 @@ bool copy_launch(Copy *copy, const Image *rgba, Error *err) {
         size_t rows = MIN(total - done, limit) / width;
         Extent extent = {(uint32_t)(rows ? width : MIN(total - done, limit)),
                          (uint32_t)MAX(rows, 1), 1};
-        if (!copy_piece(copy, (Image){extent, FORMAT_RGBA8, rgba->pixels + 4 * done, NULL}, err))
+        if (!copy_piece(copy,
+                        (Image){.extent = extent,
+                                .format = FORMAT_RGBA8,
+                                .pixels = rgba->pixels + 4 * done},
+                        err))
             return false;
         done += extent_count(extent);
     }
@@ -86,6 +90,12 @@ static bool change_channels(Arena *arena, Image *image, Format format, Error *er
 }
 
 bool copy_widen(Arena *arena, Copy *copy, Image *image, Error *err) {
+    copy->was_boolean = image->format.type == SAMPLE_BOOL;
+    if (copy->was_boolean) {
+        image->format.type = SAMPLE_U8;
+        for (size_t i = 0, size = image_size(image); !copy->keeps_numbers && i < size; i++)
+            image->pixels[i] *= 255;
+    }
     Format own = copy->own = image->format;
     if (own.type != SAMPLE_U8 && own.type != SAMPLE_U16)
         return FAIL(err, STATUS_USAGE,
@@ -103,5 +113,9 @@ bool copy_narrow(Arena *arena, const Copy *copy, Image *image, Error *err) {
         notes_add(copy->notes, NOTE_WARNING,
                   "every pixel of the result has alpha 0, so the PNG is invisible; --opaque sets "
                   "alpha to full");
-    return change_channels(arena, image, image_narrowest(image, copy->own), err);
+    if (!change_channels(arena, image, image_narrowest(image, copy->own), err))
+        return false;
+    if (copy->was_boolean && copy->keeps_numbers && copy->is_builtin && !copy->opaque)
+        image->format.type = SAMPLE_BOOL;
+    return true;
 }

@@ -9,12 +9,13 @@ typedef struct {
     Chain *chain; // of one compiled stage
     Via via;      // what the kernel must use; afterwards, what it did use
     bool is_builtin, opaque;
+    bool keeps_numbers; // the result is for an NPY file, where True is 1 and not white
     size_t texel_limit; // for one piece, besides the device's own
     const char *label;
     Notes *notes;
     Text *printed;
     Format own; // the image's, once it is widened
-    bool was_invisible;
+    bool was_invisible, was_boolean;
     size_t pieces;  // afterwards
     double seconds; // afterwards: the device's time for the launches
 } Copy;

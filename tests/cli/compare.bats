@@ -159,6 +159,35 @@ near() {
     prints '"max_error":null' '"non_finite_pixels":2'
 }
 
+@test "signed integers and booleans are compared as numbers" {
+    npy high.npy i2 1 1 '\xff\x7f'
+    npy low.npy i2 1 1 '\0\x80'
+    exits 1 compare high.npy low.npy --tolerance 254.9
+    prints "max error 255,"
+    npy minus.npy i1 1 2 '\xff\1'
+    npy bits.npy u1 1 2 '\xff\1'
+    npy wide.npy i4 1 2 '\xff\xff\xff\xff\1\0\0\0'
+    exits 1 compare minus.npy bits.npy
+    exits 0 compare minus.npy wide.npy
+    npy mask.npy b1 1 2 '\0\1'
+    npy none.npy b1 1 2 '\0\0'
+    npy numbers.npy u1 1 2 '\0\1'
+    pngtool make mask.png 2x1 r8 0,255
+    exits 1 compare mask.npy none.npy --tolerance 254
+    exits 0 compare mask.npy numbers.npy
+    exits 0 compare mask.npy mask.png
+}
+
+@test "huge doubles differ by a finite error, and no tolerance admits a NaN" {
+    npy a.npy f8 1 1 '\0\0\0\0\0\0\xe0\x7f'
+    npy b.npy f8 1 1 '\0\0\0\0\0\0\xd0\x7f'
+    npy nan.npy f8 1 1 '\0\0\0\0\0\0\xf8\x7f'
+    exits 1 compare a.npy b.npy --json
+    prints '"max_error":1e+308' '"non_finite_pixels":0'
+    exits 0 compare a.npy b.npy --tolerance inf
+    exits 1 compare a.npy nan.npy --tolerance inf
+}
+
 folders() {
     mkdir -p a/deep b/deep
     pngtool make a/same.png 2x1 r8 1

@@ -109,7 +109,7 @@ EOF
 
 @test "a macro with no default is told from an argument, and a misspelt name is pointed out" {
     kernel k.cu <<<'__global__ void k(const unsigned char *in, unsigned char *out, int n, int add) { if (I < n) out[I] = in[I] + add * STEP; }'
-    pngtool make in.png 8x1 r8 10
+    pngtool make in.png 8x1 r8 ramp
     exits 0 bench k.cu in.png --sweep add=0 --sweep STEP=1/2
     prints "k.cu --arg add=0 -D STEP=2"
     says_nothing
@@ -131,4 +131,32 @@ EOF
     done
     exits 2 bench k.cu:right in.png --arg add=1 -o -
     says "cannot both go to standard output"
+}
+
+@test "outputs that are one flat value are said to show little" {
+    kernel k.cu <<'EOF'
+__global__ void a(const float *in, float *out, int n, float t) { if (I < n) out[I] = in[I] > t; }
+__global__ void b(const float *in, float *out, int n, float t) { if (I < n) out[I] = !(in[I] <= t); }
+EOF
+    pngtool make in.png 9x7 r8 ramp
+    exits 0 bench k.cu:a in.png --arg t=128 --vs k.cu:b
+    says "'out' is one flat value, 0," "shows little"
+    exits 0 bench k.cu:a in.png --sweep t=-1/-2
+    says "one flat value, 1,"
+    exits 0 bench k.cu:a in.png --arg t=128
+    never_says flat
+    exits 0 bench k.cu:a in.png --arg t=0.01 --vs k.cu:b
+    never_says flat
+}
+
+@test "signed outputs are compared as numbers, by bench and by --expect" {
+    echo '__global__ void k(T *out, int n, int v) { if (I < n) out[I] = v; }' | kernel k.cu
+    exits 1 bench k.cu -DT=short --size 2 --arg out.format=r16i --sweep v=32767/-32768 --tolerance 1
+    prints "max error 255"
+    npy low.npy i1 1 2 '\x80\x80'
+    for command in run bench; do
+        exits 0 $command k.cu -DT='signed char' --size 2 --arg out.format=r8 --arg v=-128 --expect low.npy
+        exits 1 $command k.cu -DT='signed char' --size 2 --arg out.format=r8 --arg v=127 --expect low.npy --tolerance 1
+        exits 1 $command k.cu -DT='unsigned char' --size 2 --arg out.format=r8 --arg v=128 --expect low.npy
+    done
 }

@@ -1,9 +1,11 @@
-// Comparing 8-bit images, against the plainest loop that could do it.
+// Comparing images, against the plainest loop that could do it.
 #include "unit.h"
 
 #include "base/checked.h"
 #include "image/compare.h"
+#include "image/png.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -73,4 +75,177 @@ TEST(the_quick_and_the_general_way_both_agree_with_it) {
     }
 }
 
-RUN_TESTS(CASE(the_quick_and_the_general_way_both_agree_with_it))
+// Each type's ends, and the values that a careless comparison would take for others.
+static const long double notable[] = {0,
+                                      1,
+                                      2,
+                                      -1,
+                                      0.5,
+                                      0.2,
+                                      51,
+                                      127,
+                                      -128,
+                                      128,
+                                      255,
+                                      257,
+                                      13107,
+                                      32767,
+                                      -32768,
+                                      32768,
+                                      65504,
+                                      65535,
+                                      INT32_MAX,
+                                      INT32_MIN,
+                                      UINT32_MAX,
+                                      0x1p53L,
+                                      0x1p53L + 1,
+                                      INT64_MAX,
+                                      INT64_MAX - 1,
+                                      INT64_MIN,
+                                      0x1p63L,
+                                      UINT64_MAX,
+                                      UINT64_MAX - 1,
+                                      1 + DBL_EPSILON,
+                                      1 + 2 * DBL_EPSILON,
+                                      FLT_MAX,
+                                      1e305,
+                                      1e306,
+                                      DBL_MAX,
+                                      -DBL_MAX,
+                                      1e-200,
+                                      DBL_TRUE_MIN,
+                                      INFINITY,
+                                      -INFINITY,
+                                      NAN};
+
+static Image one_sample(SampleType type, long double value) {
+    Image image;
+    assert_ok(image_create(&arena, (Extent){1, 1, 1}, (Format){type, 1}, &image, &err));
+    sample_store(type, image.pixels, value);
+    return image;
+}
+
+static bool type_holds(SampleType type, long double value) {
+    if (!isfinite(value))
+        return sample_is_float(type);
+    return value >= sample_lowest(type) && value <= sample_highest(type) &&
+           sample_load(type, one_sample(type, value).pixels) == value;
+}
+
+// The table under "Comparing" in docs/images.md.
+static long double plain_error(SampleType s, long double u, SampleType t, long double v) {
+    static const struct {
+        long double white;
+        bool is_picture;
+    } types[] = {
+        [SAMPLE_U8] = {255, true},     [SAMPLE_U16] = {65535, true}, [SAMPLE_I8] = {255, false},
+        [SAMPLE_I16] = {65535, false}, [SAMPLE_U32] = {255, false},  [SAMPLE_I32] = {255, false},
+        [SAMPLE_U64] = {255, false},   [SAMPLE_I64] = {255, false},  [SAMPLE_F16] = {1, true},
+        [SAMPLE_F32] = {1, true},      [SAMPLE_F64] = {1, true},     [SAMPLE_BOOL] = {1, false}};
+    long double p = types[s].white, q = types[t].white;
+    if (!isfinite(u) || !isfinite(v))
+        return u == v || (isnan(u) && isnan(v)) ? 0 : INFINITY;
+    if (!types[s].is_picture || !types[t].is_picture || p == q)
+        return fabsl(u - v) * 255 / fminl(p, q);
+    return (double)u / (double)p == (double)v / (double)q ? 0
+                                                          : fabsl(u * q - v * p) * 255 / (p * q);
+}
+
+static Comparison compared(const Image *a, const Image *b, CompareOptions options) {
+    Comparison got;
+    assert_ok(image_compare(&arena, a, b, &options, &got, NULL, &err));
+    return got;
+}
+
+static void check_pair(SampleType s, long double u, SampleType t, long double v) {
+    Image a = one_sample(s, u), b = one_sample(t, v);
+    long double error = plain_error(s, u, t, v), capped = fminl(error, 1e308);
+    Comparison got = compared(&a, &b, (CompareOptions){0});
+    bool finite = isfinite(error);
+    bool agrees =
+        got.match == (error == 0) && got.non_finite_pixels == !finite &&
+        got.rmse == got.max_error &&
+        (finite ? fabsl(got.max_error - capped) <= 1e-12L * capped + (s != t) * 1e-16L : isinf(got.max_error)) &&
+        compared(&a, &b, (CompareOptions){.tolerance = 1}).match == ((double)error <= 1) &&
+        compared(&a, &b, (CompareOptions){.tolerance = INFINITY}).match == finite &&
+        compared(&a, &b, (CompareOptions){.has_allow = true, .allow = 1}).match &&
+        compared(&a, &b, (CompareOptions){.has_min_psnr = true, .min_psnr = 20}).match ==
+            (error <= 25.5) &&
+        compared(&a, &b, (CompareOptions){.has_min_psnr = true, .min_psnr = INFINITY}).match ==
+            (error == 0) &&
+        compared(&a, &b, (CompareOptions){.has_min_ssim = true, .min_ssim = -1}).match == finite;
+    require(agrees, "%s %Lg and %s %Lg: the error is %Lg, and is told as %g", sample_name(s), u,
+            sample_name(t), v, error, got.max_error);
+}
+
+TEST(notable_values_compare_exactly_in_every_pair_of_types) {
+    for (SampleType s = SAMPLE_U8; s <= SAMPLE_BOOL; s++) {
+        for (SampleType t = SAMPLE_U8; t <= SAMPLE_BOOL; t++) {
+            for (size_t i = 0; i < COUNT_OF(notable); i++)
+                for (size_t k = 0; k < COUNT_OF(notable) && type_holds(s, notable[i]); k++)
+                    if (type_holds(t, notable[k]))
+                        check_pair(s, notable[i], t, notable[k]);
+            arena_free(&arena);
+        }
+    }
+}
+
+static long double random_sample(SampleType type, uint64_t *seed) {
+    uint32_t bits[] = {random_next(seed), random_next(seed)};
+    return type == SAMPLE_BOOL ? bits[0] % 2 : sample_load(type, bits);
+}
+
+TEST(random_bits_compare_exactly_in_every_pair_of_types) {
+    uint64_t seed = 11;
+    for (int round = 0; round < 20000; round++) {
+        SampleType s = SAMPLE_U8 + random_next(&seed) % SAMPLE_BOOL,
+                   t = SAMPLE_U8 + random_next(&seed) % SAMPLE_BOOL;
+        long double u = random_sample(s, &seed), near = u + random_next(&seed) % 2;
+        check_pair(s, u, t, round % 2 && type_holds(t, near) ? near : random_sample(t, &seed));
+        arena_free(&arena);
+    }
+}
+
+TEST(against_a_png_true_is_white_and_signed_samples_are_bits) {
+    Image white = one_sample(SAMPLE_U8, 255), one = one_sample(SAMPLE_U8, 1);
+    white.origin = one.origin = &(PngOrigin){0};
+    const Image arrays[] = {one_sample(SAMPLE_BOOL, 1), one_sample(SAMPLE_I8, -1),
+                            one_sample(SAMPLE_I16, -1)};
+    for (size_t i = 0; i < COUNT_OF(arrays); i++) {
+        assert_true(compared(&arrays[i], &white, (CompareOptions){0}).match);
+        assert_true(compared(&one, &arrays[i], (CompareOptions){0}).max_error == 254);
+    }
+}
+
+// One window, with 24 samples of +step, 24 of -step and one of 0 about a base that dwarfs them.
+// Against its negative, the variances are step^2 and the covariance is -step^2.
+TEST(ssim_sees_detail_on_any_base) {
+    static const struct {
+        SampleType type;
+        long double base, step, c2;
+    } cases[] = {{SAMPLE_I64, 0x1p62L, 10, 7.65 * 7.65},
+                 {SAMPLE_I32, -2e9, 3, 7.65 * 7.65},
+                 {SAMPLE_F64, 0x1p1010L, 0x1p970L, 0.0009},
+                 {SAMPLE_F32, 0x1p20, 0.125, 0.0009}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Image a, b;
+        Format format = {cases[i].type, 1};
+        assert_ok(image_create(&arena, (Extent){7, 7, 1}, format, &a, &err) &&
+                  image_create(&arena, a.extent, format, &b, &err));
+        for (size_t k = 0; k < 49; k++) {
+            long double detail = !k ? 0 : k % 2 ? cases[i].step : -cases[i].step;
+            sample_store(format.type, a.pixels + k * format_size(format), cases[i].base + detail);
+            sample_store(format.type, b.pixels + k * format_size(format), cases[i].base - detail);
+        }
+        long double twice = 2 * cases[i].step * cases[i].step;
+        double ssim = compared(&a, &b, (CompareOptions){.wants_ssim = true}).ssim;
+        require(fabsl(ssim - (cases[i].c2 - twice) / (cases[i].c2 + twice)) < 1e-9,
+                "case %zu gives %g", i, ssim);
+    }
+}
+
+RUN_TESTS(CASE(the_quick_and_the_general_way_both_agree_with_it),
+          CASE(notable_values_compare_exactly_in_every_pair_of_types),
+          CASE(random_bits_compare_exactly_in_every_pair_of_types),
+          CASE(against_a_png_true_is_white_and_signed_samples_are_bits),
+          CASE(ssim_sees_detail_on_any_base))

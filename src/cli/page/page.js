@@ -61,8 +61,8 @@ function showPixel(x, y) {
   const {pair} = viewer, names = [pair.channels.includes(1) ? 'red' : 'grey', 'green', 'blue', 'alpha'];
   const errorCell = c => {
     if (!pair.a.covers(x, y) || !pair.b.covers(x, y)) return '–';
-    const error = pair.error(x, y, c), isOff = error > pair.tolerance && pair.counted.includes(c);
-    return element('td', isOff ? 'off' : '', figure(error / STEP));
+    const error = pair.error(x, y, c), isOff = pair.isOff(error) && pair.counted.includes(c);
+    return element('td', isOff ? 'off' : '', figure(error));
   };
   fillTable($('#pixel'), [`Pixel ${pair.x + x},${pair.y + y}`, 'A', 'B', 'Error (0..255)'],
             pair.channels.map(c => [names[c], pair.a.spell(x, y, c), pair.b.spell(x, y, c), errorCell(c)]));

@@ -2,11 +2,10 @@
 // The true samples of a pair, and the pictures made from them. Numbers never come from a canvas,
 // which keeps 8 bits and loses the colour under transparent pixels.
 
-const WHITE = 65535, STEP = 257; // the scale of image/levels.h
 const ARRAYS = {
   u8: Uint8Array, i8: Int8Array, u16: Uint16Array, i16: Int16Array, u32: Uint32Array,
   i32: Int32Array, u64: BigUint64Array, i64: BigInt64Array, f16: Uint16Array, f32: Float32Array,
-  f64: Float64Array,
+  f64: Float64Array, bool: Uint8Array,
 };
 // What a pixel of the map shows. From OVER up, the error grows.
 const EQUAL = 0, WITHIN = 1, OVER = 2, HOTTEST = 220, LONE = 255;
@@ -37,13 +36,11 @@ class Samples {
     return new Samples(packed, bytes);
   }
 
-  constructor({width, height, channels, type}, bytes) {
-    Object.assign(this, {width, height, channels, type, bytes});
+  constructor({width, height, channels, type, read_as, factor, opaque}, bytes) {
+    Object.assign(this, {width, height, channels, type, factor, opaque, bytes});
     const stored = new ARRAYS[type](bytes.buffer);
     this.values = type === 'f16' ? Float32Array.from(stored, fromHalf) : stored;
-    // Signed 8- and 16-bit samples are compared by their bits.
-    this.compared = type === 'i8' ? bytes : type === 'i16' ? new Uint16Array(bytes.buffer) : this.values;
-    this.scale = type[0] === 'f' ? WHITE : type.endsWith('16') ? 1 : STEP;
+    this.compared = read_as === type ? this.values : new ARRAYS[read_as](bytes.buffer);
     // Where R, G, B and A are in a pixel; -1 for an alpha that it lacks.
     this.places = [...(channels > 2 ? [0, 1, 2] : [0, 0, 0]), channels % 2 ? -1 : channels - 1];
   }
@@ -56,10 +53,14 @@ class Samples {
     if (this.places[c] >= 0) return this.values[(y * this.width + x) * this.channels + this.places[c]];
   }
 
+  // By the rules of image/levels.c. A 64-bit integer stays a BigInt.
   level(x, y, c) {
     const place = this.places[c];
-    if (place < 0) return WHITE;
-    return this.scale * Number(this.compared[(y * this.width + x) * this.channels + place]);
+    if (place < 0) return this.opaque;
+    const value = this.compared[(y * this.width + x) * this.channels + place];
+    if (this.factor === 1) return value;
+    const level = value * this.factor, whole = Math.round(level);
+    return whole / this.factor === value ? whole : level;
   }
 
   // The shortest spelling that reads back as the same sample.
@@ -95,33 +96,41 @@ class Pair {
     return new Pair(packed, a, await Samples.unpack(packed.b, a), options);
   }
 
-  constructor({x, y}, a, b, options) {
-    Object.assign(this, {x, y, a, b});
+  constructor({x, y, white}, a, b, options) {
+    Object.assign(this, {x, y, white, a, b});
     this.width = Math.max(a.width, b.width);
     this.height = Math.max(a.height, b.height);
     this.channels = a.channels > 2 || b.channels > 2 ? [0, 1, 2] : [0];
     if (a.places[3] >= 0 || b.places[3] >= 0) this.channels.push(3);
     this.counted = this.channels.filter(c => c < 3 || !options.ignore_alpha);
-    this.tolerance = options.tolerance * STEP;
+    this.tolerance = options.tolerance;
     this.pictures = new Map();
   }
 
-  // In levels, by the rules of image/compare.c.
+  // On the 0..255 scale, by the rules of image/compare.c.
   error(x, y, c) {
     const u = this.a.level(x, y, c), v = this.b.level(x, y, c);
-    if (Math.abs(u) > 2 ** 52) {
-      const p = this.a.value(x, y, c), q = this.b.value(x, y, c);
-      if (typeof p === 'bigint' && typeof q === 'bigint') return Math.abs(Number(p - q)) * STEP;
-    }
     if (u === v || (Number.isNaN(u) && Number.isNaN(v))) return 0;
-    return Number.isFinite(u) && Number.isFinite(v) ? Math.abs(u - v) : Infinity;
+    const p = Number(u), q = Number(v);
+    if (!Number.isFinite(p) || !Number.isFinite(q)) return Infinity;
+    const isWide = (typeof u === 'bigint' || typeof v === 'bigint') && Number.isInteger(p) && Number.isInteger(q);
+    return Math.min(Math.abs(isWide ? Number(BigInt(u) - BigInt(v)) : p - q) * 255 / this.white, 1e308);
+  }
+
+  isOff(error) {
+    return error === Infinity || error > this.tolerance;
+  }
+
+  // From 0 to 255.
+  shade(side, x, y, c) {
+    return side.places[c] < 0 ? 255 : Number(side.level(x, y, c)) * 255 / this.white;
   }
 
   mark(x, y) {
     if (!this.a.covers(x, y) || !this.b.covers(x, y)) return LONE;
     let worst = 0;
     for (const c of this.counted) worst = Math.max(worst, this.error(x, y, c));
-    if (worst > this.tolerance) return OVER + Math.floor(HOTTEST * Math.min(worst / WHITE, 1));
+    if (this.isOff(worst)) return OVER + Math.floor(HOTTEST * Math.min(worst / 255, 1));
     return worst > 0 ? WITHIN : EQUAL;
   }
 
@@ -134,8 +143,8 @@ class Pair {
   picture(side, show) {
     const s = this[side], [r, g, b] = show === 'alpha' ? [3, 3, 3] : [0, 1, 2];
     return this.cached(side + show, () => paint(s.width, s.height, (x, y, out, at) =>
-      setColour(out, at, s.level(x, y, r) / STEP, s.level(x, y, g) / STEP, s.level(x, y, b) / STEP,
-                show === 'blend' ? s.level(x, y, 3) / STEP : 255)));
+      setColour(out, at, this.shade(s, x, y, r), this.shade(s, x, y, g), this.shade(s, x, y, b),
+                show === 'blend' ? this.shade(s, x, y, 3) : 255)));
   }
 
   marks() {
@@ -163,8 +172,8 @@ class Pair {
       if (mark === LONE) return setColour(out, at, 255, 0, 255);
       if (mark === WITHIN) return setColour(out, at, 90, 150, 255);
       if (mark >= OVER) return setColour(out, at, 255, mark - OVER, 0);
-      const grey = 0.299 * a.level(x, y, 0) + 0.587 * a.level(x, y, 1) + 0.114 * a.level(x, y, 2);
-      const faded = 191 + Math.floor(64 * Math.min(Math.max(grey / WHITE || 0, 0), 1));
+      const grey = 0.299 * this.shade(a, x, y, 0) + 0.587 * this.shade(a, x, y, 1) + 0.114 * this.shade(a, x, y, 2);
+      const faded = 191 + Math.floor(64 * Math.min(Math.max(grey / 255 || 0, 0), 1));
       setColour(out, at, faded, faded, faded);
     };
     return this.cached(`map${side}`, () =>

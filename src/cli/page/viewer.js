@@ -150,7 +150,7 @@ class Viewer {
     pane.pen.imageSmoothingEnabled = false;
     pane.pen.drawImage(map, pane.left, pane.top, map.width * scale, map.height * scale);
     this.drawNumbers(pane, (x, y) => [EQUAL, LONE].includes(pair.mark(x, y)) ? [] :
-      pair.channels.map(c => figure(pair.error(x, y, c) / STEP)));
+      pair.channels.map(c => figure(pair.error(x, y, c))));
   }
 
   drawNumbers({pen, width, height, left, top}, linesAt) {
