@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/threads.h"
 #include "image/image_file.h"
+#include "image/npy.h"
 #include "run/expression.h"
 
 #include <math.h>
@@ -22,12 +23,32 @@ static bool set_flag(const Option *option, OptionTarget target, const char *valu
     return true;
 }
 
+static bool check_not_empty(const Option *option, const char *value, Error *err) {
+    return *value || FAIL(err, STATUS_USAGE, "%s is given an empty value" REMEDY "write %s %s",
+                          option->name, option->name, option->value);
+}
+
 static bool set_string(const Option *option, OptionTarget target, const char *value, Error *err) {
     const char **field = cli_field(option, target);
     if (*field && option->group != GROUP_DEVICE)
         return FAIL(err, STATUS_USAGE, "%s is given twice" REMEDY "leave one out", option->name);
     *field = value;
     return true;
+}
+
+static bool set_path(const Option *option, OptionTarget target, const char *value, Error *err) {
+    return check_not_empty(option, value, err) && set_string(option, target, value, err);
+}
+
+// An image's name is refused later, with what it would overwrite.
+static bool set_report(const Option *option, OptionTarget target, const char *value, Error *err) {
+    bool is_page = string_is(option->name, "--report");
+    const char *other = output_name_promise(value, is_page ? ".html .htm" : ".xml .junit");
+    if (other && !path_is_image(value))
+        return FAIL(err, STATUS_USAGE, "%s: %s writes %s, not %s" REMEDY "end the name with %s",
+                    value, option->name, is_page ? "HTML" : "XML", other,
+                    is_page ? ".html" : ".xml");
+    return set_path(option, target, value, err);
 }
 
 // A comment's default gives way to a flag, and its --threads to a --grid.
@@ -42,9 +63,8 @@ static bool set_launch(const Option *option, OptionTarget target, const char *va
 }
 
 static bool add_flag(const Option *option, OptionTarget target, const char *value, Error *err) {
-    if (!*value)
-        return FAIL(err, STATUS_USAGE, "%s is given an empty value" REMEDY "write %s %s",
-                    option->name, option->name, option->value);
+    if (!check_not_empty(option, value, err))
+        return false;
     return VEC_PUSH(&target.cli->arena, (Strings *)stage_field(option, target), value) ||
            FAIL_MEMORY(err);
 }
@@ -78,7 +98,6 @@ static bool add_sampler(const Option *option, OptionTarget target, const char *v
 
 // NAME=FILE, unless what comes before the = cannot be a name.
 static bool add_output(const Option *option, OptionTarget target, const char *value, Error *err) {
-    (void)option;
     size_t length = 0;
     while (char_is_word(value[length]) ||
            (length && value[length] && strchr(".:[]+", value[length])))
@@ -88,7 +107,8 @@ static bool add_output(const Option *option, OptionTarget target, const char *va
         target.cli->command->bit & (COMMAND_RUN | COMMAND_WATCH | COMMAND_BENCH))
         result = (Result){.name = arena_strndup(&target.cli->arena, value, length),
                           .path = value + length + 1};
-    return VEC_PUSH(&target.cli->arena, &target.cli->results, result) || FAIL_MEMORY(err);
+    return check_not_empty(option, result.path, err) &&
+           (VEC_PUSH(&target.cli->arena, &target.cli->results, result) || FAIL_MEMORY(err));
 }
 
 static bool add_print(const Option *option, OptionTarget target, const char *value, Error *err) {
@@ -165,6 +185,12 @@ static bool set_png_level(const Option *option, OptionTarget target, const char 
     if (!read_whole(option, value, 0, 9, &level, err))
         return false;
     target.cli->png_level = (unsigned)level;
+    return true;
+}
+
+static bool set_planes(const Option *option, OptionTarget target, const char *value, Error *err) {
+    (void)option, (void)target, (void)value, (void)err;
+    npy_use_planes(true);
     return true;
 }
 
@@ -272,6 +298,8 @@ const Option options[] = {
      "Set the written alpha to full, for kernels that leave it 0."},
     {"--png-level", NULL, "0-9", LAUNCHES | COMMAND_COMPARE, GROUP_OUTPUT, set_png_level, 0,
      "0 does not compress, 1 (the default) is fast, and higher levels trade time for size."},
+    {"--planes", NULL, NULL, LAUNCHES | COMMAND_COMPARE | COMMAND_INSPECT, GROUP_OUTPUT, set_planes,
+     0, "Read and write NPY pictures in planes, with the shape (channels, height, width)."},
     {"--preview", NULL, NULL, RUNS | COMMAND_COMPARE, GROUP_OUTPUT, set_flag, CLI(preview),
      "Show the result in the terminal; for compare, the differences."},
     {"--explain", NULL, NULL, PLANS, GROUP_OUTPUT, set_flag, CLI(explain),
@@ -321,7 +349,7 @@ const Option options[] = {
     {"--shared", NULL, "BYTES", LAUNCHES, GROUP_LAUNCH, set_launch, STAGE(options.shared),
      "Dynamic shared memory for a block."},
 
-    {"--expect", NULL, "REF", PLANS, GROUP_COMPARISON, set_string, CLI(expect),
+    {"--expect", NULL, "REF", PLANS, GROUP_COMPARISON, set_path, CLI(expect),
      "Compare the output with this image; exit 1 if they differ."},
     {"--tolerance", NULL, "N", COMPARES, GROUP_COMPARISON, set_tolerance, 0,
      "Let each channel be off by N, on the 0..255 scale."},
@@ -335,12 +363,12 @@ const Option options[] = {
      CLI(compare.wants_ssim), "Measure SSIM, without judging by it."},
     {"--ignore-alpha", NULL, NULL, COMPARES, GROUP_COMPARISON, set_flag, CLI(compare.ignore_alpha),
      "Compare colour only."},
-    {"--diff", NULL, "FILE", COMPARES & ~COMMAND_BENCH, GROUP_COMPARISON, set_string, CLI(diff),
+    {"--diff", NULL, "FILE", COMPARES & ~COMMAND_BENCH, GROUP_COMPARISON, set_path, CLI(diff),
      "Draw the differences as a PNG; for folders, name a folder."},
 
-    {"--report", NULL, "FILE.html", COMMAND_COMPARE | COMMAND_RUN, GROUP_COMPARISON, set_string,
+    {"--report", NULL, "FILE.html", COMMAND_COMPARE | COMMAND_RUN, GROUP_COMPARISON, set_report,
      CLI(report), "Write one self-contained page that shows what differs, worst first."},
-    {"--junit", NULL, "FILE.xml", COMMAND_COMPARE | COMMAND_RUN, GROUP_COMPARISON, set_string,
+    {"--junit", NULL, "FILE.xml", COMMAND_COMPARE | COMMAND_RUN, GROUP_COMPARISON, set_report,
      CLI(junit), "Write the results as JUnit XML, for a CI system."},
 
     {"--shard", NULL, "K/N", BATCHES, GROUP_BATCH, set_shard, 0,

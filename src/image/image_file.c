@@ -5,6 +5,7 @@
 #include "image/npy.h"
 #include "image/png_chunks.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -49,7 +50,8 @@ bool path_is_npy(const char *path) {
 }
 
 bool path_is_image(const char *path) {
-    return string_ends(path, ".png") || string_ends(path, ".apng") || path_is_npy(path);
+    return string_ends(path, ".png") || string_ends(path, ".apng") || path_is_npy(path) ||
+           string_ends(path, ".npz");
 }
 
 bool file_holds_image(const char *path) {
@@ -62,14 +64,29 @@ bool file_holds_image(const char *path) {
     return npy_is(bytes) || memcmp(start, PNG_MAGIC, sizeof start) == 0;
 }
 
+const char *output_name_promise(const char *path, const char *endings) {
+    static const char neutral[] = ".tmp .temp .part .new .old .bak .orig .out";
+    static const char long_ones[] = ".fatbin .jpegxl .parquet .pickle .safetensors";
+    const char *name = path_name(path), *dot = strrchr(name, '.');
+    char ending[sizeof ".safetensors"] = ".";
+    if (!dot || dot == name || char_is_digit(dot[1]) || !dot[1] || strlen(dot) >= sizeof ending ||
+        (file_exists(path) && !file_is_regular(path)))
+        return NULL;
+    for (size_t i = 1; dot[i]; i++) {
+        if (!char_is_word(dot[i]))
+            return NULL;
+        ending[i] = (char)tolower((unsigned char)dot[i]);
+    }
+    // mktemp ends a name with six letters or more.
+    bool is_format =
+        strlen(dot + 1) < 6 ? !string_in(ending, neutral) : string_in(ending, long_ones);
+    return is_format && !string_in(ending, endings) ? dot : NULL;
+}
+
 bool image_check_output_name(const char *path, Error *err) {
-    static const char *const others[] = {".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".tiff",
-                                         ".exr", ".pgm",  ".ppm",  ".cu",  ".cuh", ".ptx"};
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (string_ends(path, others[i]))
-            return FAIL(err, STATUS_USAGE,
-                        "%s: images are written as PNG or NPY, not as %s" REMEDY
-                        "end the output's name with .png or .npy",
-                        path, others[i]);
-    return true;
+    const char *other = output_name_promise(path, ".png .apng .npy");
+    return !other || FAIL(err, STATUS_USAGE,
+                          "%s: images are written as PNG or NPY, not as %s" REMEDY
+                          "end the output's name with .png or .npy",
+                          path, other);
 }

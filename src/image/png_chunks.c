@@ -66,6 +66,10 @@ static bool check_signature(Bytes file, Error *err) {
         return FAIL(err, STATUS_USAGE, "the file is empty" REMEDY "check what was to write it");
     if (memcmp(file.data, PNG_MAGIC, MIN(file.size, PNG_MAGIC_SIZE)) == 0)
         return true;
+    if (file.size >= 4 && memcmp(file.data, "PK\3\4", 4) == 0)
+        return FAIL(err, STATUS_USAGE,
+                    "this is a ZIP archive, as NumPy's .npz is, and not one image" REMEDY
+                    "unzip it and name one of its .npy files, or save the array with numpy.save");
     const char *other = other_format(file);
     if (other)
         return FAIL(err, STATUS_USAGE,
@@ -180,6 +184,11 @@ static bool read_start(Bytes file, const ImageSource *source, size_t *at, PngLay
     *at = PNG_MAGIC_SIZE;
     if (!check_signature(file, err) || !next_chunk(file, at, &chunk, &intact, err))
         return false;
+    if (string_is(chunk.type, "CgBI"))
+        return FAIL(err, STATUS_USAGE,
+                    "this is Apple's CgBI variant of PNG, which Xcode makes for iOS apps" REMEDY
+                    "make it a standard PNG first: xcrun -sdk iphoneos pngcrush "
+                    "-revert-iphone-optimizations IN OUT");
     if (!string_is(chunk.type, "IHDR") || chunk.data.size != 13)
         return FAIL(err, STATUS_USAGE, "the file does not begin with a header (IHDR)" DAMAGED);
     return read_header(chunk.data, layout, err) &&

@@ -35,21 +35,36 @@ static void on_read(png_structp png, png_bytep to, size_t size) {
     reader->rest.size -= size;
 }
 
+// An index past the palette is opaque black, so the palette gets that for every index it lacks.
+static bool fill_palette(Arena *arena, PngOrigin *origin, const ImageSource *source, Error *err) {
+    notes_add(source->notes, NOTE_WARNING,
+              "%s: pixels whose index is past the palette's %zu colour%s are read as opaque black",
+              source->name, origin->palette.size / 3, plural(origin->palette.size / 3));
+    size_t size = (size_t)3 << origin->bit_depth;
+    uint8_t *whole = arena_alloc(arena, size);
+    if (!whole)
+        return FAIL_MEMORY(err);
+    origin->palette = (Bytes){memcpy(whole, origin->palette.data, origin->palette.size), size};
+    return true;
+}
+
 // Works backwards, so that each row's indices can share its memory.
-static void expand_palette(png_structp png, Image *image) {
-    Bytes palette = image->origin->palette, alphas = image->origin->transparency;
+static bool expand_palette(Arena *arena, PngOrigin *origin, const ImageSource *source, Image *image,
+                           Error *err) {
+    Bytes alphas = origin->transparency;
     size_t channels = image->format.channels;
     for (size_t y = 0; y < image->extent.height; y++) {
         uint8_t *row = image->pixels + y * image_row_size(image);
         for (size_t x = image->extent.width; x--;) {
             size_t index = row[x];
-            if (index >= palette.size / 3)
-                png_error(png, "a pixel is outside the palette");
-            memcpy(row + x * channels, palette.data + index * 3, 3);
+            if (index >= origin->palette.size / 3 && !fill_palette(arena, origin, source, err))
+                return false;
+            memcpy(row + x * channels, origin->palette.data + index * 3, 3);
             if (channels == 4)
                 row[x * 4 + 3] = index < alphas.size ? alphas.data[index] : 255;
         }
     }
+    return true;
 }
 
 static void read_pixels(png_structp png, png_infop info, Image *image) {
@@ -73,8 +88,6 @@ static void read_pixels(png_structp png, png_infop info, Image *image) {
         for (size_t y = 0; y < image->extent.height; y++)
             png_read_row(png, image->pixels + y * row_size, NULL);
     png_read_end(png, NULL);
-    if (indexed)
-        expand_palette(png, image);
 }
 
 static bool read_guarded(png_structp png, png_infop info, Image *image) {
@@ -107,5 +120,6 @@ bool png_decode(Arena *arena, Bytes file, const ImageSource *source, Image *imag
     png_set_read_fn(png, &reader, on_read);
     bool ok = info ? read_guarded(png, info, image) : FAIL_MEMORY(err);
     png_destroy_read_struct(&png, &info, NULL);
-    return ok;
+    return ok && (layout.origin->colour != COLOUR_PALETTE ||
+                  expand_palette(arena, layout.origin, source, image, err));
 }

@@ -60,3 +60,54 @@ load ../helpers
     exits 0 inspect - --json <in.png
     prints '"width":2,"height":1' '{"name":"grey","min":10,"max":30,"mean":20'
 }
+
+@test "an .npz and Apple's CgBI are told as such, with a remedy" {
+    printf 'PK\3\4\x14\0\0\0arr_0.npy' | tee a.npz >renamed.npy
+    for file in a.npz renamed.npy; do
+        exits 2 inspect $file
+        says "$file" "ZIP archive" numpy.save
+    done
+    pngtool make plain.png 1x1 r8 0
+    { head -c 8 plain.png && printf '\0\0\0\4CgBI\x50\0\x20\x06\x2c\xb8\x77\x66' && tail -c +9 plain.png; } >ios.png
+    exits 2 compare ios.png plain.png
+    says ios.png CgBI pngcrush
+}
+
+@test "an index past the palette is opaque black" {
+    pngtool make indices.png 3x1 r8 0,1,200
+    pngtool retype indices.png bare.png 3
+    pngtool insert bare.png in.png PLTE 0a141e
+    pngtool make expected.png 3x1 rgb8 10,20,30,0,0,0,0,0,0
+    exits 0 compare in.png expected.png
+    says "in.png" "past the palette"
+    pngtool insert bare.png clear.png tRNS 07
+    pngtool insert clear.png in.png PLTE 0a141e28323c
+    pngtool make expected.png 3x1 rgba8 10,20,30,7,40,50,60,255,0,0,0,255
+    exits 0 compare in.png expected.png
+}
+
+@test "a (3, H, W) or (4, H, W) array gets a note, and --planes reads it as a picture" {
+    npy rgb.npy u1 "3, 1" 5 '\1\2\3\4\5\6\7\x08\x09\x0a\x0b\x0c\x0d\x0e\x0f'
+    pngtool make rgb.png 5x1 rgb8 1,6,11,2,7,12,3,8,13,4,9,14,5,10,15
+    exits 0 inspect rgb.npy
+    prints "5x1x3 r8"
+    says "rgb.npy" "(3, 1, 5)" --planes
+    exits 0 inspect rgb.npy --planes
+    prints "5x1 rgb8" "green  min 6  max 10"
+    says_nothing
+    exits 0 compare rgb.npy rgb.png --planes
+    npy batch.npy u1 "1, 3, 1" 5 '\1\2\3\4\5\6\7\x08\x09\x0a\x0b\x0c\x0d\x0e\x0f'
+    exits 2 inspect batch.npy
+    says --planes
+    exits 0 compare batch.npy rgb.png --planes
+    # In Fortran order, the first axis is the one whose samples are neighbours.
+    npy rgba.npy u1 "4, 1" 5 "$(printf '\\1\\2\\3\\4%.0s' 1 2 3 4 5)"
+    sed -i '1s/False/True /' rgba.npy
+    pngtool make rgba.png 5x1 rgba8 1,2,3,4
+    exits 1 compare rgba.npy rgba.png
+    says --planes RGBA
+    exits 0 compare rgba.npy rgba.png --planes
+    npy volume.npy u1 "5, 1" 5 "$(printf '%25s' '')"
+    exits 0 inspect volume.npy
+    says_nothing
+}

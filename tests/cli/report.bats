@@ -126,6 +126,29 @@ EOF
         deep.png 6400% "Pixel 1,1 A B Error (0..255)" "grey 4096 4097 0.003891"
 }
 
+@test "the page has the command's own errors for signed integers, booleans and huge doubles" {
+    mkdir a b
+    npy a/1.npy f8 1 2 '\0\0\0\0\0\0\xf8\x7f\0\0\0\0\0\0\0\0'
+    npy b/1.npy f8 1 2 '\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0'
+    npy a/2.npy f8 1 1 '\0\0\0\0\0\0\xe0\x7f'
+    npy b/2.npy f8 1 1 '\0\0\0\0\0\0\xd0\x7f'
+    npy a/3.npy i1 1 1 '\xff'
+    npy b/3.npy u1 1 1 '\xff'
+    npy a/4.npy b1 1 1 '\1'
+    npy b/4.npy b1 1 1 '\0'
+    exits 1 compare a b --tolerance inf --report r.html
+    browse r.html <<'EOF'
+text #name, #pixel .off
+key j
+text #pixel tr:last-child td:last-child
+key j
+text #pixel tr:last-child
+key j
+text #pixel tr:last-child
+EOF
+    prints_exactly 1.npy ∞ 1e+308 "grey -1 255 256" "grey 1 0 255"
+}
+
 @test "of a very large pair the page holds the part around the worst pixel, which the map never loses" {
     npy a.npy u1 20000 4 "$(printf '%80000s' '')"
     npy b.npy u1 20000 4 "$(printf '%60005s!%19994s' '' '')"
@@ -226,11 +249,11 @@ EOF
 
 @test "neither file overwrites an input, an output or the other, and a failure writes none" {
     pair x.png 1x1 r8 1 2
-    ln -s b/x.png link.html
+    ln -s b/x.png link
     for option in --report --junit; do
-        exits 2 compare a/x.png b/x.png "$option" link.html
+        exits 2 compare a/x.png b/x.png "$option" link
         says "would overwrite b/x.png"
-        exits 2 compare a b "$option" link.html
+        exits 2 compare a b "$option" link
         says "would overwrite"
         exits 2 compare a b --diff d "$option" d/x.png
         says "an image's or a kernel's name"

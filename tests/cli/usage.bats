@@ -110,3 +110,36 @@ load ../helpers
     PTXRUN_NVRTC=none exits 5 doctor --json
     prints '"nvrtc":null' 'pip install'
 }
+
+@test "an extension that cannot be written, and an empty name, are refused by every command" {
+    pngtool make in.png 2x2 rgba8 random
+    for name in o.avif o.JXL o.png.gz o.npz o.txt o.safetensors ''; do
+        for command in "copy in.png" "run invert in.png -o" "watch invert in.png -o" "bench invert in.png -o" \
+            "compare in.png in.png --diff" "compare in.png in.png --report" "compare in.png in.png --junit" \
+            "inspect --array 8x8 -o" "compile invert -o"; do
+            read -ra words <<<"$command"
+            run timeout 20 ptxrun "${words[@]}" "$name"
+            equal "$command $name: $status" "$command $name: 2"
+            prints "${name:-empty}"
+        done
+    done
+    exits 2 run invert in.png -o out=
+    says empty
+    equal "$(echo o.*)" 'o.*'
+}
+
+@test "a name that promises no format is written as PNG" {
+    pngtool make in.png 1x1 r8 0
+    for name in plain frame.0001 o.png.tmp tmp.Ab3dEf o.PNG .hidden; do
+        exits 0 compare in.png in.png --diff $name
+        holds $name 191,191,191
+    done
+    ln -s /dev/null sink.log
+    for name in /dev/null sink.log; do
+        exits 0 compare in.png in.png --diff $name
+    done
+    for name in - /dev/stdout; do
+        ptxrun compare in.png in.png -q --diff $name | cat >piped.png
+        holds piped.png 191,191,191
+    done
+}

@@ -1,11 +1,13 @@
 // Makes and examines PNG files with libpng alone, so that ptxrun is never its own judge.
 //
-//   make FILE WxH TYPE random|ramp|V,V,...   TYPE is r, rg, rgb or rgba, then 8 or 16; values
-//   repeat same A B [TOLERANCE]                     exit 1 unless the RGBA samples agree (0..255
-//   scale) type FILE                                width, height, colour type and bit depth dump
-//   FILE                                the stored channels, a row a line chunks FILE the ancillary
-//   chunks and palette, in hex insert IN OUT TYPE HEX                   adds a chunk after the
-//   header
+// make FILE WxH TYPE VALUES  TYPE is r, rg, rgb or rgba, then 8 or 16
+//                            VALUES are random, ramp, or V,V,... which repeat
+// same A B [TOLERANCE]       exit 1 unless the RGBA samples agree (0..255 scale)
+// type FILE                  width, height, colour type and bit depth
+// dump FILE                  the stored channels, a row a line
+// chunks FILE                the ancillary chunks and palette, in hex
+// insert IN OUT TYPE HEX     adds a chunk after the header
+// retype IN OUT COLOUR       changes the header's colour type, and nothing else
 #include "picture.h"
 
 #include <string.h>
@@ -128,13 +130,36 @@ static int insert(char **args) {
     return fclose(in) | fclose(out);
 }
 
+typedef struct {
+    png_byte bytes[1 << 16];
+    size_t size;
+} SmallFile;
+
+static void small_read(const char *path, SmallFile *small) {
+    FILE *file = checked(fopen(path, "rb"), path);
+    small->size = fread(small->bytes, 1, sizeof small->bytes, file);
+    if (!feof(file) || fclose(file))
+        die(path, "is too large");
+}
+
+static int retype(char **args) {
+    static SmallFile in;
+    small_read(args[0], &in);
+    in.bytes[25] = (png_byte)strtoul(args[2], NULL, 10);
+    png_save_uint_32(in.bytes + 29, (png_uint_32)crc32_z(0, in.bytes + 12, 17));
+    FILE *out = checked(fopen(args[1], "wb"), args[1]);
+    fwrite(in.bytes, 1, in.size, out);
+    return fclose(out);
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
         int arguments;
         int (*run)(char **);
-    } commands[] = {{"make", 4, make}, {"same", 2, same},     {"type", 1, type},
-                    {"dump", 1, dump}, {"chunks", 1, chunks}, {"insert", 4, insert}};
+    } commands[] = {{"make", 4, make},    {"same", 2, same},     {"type", 1, type},
+                    {"dump", 1, dump},    {"chunks", 1, chunks}, {"insert", 4, insert},
+                    {"retype", 3, retype}};
     for (size_t i = 0; argc > 1 && i < sizeof commands / sizeof *commands; i++)
         if (strcmp(argv[1], commands[i].name) == 0 && argc >= 2 + commands[i].arguments)
             return commands[i].run(argv + 2);
