@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 #define ANY ((size_t)1 << 48)
 
@@ -16,6 +17,11 @@ static const LimitRule rules[LIMIT_COUNT] = {
     // The parsers recurse, so the stack bounds this one.
     [LIMIT_NESTING] = {"nesting", "levels", "in PTX, arithmetic or @FILEs", 64, 1024},
     [LIMIT_MEMORY] = {"memory", "bytes", "of device memory at once", 32768 * MIB, ANY},
+    // A card gives a thread under 512 KiB of local memory in all.
+    [LIMIT_STACK] = {"stack", "bytes", "for each thread of a kernel that recurses", 64 * KIB,
+                     500 * KIB},
+    // The driver cuts a much larger heap down, and does not say so.
+    [LIMIT_HEAP] = {"heap", "bytes", "for a kernel's malloc and new", 1024 * MIB, 16384 * MIB},
     [LIMIT_TEXELS] = {"texels", "texels", "in one piece of a copy", (size_t)1 << 30, ANY},
     [LIMIT_CACHE] = {"cache", "bytes", "in the compile cache", 256 * MIB, ANY},
 };
@@ -28,6 +34,10 @@ const LimitRule *limit_rule(Limit limit) {
 
 size_t limit_get(Limit limit) {
     return chosen[limit] ? chosen[limit] : rules[limit].standard;
+}
+
+bool limit_is_chosen(Limit limit) {
+    return chosen[limit] != 0;
 }
 
 void limit_set(Limit limit, size_t value) {

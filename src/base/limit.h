@@ -13,6 +13,8 @@ typedef enum {
     LIMIT_FILES,
     LIMIT_NESTING,
     LIMIT_MEMORY,
+    LIMIT_STACK,
+    LIMIT_HEAP,
     LIMIT_TEXELS,
     LIMIT_CACHE,
     LIMIT_COUNT,
@@ -27,6 +29,8 @@ typedef struct {
 
 const LimitRule *limit_rule(Limit limit);
 size_t limit_get(Limit limit);
+// Whether --limit gave it.
+bool limit_is_chosen(Limit limit);
 // The value is from 1 to the rule's highest.
 void limit_set(Limit limit, size_t value);
 void limit_reset_all(void);

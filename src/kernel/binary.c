@@ -9,6 +9,7 @@
 
 enum {
     FATBIN_PTX = 1,
+    FATBIN_LTO = 8,
     FATBIN_LZ4 = 0x2000,
     FATBIN_ZSTD = 0x8000,
     MAX_UNPACKED_SIZE = 1 << 30,
@@ -138,14 +139,19 @@ static bool parameters_read(Cubin *cubin, PtxFunction *kernel, Bytes info) {
     return true;
 }
 
+static PtxFunction *function_add(Cubin *cubin, const char *name) {
+    PtxFunction *function = arena_alloc(cubin->arena, sizeof *function);
+    if (!function || !VEC_PUSH(cubin->arena, &cubin->outline->functions, function))
+        return NULL;
+    *function = (PtxFunction){.name = name, .id = cubin->outline->functions.count - 1};
+    return function;
+}
+
 static bool kernel_add(Cubin *cubin, const char *name) {
-    PtxFunction *kernel = arena_alloc(cubin->arena, sizeof *kernel);
-    if (!kernel || !VEC_PUSH(cubin->arena, &cubin->outline->functions, kernel))
+    PtxFunction *kernel = function_add(cubin, name);
+    if (!kernel)
         return false;
-    *kernel = (PtxFunction){.name = name,
-                            .id = cubin->outline->functions.count - 1,
-                            .is_entry = true,
-                            .is_defined = true};
+    kernel->is_entry = kernel->is_defined = true;
     const char *wanted = arena_printf(cubin->arena, ".nv.info.%s", name);
     Elf64_Shdr section;
     Bytes info;
@@ -155,12 +161,24 @@ static bool kernel_add(Cubin *cubin, const char *name) {
     return true;
 }
 
+// Those that the file does not define are system calls, such as malloc and vprintf.
+static bool function_symbol_add(Cubin *cubin, const Elf64_Sym *symbol, const char *name) {
+    bool is_entry = symbol->st_other & SYMBOL_IS_ENTRY;
+    if (is_entry || symbol->st_shndx == SHN_UNDEF)
+        return ptx_find_function(cubin->outline, name) ||
+               (is_entry ? kernel_add(cubin, name) : function_add(cubin, name) != NULL);
+    // A kernel's own copy of one is $KERNEL$NAME. The compiler's, which never recurse, start with
+    // __.
+    const char *last = strrchr(name, '$');
+    cubin->outline->has_hidden_calls |= !string_starts(last ? last + 1 : name, "__");
+    return true;
+}
+
 static bool symbol_add(Cubin *cubin, const Elf64_Sym *symbol, const char *name) {
     int type = ELF64_ST_TYPE(symbol->st_info);
     PtxVariable variable = {.name = name, .space = SPACE_GLOBAL, .type = PTX_B8, .align = 1};
     if (type == STT_FUNC)
-        return !(symbol->st_other & SYMBOL_IS_ENTRY) || ptx_find_function(cubin->outline, name) ||
-               kernel_add(cubin, name);
+        return function_symbol_add(cubin, symbol, name);
     if (type == SYMBOL_TEXTURE || type == SYMBOL_SURFACE) {
         variable.type = type == SYMBOL_TEXTURE ? PTX_TEXREF : PTX_SURFREF;
         variable.size = 8;
@@ -219,8 +237,13 @@ static bool unpack(Arena *arena, const FatbinEntry *entry, Bytes *data, size_t *
     return size <= entry->unpacked_size;
 }
 
+// The entries that could not be read.
+typedef struct {
+    bool packed, lto;
+} Unread;
+
 static bool fatbin_read(Arena *arena, Bytes file, const char **ptx, PtxModule *outline,
-                        bool *packed) {
+                        Unread *unread) {
     FatbinHeader header;
     FatbinEntry entry;
     Bytes entries, data;
@@ -232,8 +255,10 @@ static bool fatbin_read(Arena *arena, Bytes file, const char **ptx, PtxModule *o
         if (!read_at(entries, at, &entry, sizeof entry) || entry.header_size < sizeof entry ||
             !slice(entries, at + entry.header_size, entry.size, &data))
             return false;
-        if (!unpack(arena, &entry, &data, &room))
-            *packed = true;
+        if (entry.kind == FATBIN_LTO)
+            unread->lto = true;
+        else if (!unpack(arena, &entry, &data, &room))
+            unread->packed = true;
         else if (entry.kind == FATBIN_PTX && !*ptx)
             *ptx = arena_strndup(arena, (const char *)data.data, data.size);
         else if (is_elf(data) && !cubin_read(arena, data, outline))
@@ -245,10 +270,10 @@ static bool fatbin_read(Arena *arena, Bytes file, const char **ptx, PtxModule *o
 bool binary_read(Arena *arena, const char *name, Bytes file, const char **ptx, PtxModule *outline,
                  Error *err) {
     *ptx = NULL;
-    *outline = (PtxModule){0};
-    bool packed = false;
+    *outline = (PtxModule){.is_outline = true};
+    Unread unread = {0};
     bool ok = is_elf(file) ? cubin_read(arena, file, outline)
-                           : fatbin_read(arena, file, ptx, outline, &packed);
+                           : fatbin_read(arena, file, ptx, outline, &unread);
     if (!arena_check(arena, err))
         return false;
     if (!ok)
@@ -256,10 +281,17 @@ bool binary_read(Arena *arena, const char *name, Bytes file, const char **ptx, P
                     "%s: not a whole CUDA binary: it is cut short, damaged or for another "
                     "processor" REMEDY "build it again with nvcc -cubin or nvcc -fatbin",
                     name);
-    if (packed && !*ptx && !outline->functions.count)
+    if (*ptx || outline->functions.count)
+        return true;
+    if (unread.packed)
         return FAIL(err, STATUS_COMPILE,
                     "%s: its contents are compressed and could not be unpacked" REMEDY
                     "install libzstd and liblz4, or build it with nvcc -no-compress",
                     name);
-    return true;
+    return !unread.lto ||
+           FAIL(err, STATUS_COMPILE,
+                "%s: it holds only code for link-time optimisation (LTO), which cannot run until "
+                "it is linked" REMEDY "build it without -dlto and with code=sm_NN or "
+                "code=compute_NN in place of code=lto_NN, or run its source",
+                name);
 }

@@ -7,6 +7,6 @@ bool binary_is(Bytes file);
 
 // Gives the PTX inside a fatbin if there is any that can be read. Otherwise `*ptx` is NULL and
 // `outline` has what the machine code shows: kernels with their parameters' sizes and no bodies,
-// references and variables.
+// system calls, references and variables.
 MUST_USE bool binary_read(Arena *arena, const char *name, Bytes file, const char **ptx,
                           PtxModule *outline, Error *err);

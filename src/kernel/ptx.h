@@ -165,6 +165,8 @@ typedef struct {
     PtxVariables variables; // of every scope
     VEC(PtxSection) sections;
     VEC(PtxFile) files;
+    bool is_outline;       // of machine code, so its functions have no instructions
+    bool has_hidden_calls; // such code has functions besides its kernels, and they may recurse
 } PtxModule;
 
 // `name` is for messages. The module points into the arena, not into `text`.

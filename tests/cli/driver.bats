@@ -26,11 +26,21 @@ extern "C" __global__ void in_place(uchar4 *image, int n) {
 }
 END
     ptxrun compile k.cu -o k.ptx
+    kernel needs.cu <<'END'
+__device__ __noinline__ int sum(int n) { volatile int a = n; return n ? sum(n - 1) + a : 0; }
+__device__ __noinline__ int leaf(int n) { return n / 3; }
+__device__ __noinline__ int branch(int n) { return leaf(n) + 1; }
+extern "C" __global__ void recurses(int *out) { out[I] = sum(I); }
+extern "C" __global__ void calls(int *out) { out[I] = branch(I) + leaf(I + 1); }
+END
+    kernel heap.cu <<<'extern "C" __global__ void allocates(int *out) { out[I] = malloc(I) != 0; }'
+    ptxrun compile needs.cu -o needs.ptx
+    ptxrun compile heap.cu -o heap.ptx
 }
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
-    cp "$BATS_FILE_TMPDIR"/{in.png,k.ptx} .
+    cp "$BATS_FILE_TMPDIR"/*.{png,ptx,cu} .
     export PTXRUN_DRIVER=${BUILD:-$ROOT/build}/tests/libraries/stand_in_driver.so PTXRUN_DEVICE=auto
     SWEPT=$BATS_FILE_TMPDIR/swept
 }
@@ -86,6 +96,12 @@ sweeps() {
     BATCH=1 STAND_IN_SKIP_REPEATS=1 PTXRUN_NVRTC=none sweeps copy in out -j 1 -q
 }
 
+@test "a kernel that recurses, then one that allocates" {
+    kernel both.cu <<<'__global__ void k(const int *in, int *out) { out[I] = malloc(in[I]) != 0; }'
+    ptxrun compile both.cu -o both.ptx
+    STAND_IN_SKIP_REPEATS=1 sweeps run needs.ptx:recurses --size 4x1 --then both.ptx -o out/a.npy
+}
+
 @test "doctor" {
     STAND_IN_SKIP_REPEATS=1 sweeps doctor
 }
@@ -95,7 +111,7 @@ sweeps() {
 }
 
 @test "the sweeps above have failed every call in the table" {
-    [[ $(wc -l <"$SWEPT.tests") == 10 ]] || skip "not all of them have run"
+    [[ $(wc -l <"$SWEPT.tests") == 11 ]] || skip "not all of them have run"
     equal "$(sort -u "$SWEPT")" "$(table | sort)"
 }
 
@@ -119,4 +135,85 @@ sweeps() {
     STAND_IN_BROKEN=MemAlloc:2 exits 5 run k.ptx:in_place in.png -o out.png
     says "free some of the GPU's memory"
     [[ ! -e out.png ]]
+}
+
+# reserves KIND ARGUMENTS...: the sizes that a run asks the driver for. 2 GiB are free, for 16384 threads.
+reserves() {
+    local kind=$1
+    shift
+    rm -f driver.log
+    ptxrun run "$@" --size 4x1 -o out.npy -q || return
+    echo "[$(sed -n "s/^$kind //p" driver.log | xargs)]"
+}
+
+@test "only a kernel that needs a stack or a heap gets one, of a quarter of what is free" {
+    equal "$(reserves stack needs.ptx:recurses)" "[32768]"
+    equal "$(reserves stack needs.ptx:recurses --limit stack=100000)" "[100000]"
+    equal "$(reserves stack needs.ptx:calls --limit stack=100000)" "[]"
+    equal "$(reserves heap needs.ptx:recurses --limit heap=100000)" "[]"
+    equal "$(reserves stack heap.ptx)" "[]"
+    equal "$(reserves heap heap.ptx)" "[536870912]"
+    equal "$(reserves heap heap.ptx --limit heap=2e9)" "[2000000000]"
+    exits 5 run heap.ptx --size 4x1 -o out.npy --limit heap=3e9
+    says "too few for a heap of 3000000000" "smaller --limit heap"
+    STAND_IN_BROKEN=CtxSetLimit:2 exits 5 run needs.ptx:recurses --size 4x1 -o out.npy --limit stack=262144
+    says "16384 threads" "4096 MiB in all" "smaller --limit stack"
+}
+
+@test "machine code gets a stack if it has functions of its own, and a heap if it allocates" {
+    bound=(--arg 0.kind=pointer --arg 0.role=out --arg 0.format=r32i --threads 4)
+    kernel flat.cu <<<'__global__ void k(int *out) { out[I] = sin(1e9 / I); }'
+    for name in needs heap flat; do ptxrun compile $name.cu -o $name.cubin --arch sm_90; done
+    equal "$(reserves stack needs.cubin:recurses "${bound[@]}")" "[32768]"
+    equal "$(reserves stack flat.cubin "${bound[@]}")" "[]"
+    equal "$(reserves stack flat.cubin "${bound[@]}" --limit stack=2048)" "[2048]"
+    equal "$(reserves heap flat.cubin "${bound[@]}")" "[]"
+    equal "$(reserves heap heap.cubin "${bound[@]}")" "[536870912]"
+    exits 0 run heap.cubin "${bound[@]}" --size 4x1 -o out.npy
+    says "cannot be told whether its heap"
+}
+
+@test "a fault is put down to the stack or the heap only where they may be its cause" {
+    STAND_IN_REFUSED=48 exits 0 run heap.ptx --size 4x1 -o out.npy
+    says "heap of 536870912 bytes ran out" "request for 48" "--limit heap=1610612736"
+    export STAND_IN_BROKEN=EventQuery:700
+    STAND_IN_REFUSED=48 exits 4 run heap.ptx --size 4x1 -o out.npy
+    says "faulted" "ran out" "--limit heap="
+    exits 4 run heap.ptx --size 4x1 -o out.npy
+    never_says "--limit"
+    exits 4 run needs.ptx:recurses --size 4x1 --block 4 -o out.npy
+    says "stack of 32768 bytes" "--limit stack=65536"
+    exits 4 run needs.ptx:calls --size 4x1 --block 4 -o out.npy
+    never_says stack
+}
+
+@test "a printf that would make the driver follow garbage is refused, and a milder one warned of" {
+    # prints_after N TAIL: a printf of N numbers, and then TAIL.
+    prints_after() {
+        echo "__global__ void k(int n) { printf(\"$(printf '%%d %.0s' $(seq "$1"))$2); }" |
+            sed "s/VALUES/$(printf 'n, %.0s' $(seq "$1"))/" >p.cu
+    }
+    for tail in '%s", VALUES "x"' '%*d", VALUES 2, n'; do
+        prints_after 32 "$tail"
+        exits 3 run p.cu --grid 1 --block 1 --arg n=1
+        says "p.cu:1: this printf takes 3" "a string or a width" split
+    done
+    prints_after 31 '%s%5.2f", VALUES "x", 1.0'
+    exits 0 run p.cu --grid 1 --block 1 --arg n=1
+    says "warning: p.cu:1: this printf takes 33"
+    prints_after 31 '%%s%s", VALUES "x"'
+    exits 0 run p.cu --grid 1 --block 1 --arg n=1
+    says_nothing
+}
+
+@test "a fatbin with only LTO code is told as that, packed or not" {
+    needs_command nvcc
+    for packing in -O2 -no-compress; do
+        nvcc -fatbin -rdc=true -gencode arch=compute_90,code=lto_90 heap.cu -o lto.fatbin $packing
+        exits 3 inspect lto.fatbin
+        says "link-time optimisation" code=sm_NN
+    done
+    nvcc -fatbin -rdc=true -gencode 'arch=compute_90,code=[lto_90,compute_90]' heap.cu -o both.fatbin
+    exits 0 inspect both.fatbin
+    prints allocates
 }

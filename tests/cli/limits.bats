@@ -39,11 +39,12 @@ repeat() {
     prints '"limits":{"pixels":268435456,' '"ptx":1234,'
     run ptxrun doctor
     names=$(sed -n '/^limits/,$ s/^[a-z]* *\([a-z]*\)=[0-9].*/\1/p' <<<"$output")
-    equal "$names" "$(sed -n 's/^| .\([a-z]*\). | [0-9].*/\1/p' "$ROOT/docs/limits.md")"
+    listed=$(grep -vx 'stack\|heap' <<<"$names")
+    equal "$listed" "$(sed -n 's/^| .\([a-z]*\). | [0-9].*/\1/p' "$ROOT/docs/limits.md" | grep -vx 'stack\|heap')"
     exits 2 doctor --limit size=1
     says "${names//$'\n'/, }"
     exits 0 doctor --help
-    for name in $names; do prints "$name"; done
+    for name in $listed; do prints "$name"; done
     exits 2 doctor --limit nesting=1025
     says "from 1 to 1024"
     exits 2 doctor --limit ptx

@@ -66,3 +66,51 @@ EOF
     exits 0 run k.cu --size 5x1 --block 64 --print out
     prints_exactly "4 3 2 1 0"
 }
+
+@test "a recursion has room on the stack, whether direct, mutual or through a pointer" {
+    kernel k.cu <<'EOF'
+#define FRAME volatile int a[16]; a[n & 15] = n
+__device__ __noinline__ int sum(int n) { FRAME; return n ? sum(n - 1) + a[n & 15] : 0; }
+__device__ int odd(int n);
+__device__ __noinline__ int even(int n) { FRAME; return n ? odd(n - 1) + a[n & 15] : 0; }
+__device__ __noinline__ int odd(int n) { FRAME; return even(n - 1) - a[n & 15]; }
+__device__ int again(int n);
+__device__ int (*volatile next)(int) = again;
+__device__ int again(int n) { FRAME; return n ? next(n - 1) + 2 * a[n & 15] : 0; }
+__global__ void direct(int *out, int n) { if (I < n) out[I] = sum(100 + I); }
+__global__ void mutual(int *out, int n) { if (I < n) out[I] = even(100 + 2 * I); }
+__global__ void pointed(int *out, int n) { if (I < n) out[I] = next(100 + I); }
+__global__ void framed(int *out, int n) { volatile int own[1000]; own[I % 1000] = 1;
+    if (I < n) out[I] = sum(100) + own[I]; }
+EOF
+    for pair in 'direct:5050 5151' 'mutual:50 51' 'pointed:10100 10302' 'framed:5051 5051'; do
+        exits 0 run "k.cu:${pair%:*}" --size 2x1 --print out
+        prints_exactly "${pair#*:}"
+        says_nothing
+    done
+}
+
+@test "a recursion that never ends is told as an overflow of the stack" {
+    kernel k.cu <<<'__device__ __noinline__ int down(int n) { volatile int a = n; return n == 7 ? 0 : down(n - 2) + a; }
+        __global__ void k(int *out) { out[I] = down(2 * I); }'
+    exits 4 run k.cu --size 1x1 --block 1 --print out
+    says "k.cu:1: the stack overflows" "a recursion that never ends"
+}
+
+@test "a printf of over 32 arguments gets a warning with its line" {
+    cat >k.cu <<'EOF'
+#define EIGHT n, n, n, n, n, n, n, n
+#define FORMAT "%d%d%d%d%d%d%d%d"
+__device__ __noinline__ void show(int n) { printf("%*d" FORMAT FORMAT FORMAT FORMAT "\n", 2, n, EIGHT, EIGHT, EIGHT, EIGHT); }
+__global__ void over(int n) { printf(FORMAT FORMAT FORMAT FORMAT "%d\n", EIGHT, EIGHT, EIGHT, EIGHT, n); }
+__global__ void called(int n) { show(n); }
+__global__ void full(int n) { printf(FORMAT FORMAT FORMAT FORMAT "%%d\n", EIGHT, EIGHT, EIGHT, EIGHT); }
+EOF
+    exits 0 run k.cu:over --grid 1 --block 1 --arg n=7
+    says "k.cu:4: this printf takes 33 arguments" "first 32"
+    exits 0 run k.cu:called --grid 1 --block 1 --arg n=7
+    says "k.cu:3: this printf takes 34 arguments"
+    exits 0 run k.cu:full --grid 1 --block 1 --arg n=7
+    prints_exactly "77777777777777777777777777777777%d"
+    says_nothing
+}

@@ -1,12 +1,15 @@
 // A libcuda for PTXRUN_DRIVER that keeps its memory on the host, computes nothing, and fails on
 // request. It appends to driver.log in the working folder, a line for each event:
 //
-//   call NAME    made KIND    freed KIND    misuse WHAT
+//   call NAME    made KIND    freed KIND    misuse WHAT    stack|heap|printf BYTES
 //
 // STAND_IN_FAIL=N           fails the Nth call, once, and writes its name to driver.failed
 // STAND_IN_SKIP_REPEATS=1   neither counts nor logs a call whose stack has been seen before
 // STAND_IN_BROKEN=NAME:CODE always fails that call, with that code
 // STAND_IN_LACKS=NAME       does not have that call
+// STAND_IN_VERSION=N        is a driver for that CUDA, as 1000 * major + 10 * minor
+// STAND_IN_CARD=N           has a card of that architecture; the default is 90
+// STAND_IN_REFUSED=N        has each kernel that allocates report a null for N bytes
 #include "device/gpu/driver.h"
 
 #include <execinfo.h>
@@ -40,6 +43,7 @@ typedef struct {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Object objects[256];
+static uint64_t *mapped; // the host's memory that kernels can write
 
 static void record(const char *event, const char *subject) {
     int log = open("driver.log", O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
@@ -77,6 +81,11 @@ static CUresult broken(const char *name) {
     return wish && strncmp(wish, name, length) == 0 && wish[length] == ':'
                ? (CUresult)strtol(wish + length + 1, NULL, 10)
                : CUDA_SUCCESS;
+}
+
+static int setting(const char *name, int standard) {
+    const char *wish = getenv(name);
+    return wish ? (int)strtol(wish, NULL, 10) : standard;
 }
 
 static CUresult enter(const char *name) {
@@ -181,8 +190,9 @@ static CUresult GetErrorString(CUresult result, const char **text) {
 
 static int device_attribute(CUdevice_attribute attribute) {
     switch (attribute) {
-    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return 9;
-    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return 0;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return setting("STAND_IN_CARD", 90) / 10;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return setting("STAND_IN_CARD", 90) % 10;
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return 8;
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: return 2048;
     default: return 1 << 17;
     }
@@ -214,7 +224,7 @@ static CUarray array_make(const CUDA_ARRAY3D_DESCRIPTOR *shape) {
 }
 
 IDLE(Init, unsigned flags)
-GIVER(DriverGetVersion, 99000, int *out)
+GIVER(DriverGetVersion, setting("STAND_IN_VERSION", 99000), int *out)
 GIVER(DeviceGetCount, 1, int *out)
 GIVER(DeviceGet, index, CUdevice *out, int index)
 GIVER(DeviceGetAttribute, device_attribute(which), int *out, CUdevice_attribute which,
@@ -224,7 +234,6 @@ GIVER(DeviceGetTexture1DLinearMaxWidth, 1 << 28, size_t *out, CUarray_format for
       unsigned channels, CUdevice card)
 GIVER(DevicePrimaryCtxRetain, make("context", 0), CUcontext *out, CUdevice card)
 IDLE(CtxSetCurrent, CUcontext context)
-IDLE(CtxSetLimit, CUlimit limit, size_t value)
 IDLE(CtxSynchronize, void)
 GIVER(ModuleLoadData, make("module", VARIABLE_SIZE), CUmodule *out, const void *image)
 GIVER(ModuleLoadDataEx, make("module", 0), CUmodule *out, const void *image, unsigned count,
@@ -238,6 +247,7 @@ GIVER(ModuleGetTexRef, (CUtexref)module_of(module), CUtexref *out, CUmodule modu
       const char *name)
 GIVER(ModuleGetSurfRef, (CUsurfref)module_of(module), CUsurfref *out, CUmodule module,
       const char *name)
+GIVER(MemGetInfo, (size_t)2 << 30, size_t *out, size_t *total)
 GIVER(MemAlloc, memory_make(size), CUdeviceptr *out, size_t size)
 DESTROYER(MemFree, CUdeviceptr, "memory")
 GIVER(Array3DCreate, array_make(shape), CUarray *out, const CUDA_ARRAY3D_DESCRIPTOR *shape)
@@ -261,9 +271,6 @@ IDLE(SurfRefSetArray, CUsurfref surface, CUarray array, unsigned flags)
 GIVER(FuncGetAttribute, which == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? 1024 : 0, int *out,
       CUfunction_attribute which, CUfunction function)
 IDLE(FuncSetAttribute, CUfunction function, CUfunction_attribute which, int value)
-IDLE(LaunchKernel, CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-     unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared, CUstream stream,
-     void **parameters, void **extra)
 GIVER(EventCreate, make("event", 0), CUevent *out, unsigned flags)
 DESTROYER(EventDestroy, CUevent, "event")
 IDLE(EventRecord, CUevent event, CUstream stream)
@@ -271,6 +278,9 @@ IDLE(EventQuery, CUevent event)
 GIVER(EventElapsedTime, 10, float *out, CUevent start, CUevent stop)
 GIVER(OccupancyMaxActiveBlocksPerMultiprocessor, 1, int *out, CUfunction function, int threads,
       size_t shared)
+GIVER(MemHostAlloc, mapped = (uint64_t *)((Object *)make("pin", size))->bytes, void **out,
+      size_t size, unsigned flags)
+DESTROYER(MemFreeHost, void *, "pin")
 DESTROYER(MemHostUnregister, void *, "pin")
 GIVER(MemCreate, (uintptr_t)make("pool", size), CUmemGenericAllocationHandle *out, size_t size,
       const CUmemAllocationProp *kind, unsigned long long flags)
@@ -279,6 +289,26 @@ DESTROYER(MemRelease, CUmemGenericAllocationHandle, "pool")
 static CUresult DeviceGetName(char *name, int size, CUdevice card) {
     ENTER();
     snprintf(name, (size_t)size, "the stand-in");
+    return CUDA_SUCCESS;
+}
+
+static CUresult LaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                             unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                             CUstream stream, void **parameters, void **extra) {
+    ENTER();
+    if (mapped)
+        *mapped = (uint64_t)setting("STAND_IN_REFUSED", 0);
+    return CUDA_SUCCESS;
+}
+
+static CUresult CtxSetLimit(CUlimit limit, size_t value) {
+    ENTER();
+    char size[32];
+    snprintf(size, sizeof size, "%zu", value);
+    record(limit == CU_LIMIT_STACK_SIZE         ? "stack"
+           : limit == CU_LIMIT_MALLOC_HEAP_SIZE ? "heap"
+                                                : "printf",
+           size);
     return CUDA_SUCCESS;
 }
 

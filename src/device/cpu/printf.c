@@ -3,6 +3,7 @@
 
 #include "base/checked.h"
 #include "device/cpu/real.h"
+#include "kernel/ptx_needs.h"
 
 #include <string.h>
 
@@ -145,6 +146,15 @@ static bool is_in_time(Worker *worker, const Text *line) {
     return worker->patience || worker_may_go_on(worker);
 }
 
+static void warn_of_arguments(Printer *p) {
+    Grid *grid = p->warp->worker->grid;
+    const char *line = code_line(&p->arena, grid->module->program, p->op->source);
+    pthread_mutex_lock(&grid->notes_lock);
+    notes_add(grid->launch->notes, NOTE_WARNING, PRINTF_PROBLEM "; " PRINTF_REMEDY, line,
+              (size_t)p->arguments);
+    pthread_mutex_unlock(&grid->notes_lock);
+}
+
 bool run_printf(Warp *warp, const Op *op, Mask mask) {
     bool ok = true;
     EACH_ACTIVE (lane, mask) {
@@ -154,6 +164,8 @@ bool run_printf(Warp *warp, const Op *op, Mask mask) {
              is_in_time(warp->worker, &line);
         if (ok)
             keep(warp->worker, &line);
+        if (ok && p.arguments > MAX_PRINTF_ARGUMENTS)
+            warn_of_arguments(&p);
         arena_free(&p.arena);
     }
     return ok;

@@ -31,6 +31,7 @@
     X(ModuleGetGlobal, 3020) \
     X(ModuleGetTexRef, 2000) \
     X(ModuleGetSurfRef, 3000) \
+    X(MemGetInfo, 3020) \
     X(MemAlloc, 3020) \
     X(MemFree, 3020) \
     X(MemsetD8, 3020) \
@@ -61,6 +62,8 @@
     X(EventQuery, 2000) \
     X(EventElapsedTime, 2000) \
     X(OccupancyMaxActiveBlocksPerMultiprocessor, 6050) \
+    X(MemHostAlloc, 2020) \
+    X(MemFreeHost, 2000) \
     X(MemHostRegister, 6050) \
     X(MemHostUnregister, 4000) \
     X(MemCreate, 10020) \

@@ -100,6 +100,8 @@ static void gpu_close(Device *device) {
     if (gpu->context && !gpu->poisoned) {
         gpu->driver.CtxSetCurrent(gpu->context);
         memory_free(device, &gpu->eraser);
+        if (gpu->heap.refused)
+            gpu->driver.MemFreeHost(gpu->heap.refused);
         if (gpu->start)
             gpu->driver.EventDestroy(gpu->start);
         if (gpu->stop)

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/limit.h"
 #include "device/gpu/gpu.h"
 
 #include <stdio.h>
@@ -52,30 +53,6 @@ static bool capture_finish(Capture capture, Text *printed) {
     return ok;
 }
 
-static const char *fault_remedy(CUresult result) {
-    switch (result) {
-    case CUDA_ERROR_ILLEGAL_ADDRESS:
-        return "an index is out of range: check the kernel's bounds test, and the sizes that "
-               "--explain shows";
-    case CUDA_ERROR_MISALIGNED_ADDRESS:
-        return "a pointer cast or a surface's x, which is in bytes, is not a multiple of the size "
-               "that is moved";
-    case CUDA_ERROR_ASSERT: return "the assertion is shown above";
-    case CUDA_ERROR_LAUNCH_TIMEOUT:
-        return "this GPU drives a display, which limits how long a kernel may run: use a smaller "
-               "image";
-    default:
-        return "look for a trap, an endless recursion or an access out of range; compute-sanitizer "
-               "can run ptxrun";
-    }
-}
-
-static bool is_fault(CUresult result) {
-    return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
-           result == CUDA_ERROR_ASSERT ||
-           (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
-}
-
 // The first call of a launch to fail, if any did.
 typedef struct {
     CUresult result;
@@ -88,17 +65,15 @@ static bool outcome_add(Outcome *outcome, CUresult result, const char *call) {
     return outcome->result == CUDA_SUCCESS;
 }
 
-static bool check_outcome(Gpu *gpu, const Launch *launch, Outcome outcome, Error *err) {
+static bool check_outcome(Gpu *gpu, const Launch *launch, const PtxNeeds *needs, Outcome outcome,
+                          Error *err) {
     CUresult result = outcome.result;
-    const Signature *signature = launch->signature;
-    gpu->poisoned = is_fault(result) || result == CUDA_ERROR_NOT_READY;
+    gpu->poisoned = gpu_is_fault(result) || result == CUDA_ERROR_NOT_READY;
     if (result == CUDA_ERROR_NOT_READY)
         return launch_fail_timeout(&gpu->device, launch, err);
-    if (is_fault(result))
-        return FAIL(err, STATUS_FAULT, "%s: kernel '%s' faulted on the GPU: %s (%s)" REMEDY "%s",
-                    signature->program->name, signature->kernel.name.name,
-                    driver_error_text(&gpu->driver, result),
-                    driver_error_name(&gpu->driver, result), fault_remedy(result));
+    if (gpu_is_fault(result))
+        return gpu_fail_fault(gpu, launch, needs, result, err);
+    gpu_warn_of_heap(gpu, launch);
     return driver_check(&gpu->driver, result, outcome.call, err);
 }
 
@@ -121,6 +96,24 @@ static bool prepare(Gpu *gpu, CUfunction function, const Launch *launch, Error *
     return shared <= SHARED_WITHOUT_OPT_IN ||
            GPU(gpu, err, FuncSetAttribute, function,
                CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)launch->shared);
+}
+
+static bool meet_needs(Gpu *gpu, Module *module, CUfunction function, const Launch *launch,
+                       PtxNeeds *needs, Error *err) {
+    const Signature *signature = launch->signature;
+    if (!ptx_needs(&signature->program->module, signature->kernel.function, needs, err) ||
+        !gpu_check_printf(launch, needs, err))
+        return false;
+    // Machine code does not show alloca.
+    needs->stack |= signature->is_binary && limit_is_chosen(LIMIT_STACK);
+    if (needs->heap && !gpu_module_of(module)->reports_refusals)
+        notes_add(launch->notes, NOTE_NOTICE,
+                  "%s runs as machine code, so it cannot be told whether its heap of %zu bytes "
+                  "runs out; --limit heap=N sets the size",
+                  signature->program->name, gpu->heap.size);
+    if (gpu->heap.refused)
+        *gpu->heap.refused = 0;
+    return !needs->stack || gpu_reserve_stack(gpu, function, err);
 }
 
 static Outcome run(Gpu *gpu, CUfunction function, const Launch *launch) {
@@ -160,16 +153,19 @@ bool gpu_launch(Device *device, Module *module, const Launch *launch, double *se
     Gpu *gpu = gpu_of(device);
     const Signature *signature = launch->signature;
     CUfunction function;
+    PtxNeeds needs;
     if (!GPU(gpu, err, ModuleGetFunction, &function, module_handle(module),
              signature->kernel.function->name) ||
-        !prepare(gpu, function, launch, err) || (launch->cold && !empty_cache(gpu, err)))
+        !prepare(gpu, function, launch, err) ||
+        !meet_needs(gpu, module, function, launch, &needs, err) ||
+        (launch->cold && !empty_cache(gpu, err)))
         return false;
     Capture capture =
         signature->prints || signature->is_binary ? capture_start() : (Capture){-1, -1};
     Outcome outcome = run(gpu, function, launch);
     bool captured = capture_finish(capture, launch->printed);
     float milliseconds = 0;
-    bool ok = check_outcome(gpu, launch, outcome, err) && (captured || FAIL_MEMORY(err)) &&
+    bool ok = check_outcome(gpu, launch, &needs, outcome, err) && (captured || FAIL_MEMORY(err)) &&
               GPU(gpu, err, EventElapsedTime, &milliseconds, gpu->start, gpu->stop);
     *seconds = milliseconds / 1e3 / (launch->repeats + 1);
     return ok;

@@ -1,6 +1,7 @@
 // Loading code on the GPU, and saying why the driver refused it.
 #include "device/gpu/context.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { PRINTF_BUFFER_SIZE = 64 << 20 };
@@ -74,23 +75,57 @@ static bool fail_load(Gpu *gpu, const Program *program, const void *image, CUres
     return false;
 }
 
-bool gpu_module_load(Device *device, const Program *program, Module **module, Error *err) {
-    Gpu *gpu = gpu_of(device);
+// The driver assembles the changed PTX. Where it cannot, as when the PTX is newer than it is, the
+// module is left unloaded.
+static bool load_watched(Gpu *gpu, const Program *program, GpuModule *module, Error *err) {
+    Arena scratch = {0};
+    const char *text = ptx_watch_heap(&scratch, &program->module, program->ptx);
+    bool ok = arena_check(&scratch, err);
+    CUmodule loaded;
+    CUresult result = ok ? gpu->driver.ModuleLoadData(&loaded, text) : CUDA_ERROR_INVALID_PTX;
+    arena_free(&scratch);
+    if (result != CUDA_SUCCESS)
+        return ok && (!is_system_failure(result) || fail_load(gpu, program, NULL, result, err));
+    *module = (GpuModule){loaded, .reports_refusals = true};
+    return gpu_watch_heap(gpu, loaded, err);
+}
+
+static bool load(Gpu *gpu, const Program *program, GpuModule *module, Error *err) {
     // The buffer is circular, and cannot be sized once a kernel that prints has run.
     if (!gpu->can_print && ptx_find_function(&program->module, "vprintf"))
         gpu->can_print =
             gpu->driver.CtxSetLimit(CU_LIMIT_PRINTF_FIFO_SIZE, PRINTF_BUFFER_SIZE) == CUDA_SUCCESS;
+    // A fatbin's machine code need not have come from its PTX, so that is no substitute.
+    bool may_use_ptx = program->ptx && (program->compiler || !program->binary.size);
+    if (ptx_allocates(&program->module) &&
+        !(gpu_reserve_heap(gpu, err) && (!may_use_ptx || load_watched(gpu, program, module, err))))
+        return false;
+    if (module->handle)
+        return true;
     const void *image = program->binary.size ? (const void *)program->binary.data : program->ptx;
     CUmodule loaded;
     CUresult result = gpu->driver.ModuleLoadData(&loaded, image);
     if (result != CUDA_SUCCESS)
         return fail_load(gpu, program, image, result, err);
-    *module = (Module *)loaded;
+    module->handle = loaded;
+    return true;
+}
+
+bool gpu_module_load(Device *device, const Program *program, Module **module, Error *err) {
+    GpuModule *own = calloc(1, sizeof *own);
+    if (!own)
+        return FAIL_MEMORY(err);
+    if (!load(gpu_of(device), program, own, err)) {
+        gpu_module_free(device, (Module *)own);
+        return false;
+    }
+    *module = (Module *)own;
     return true;
 }
 
 void gpu_module_free(Device *device, Module *module) {
     Gpu *gpu = gpu_of(device);
-    if (!gpu->poisoned)
+    if (!gpu->poisoned && module_handle(module))
         gpu->driver.ModuleUnload(module_handle(module));
+    free(module);
 }
