@@ -69,6 +69,7 @@ typedef struct {
     Bytes file;
     Elf64_Ehdr header;
     PtxModule *outline;
+    Map sections; // from names to indices
 } Cubin;
 
 static bool section_at(const Cubin *cubin, size_t index, Elf64_Shdr *section, Bytes *data) {
@@ -96,6 +97,9 @@ static PtxVariable *variable_add(Cubin *cubin, PtxVariable variable) {
     if (!added || !VEC_PUSH(cubin->arena, &cubin->outline->variables, added))
         return NULL;
     *added = variable;
+    if (!variable.owner)
+        map_put(cubin->arena, &cubin->outline->variable_ids, variable.name, strlen(variable.name),
+                variable.id);
     return added;
 }
 
@@ -144,6 +148,7 @@ static PtxFunction *function_add(Cubin *cubin, const char *name) {
     if (!function || !VEC_PUSH(cubin->arena, &cubin->outline->functions, function))
         return NULL;
     *function = (PtxFunction){.name = name, .id = cubin->outline->functions.count - 1};
+    map_put(cubin->arena, &cubin->outline->function_ids, name, strlen(name), function->id);
     return function;
 }
 
@@ -155,9 +160,20 @@ static bool kernel_add(Cubin *cubin, const char *name) {
     const char *wanted = arena_printf(cubin->arena, ".nv.info.%s", name);
     Elf64_Shdr section;
     Bytes info;
-    for (size_t i = 0; section_at(cubin, i, &section, &info); i++)
-        if (string_is(string_at(cubin, cubin->header.e_shstrndx, section.sh_name), wanted))
-            return parameters_read(cubin, kernel, info);
+    size_t index;
+    return !map_get(&cubin->sections, wanted, strlen(wanted), &index) ||
+           (section_at(cubin, index, &section, &info) && parameters_read(cubin, kernel, info));
+}
+
+static bool sections_name(Cubin *cubin) {
+    for (size_t i = cubin->header.e_shnum; i--;) {
+        Elf64_Shdr section;
+        Bytes data;
+        if (!section_at(cubin, i, &section, &data))
+            return false;
+        const char *name = string_at(cubin, cubin->header.e_shstrndx, section.sh_name);
+        map_put(cubin->arena, &cubin->sections, name, strlen(name), i);
+    }
     return true;
 }
 
@@ -197,7 +213,8 @@ static bool cubin_read(Arena *arena, Bytes file, PtxModule *outline) {
     Bytes data;
     if (!read_at(file, 0, &cubin.header, sizeof cubin.header) || header->e_machine != EM_CUDA ||
         header->e_ident[EI_CLASS] != ELFCLASS64 ||
-        !slice(file, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr), &data))
+        !slice(file, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr), &data) ||
+        !sections_name(&cubin))
         return false;
     outline->target = header->e_flags >> (header->e_ident[EI_ABIVERSION] >= 8 ? 8 : 0) & 0xff;
     for (size_t i = 0; i < header->e_shnum; i++) {

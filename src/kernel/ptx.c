@@ -91,41 +91,37 @@ bool ptx_call_parts(const PtxInstruction *instruction, PtxCall *call) {
     return true;
 }
 
+static bool find(const Map *map, const char *name, size_t *id) {
+    return name && map_get(map, name, strlen(name), id);
+}
+
 const PtxFunction *ptx_find_function(const PtxModule *module, const char *name) {
-    VEC_EACH (function, &module->functions)
-        if (string_is((*function)->name, name))
-            return *function;
-    return NULL;
+    size_t id;
+    return find(&module->function_ids, name, &id) ? module->functions.items[id] : NULL;
 }
 
 const PtxVariable *ptx_find_variable(const PtxModule *module, const char *name) {
-    VEC_EACH (variable, &module->variables)
-        if (!(*variable)->owner && string_is((*variable)->name, name))
-            return *variable;
-    return NULL;
+    size_t id;
+    return find(&module->variable_ids, name, &id) ? module->variables.items[id] : NULL;
 }
 
 const PtxSection *ptx_find_section(const PtxModule *module, const char *name) {
-    VEC_EACH (section, &module->sections)
-        if (string_is(section->name, name))
-            return section;
-    return NULL;
+    size_t id;
+    return find(&module->section_ids, name, &id) ? &module->sections.items[id] : NULL;
 }
 
 const char *ptx_file_path(const PtxModule *module, uint32_t number) {
-    VEC_EACH (file, &module->files)
-        if (file->number == number)
-            return file->path;
-    return NULL;
+    size_t id;
+    return map_get(&module->file_ids, (const char *)&number, sizeof number, &id)
+               ? module->files.items[id]
+               : NULL;
 }
 
 const char *ptx_inlined_name(const PtxModule *module, const PtxLocation *location) {
     const PtxSection *strings = ptx_find_section(module, ".debug_str");
-    if (!strings || !location->function_label)
-        return NULL;
-    VEC_EACH (label, &strings->labels)
-        if (string_is(label->name, location->function_label) &&
-            label->offset < strings->bytes.length)
-            return strings->bytes.data + label->offset;
-    return NULL;
+    size_t offset;
+    return strings && find(&strings->labels, location->function_label, &offset) &&
+                   offset < strings->bytes.length
+               ? strings->bytes.data + offset
+               : NULL;
 }

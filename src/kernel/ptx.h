@@ -1,6 +1,7 @@
 // A parsed PTX module, with every name resolved. It checks syntax and scope, not instruction rules.
 #pragma once
 
+#include "base/map.h"
 #include "base/text.h"
 
 typedef enum {
@@ -144,19 +145,9 @@ struct PtxFunction {
 
 typedef struct {
     const char *name;
-    size_t offset;
-} PtxSectionLabel;
-
-typedef struct {
-    const char *name;
     Text bytes;
-    VEC(PtxSectionLabel) labels;
+    Map labels; // to offsets in the bytes
 } PtxSection;
-
-typedef struct {
-    uint32_t number;
-    const char *path;
-} PtxFile;
 
 typedef struct {
     uint32_t version; // 10 * major + minor
@@ -164,7 +155,10 @@ typedef struct {
     VEC(PtxFunction *) functions;
     PtxVariables variables; // of every scope
     VEC(PtxSection) sections;
-    VEC(PtxFile) files;
+    Strings files;
+    // To places in the lists above: by name, and for a file by its number. Only the variables of
+    // the module's own scope are here.
+    Map function_ids, variable_ids, section_ids, file_ids;
     bool is_outline;       // of machine code, so its functions have no instructions
     bool has_hidden_calls; // such code has functions besides its kernels, and they may recurse
 } PtxModule;

@@ -237,7 +237,7 @@ static bool parse_block(Parser *p) {
             return false;
     p->nesting--;
     p->scope = outer;
-    p->locals.count = visible;
+    parser_drop_locals(p, visible);
     return true;
 }
 

@@ -1,4 +1,4 @@
-// Declarations of registers and variables in PTX, and finding them again by name.
+// Declarations of registers and variables in PTX.
 #include "kernel/ptx_parser.h"
 
 #include "base/checked.h"
@@ -67,7 +67,7 @@ static bool declare_register(Parser *p, const Declarator *d, Token name) {
     while (count--)
         if (!VEC_PUSH(p->arena, &p->function->registers, d->type))
             return FAIL_MEMORY(p->err);
-    return VEC_PUSH(&p->scratch, &p->locals, local) || FAIL_MEMORY(p->err);
+    return parser_add_local(p, local);
 }
 
 // NAME, NAME+4 or generic(NAME)+4.
@@ -169,7 +169,7 @@ static bool parse_dimensions(Parser *p, PtxVariable *variable) {
 static bool declare_variable(Parser *p, const Declarator *d, Token name, PtxVariables *declared) {
     size_t size = ptx_type_size(d->type) * d->vector, id;
     // A definition takes over the .extern that announced it.
-    bool known = !p->function && map_get(&p->variables, name.text, name.length, &id);
+    bool known = !p->function && map_get(&p->module->variable_ids, name.text, name.length, &id);
     PtxVariable *variable =
         known ? p->module->variables.items[id] : arena_alloc(p->arena, sizeof *variable);
     id = known ? id : p->module->variables.count;
@@ -185,10 +185,10 @@ static bool declare_variable(Parser *p, const Declarator *d, Token name, PtxVari
                               .is_extern = d->is_extern,
                               .owner = p->function,
                               .initial = {.arena = p->arena}};
-    if (p->function)
-        VEC_ADD(&p->scratch, &p->locals, (Local){.name = name, .variable = variable});
-    else
-        map_put(&p->scratch, &p->variables, name.text, name.length, id);
+    if (!p->function)
+        map_put(p->arena, &p->module->variable_ids, variable->name, strlen(variable->name), id);
+    else if (!parser_add_local(p, (Local){.name = name, .variable = variable}))
+        return false;
     return parse_dimensions(p, variable) &&
            (!parser_takes(p, "=") || parse_initial_value(p, variable));
 }
@@ -205,66 +205,5 @@ bool parse_declaration(Parser *p, bool is_extern, bool single, PtxVariables *dec
                                                       : declare_variable(p, &d, name, declared)))
             return false;
     } while (!single && parser_takes(p, ","));
-    return true;
-}
-
-// Which of the run's registers `name` is.
-static bool local_matches(const Local *local, const char *name, size_t length, uint32_t *number) {
-    *number = 0;
-    if (length < local->name.length || memcmp(name, local->name.text, local->name.length) != 0)
-        return false;
-    if (!local->run || length == local->name.length)
-        return !local->run && length == local->name.length;
-    for (size_t i = local->name.length; i < length; i++) {
-        if (!char_is_digit(name[i]) || *number >= local->run)
-            return false;
-        *number = *number * 10 + (uint32_t)(name[i] - '0');
-    }
-    return *number < local->run;
-}
-
-static bool register_operand(Parser *p, uint32_t first, uint32_t vector, Token selector,
-                             PtxOperand *operand) {
-    static const char lanes[] = "xyzwrgba";
-    *operand = (PtxOperand){.kind = OPERAND_REGISTER, .index = first};
-    if (vector == 1) {
-        operand->name = selector.length ? token_string(p, selector) : NULL;
-        return true;
-    }
-    if (selector.length) {
-        const char *lane = selector.length == 2 ? strchr(lanes, selector.text[1]) : NULL;
-        uint32_t place = lane ? (uint32_t)(lane - lanes) % 4 : vector;
-        operand->index += place;
-        return place < vector;
-    }
-    PtxOperand *items = arena_array(p->arena, vector, sizeof *items);
-    for (uint32_t i = 0; items && i < vector; i++)
-        items[i] = (PtxOperand){.kind = OPERAND_REGISTER, .index = first + i};
-    *operand = (PtxOperand){.kind = OPERAND_VECTOR, .items = items, .count = vector};
-    return items != NULL;
-}
-
-bool parser_lookup(Parser *p, Token name, PtxOperand *operand) {
-    const char *dot = memchr(name.text, '.', name.length);
-    size_t length = dot ? (size_t)(dot - name.text) : name.length, id;
-    for (size_t i = p->locals.count; i--;) {
-        const Local *local = &p->locals.items[i];
-        uint32_t number;
-        if (!local_matches(local, name.text, length, &number))
-            continue;
-        if (!local->variable)
-            return register_operand(p, local->first + number * local->vector, local->vector,
-                                    (Token){.text = dot, .length = name.length - length}, operand);
-        *operand = (PtxOperand){.kind = OPERAND_VARIABLE, .variable = local->variable};
-        return true;
-    }
-    if (map_get(&p->variables, name.text, name.length, &id))
-        *operand =
-            (PtxOperand){.kind = OPERAND_VARIABLE, .variable = p->module->variables.items[id]};
-    else if (map_get(&p->functions, name.text, name.length, &id))
-        *operand =
-            (PtxOperand){.kind = OPERAND_FUNCTION, .function = p->module->functions.items[id]};
-    else
-        return false;
     return true;
 }

@@ -139,7 +139,7 @@ static bool parse_number(Parser *p, PtxOperand *number) {
     if (mark == 'f' || mark == 'd') {
         number->kind = mark == 'f' ? OPERAND_FLOAT : OPERAND_DOUBLE;
         number->bits = strtoull(text + 2, &end, 16);
-    } else if (mark != 'x' && strcspn(text, ".eE") < p->token.length) {
+    } else if (mark != 'x' && strspn(text, "0123456789bBU") < p->token.length) {
         double value = strtod(text, &end);
         errno = 0;
         number->kind = OPERAND_DOUBLE;

@@ -63,13 +63,13 @@ static bool find_function(Parser *p, Token *name) {
     if (!parser_word(&ahead, name))
         return false;
     size_t id;
-    if (!map_get(&p->functions, name->text, name->length, &id)) {
+    if (!map_get(&p->module->function_ids, name->text, name->length, &id)) {
         id = p->module->functions.count;
         PtxFunction *function = arena_alloc(p->arena, sizeof *function);
         if (!function || !VEC_PUSH(p->arena, &p->module->functions, function))
             return FAIL_MEMORY(p->err);
         *function = (PtxFunction){.name = token_string(p, *name), .id = id};
-        map_put(&p->scratch, &p->functions, name->text, name->length, id);
+        map_put(p->arena, &p->module->function_ids, function->name, strlen(function->name), id);
     }
     p->function = p->module->functions.items[id];
     return !p->function->is_defined || PARSE_FAIL(p, "'%s' is defined twice", p->function->name);
@@ -94,7 +94,7 @@ static bool parse_function(Parser *p) {
     function->is_defined = !parser_takes(p, ";");
     bool ok = !function->is_defined || parse_body(p);
     p->function = NULL;
-    p->locals.count = 0;
+    parser_drop_locals(p, 0);
     return ok;
 }
 
@@ -129,13 +129,16 @@ static bool parse_section(Parser *p) {
             if (!parse_section_values(p, &section))
                 return false;
         } else if (parser_word(p, &label) && parser_expect(p, ":")) {
-            VEC_ADD(p->arena, &section.labels,
-                    (PtxSectionLabel){token_string(p, label), section.bytes.length});
+            const char *name = token_string(p, label);
+            map_put(p->arena, &section.labels, name, strlen(name), section.bytes.length);
         } else {
             return false;
         }
     }
-    VEC_ADD(p->arena, &p->module->sections, section);
+    PtxModule *module = p->module;
+    if (!ptx_find_section(module, section.name) && VEC_PUSH(p->arena, &module->sections, section))
+        map_put(p->arena, &module->section_ids, section.name, strlen(section.name),
+                module->sections.count - 1);
     return true;
 }
 
@@ -152,9 +155,12 @@ static void put_unquoted(Text *text, Token string) {
 }
 
 static bool parse_file(Parser *p) {
-    PtxFile file;
+    PtxModule *module = p->module;
+    uint32_t *number = arena_alloc(p->arena, sizeof *number);
     PtxOperand ignored;
-    if (!parser_count(p, &file.number))
+    if (!number)
+        return FAIL_MEMORY(p->err);
+    if (!parser_count(p, number))
         return false;
     if (p->token.kind != TOKEN_STRING)
         return parser_unexpected(p, "a file name");
@@ -163,8 +169,9 @@ static bool parse_file(Parser *p) {
         text_puts(&path, path.length ? "/" : "");
         put_unquoted(&path, p->token);
     }
-    file.path = text_string(&path);
-    VEC_ADD(p->arena, &p->module->files, file);
+    if (!ptx_file_path(module, *number) && VEC_PUSH(p->arena, &module->files, text_string(&path)))
+        map_put(p->arena, &module->file_ids, (const char *)number, sizeof *number,
+                module->files.count - 1);
     while (parser_takes(p, ","))
         if (!parser_constant(p, &ignored))
             return false;

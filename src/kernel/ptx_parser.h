@@ -1,7 +1,6 @@
 // What the parts of the PTX parser share. Not for use outside them.
 #pragma once
 
-#include "base/map.h"
 #include "kernel/ptx.h"
 
 enum { PTX_MAX_REGISTERS = 1 << 20 };
@@ -27,6 +26,9 @@ typedef struct {
     Token name;
     PtxVariable *variable;
     uint32_t first, run, vector;
+    // Places in Parser.locals, plus 1, or 0: the local of the same name that this one hides, and
+    // the nearest such run that is longer, whose last registers still show.
+    size_t hidden, longer;
 } Local;
 
 typedef struct {
@@ -40,7 +42,6 @@ typedef struct {
     Error *err;
     const char *name;
     PtxModule *module;
-    Map variables, functions; // of the module's scope, to ids
 
     const char *at;
     uint32_t line;
@@ -50,6 +51,7 @@ typedef struct {
 
     PtxFunction *function;
     VEC(Local) locals;
+    Map singles, runs; // from a name to its innermost local, as in Local.hidden
     VEC(Scope) scopes;
     size_t scope;
     VEC(PtxLabel *) labels;
@@ -81,6 +83,11 @@ bool parser_sees_declaration(const Parser *p);
 // One `.space .type name...` up to its end, with the list after a comma unless `single`.
 // Variables are also appended to `declared`, if given.
 MUST_USE bool parse_declaration(Parser *p, bool is_extern, bool single, PtxVariables *declared);
+
+// ptx_scope.c
+MUST_USE bool parser_add_local(Parser *p, Local local);
+// Forgets all but the first `count` locals.
+void parser_drop_locals(Parser *p, size_t count);
 // A register, variable or function in scope. False, with no error, if there is none.
 MUST_USE bool parser_lookup(Parser *p, Token name, PtxOperand *operand);
 

@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "compile/assets.h"
+#include "kernel/ptx_needs.h"
 #include "kernel/signature.h"
 
 #define HEADER ".version 7.8\n.target sm_75\n.address_size 64\n"
@@ -54,6 +55,73 @@ TEST(inner_scopes_have_their_own_registers_and_labels) {
     assert_int_equal(code[2].operands[0].label->instruction, 3);
 }
 
+TEST(a_numbered_name_is_the_innermost_that_has_it) {
+    PtxModule module = parse(HEADER ".entry k() { .reg .b32 r<30>;\n"
+                                    "{ .reg .b32 r<3>; .reg .b32 r1<2>; .reg .b32 r5;\n"
+                                    "  x r2, r3, r11, r12, r5, r29; }\n"
+                                    "x r2, r11, r5; }");
+    const PtxInstruction *code = module.functions.items[0]->instructions.items;
+    static const uint32_t inner[] = {32, 3, 34, 12, 35, 29}, outer[] = {2, 11, 5};
+    for (size_t i = 0; i < COUNT_OF(inner); i++)
+        assert_int_equal(code[0].operands[i].index, inner[i]);
+    for (size_t i = 0; i < COUNT_OF(outer); i++)
+        assert_int_equal(code[1].operands[i].index, outer[i]);
+    assert_fails(ptx_parse(&arena, "t.ptx",
+                           HEADER ".func f() { .reg .b32 %r<4>; } .entry k() { x %r1; }", &module,
+                           &err),
+                 STATUS_COMPILE, "'%r1' is not declared");
+}
+
+TEST(a_number_is_read_in_its_own_base) {
+    PtxModule module = parse(HEADER ".global .u32 a[] = {10, 010, 0b10, 0x1e, 10U, 0B11U};\n"
+                                    ".global .f32 b[] = {1e1, 2.5, 3, 1E-0};");
+    assert_memory_equal(ptx_find_variable(&module, "a")->initial.data,
+                        ((uint32_t[]){10, 8, 2, 30, 10, 3}), 24);
+    assert_memory_equal(ptx_find_variable(&module, "b")->initial.data, ((float[]){10, 2.5F, 3, 1}),
+                        16);
+}
+
+TEST(a_stack_is_needed_for_a_cycle_a_pointer_or_alloca_that_the_kernel_reaches) {
+    PtxModule module = parse(
+        HEADER
+        ".extern .func malloc(); .func pong();\n"
+        ".func leaf() { ret; } .func twice() { call leaf; call leaf; }\n"
+        ".func ping() { call pong; } .func pong() { call leaf; call ping; }\n"
+        ".func takes() { call malloc; } .func grows() { .reg .b64 a; alloca.u64 a, 8; }\n"
+        ".entry diamond() { call twice; call leaf; } .entry cycle() { call twice; call ping; }\n"
+        ".entry heap() { call takes; } .entry room() { call grows; }\n"
+        ".entry pointer() { .reg .b64 a; call a; }");
+    static const struct {
+        const char *kernel;
+        bool stack, heap;
+    } cases[] = {{"diamond", false, false},
+                 {"cycle", true, false},
+                 {"heap", false, true},
+                 {"room", true, false},
+                 {"pointer", true, true}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        PtxNeeds needs;
+        assert_ok(ptx_needs(&module, ptx_find_function(&module, cases[i].kernel), &needs, &err));
+        require(needs.stack == cases[i].stack && needs.heap == cases[i].heap, "%s",
+                cases[i].kernel);
+    }
+}
+
+TEST(a_watched_heap_is_reached_only_through_its_wrapper) {
+    const char *text =
+        HEADER ".extern .func free(.param .b64 p);\n"
+               ".extern .func (.param .b64 r) malloc(.param .b64 malloc_size);\n"
+               ".entry k() { .param .b64 a, b; call (a), malloc, (b); call free, (a); } // malloc";
+    PtxModule plain = parse(text), module = parse(ptx_watch_heap(&arena, &plain, text));
+    const PtxInstruction *code = ptx_find_function(&module, "k")->instructions.items;
+    const PtxFunction *wrapper = code[0].operands[1].function;
+    PtxNeeds needs;
+    assert_ok(ptx_needs(&module, wrapper, &needs, &err));
+    assert_true(wrapper->is_defined && needs.heap && !needs.stack);
+    assert_string_equal(code[1].operands[0].function->name, "free");
+    assert_non_null(ptx_find_variable(&module, PTX_REFUSAL_POINTER));
+}
+
 TEST(initial_values_hold_numbers_and_addresses) {
     PtxModule module = parse(
         HEADER ".const .f32 a[3] = {1.0, 0f40000000};\n.global .u64 b[] = {7, generic(a)+4};");
@@ -104,5 +172,9 @@ TEST(damaged_ptx_is_read_or_refused_with_a_reason) {
 
 RUN_TESTS(CASE(parameters_are_laid_out_by_alignment), CASE(operands_of_every_form_are_read),
           CASE(inner_scopes_have_their_own_registers_and_labels),
+          CASE(a_numbered_name_is_the_innermost_that_has_it),
+          CASE(a_number_is_read_in_its_own_base),
+          CASE(a_stack_is_needed_for_a_cycle_a_pointer_or_alloca_that_the_kernel_reaches),
+          CASE(a_watched_heap_is_reached_only_through_its_wrapper),
           CASE(initial_values_hold_numbers_and_addresses), CASE(mistakes_are_named_with_their_line),
           CASE(damaged_ptx_is_read_or_refused_with_a_reason))
