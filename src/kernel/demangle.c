@@ -2,19 +2,93 @@
 
 #include "base/library.h"
 
+#include <errno.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    MAX_NAME = 16 << 10,
+    // Each reference to an earlier part can double a name, and the runtime sets no bound. One with
+    // more than these is tried in a process of its own first.
+    SAFE_LENGTH = 1024,
+    SAFE_REFERENCES = 10,
+    TRIAL_MICROSECONDS = 20000, // of the processor's time; a real name takes a few dozen
+    MAX_FAILED_TRIALS = 8,
+};
+
+typedef char *Demangler(const char *, char *, size_t *, int *);
+
+// Too many rather than too few: the letters of an identifier may look like one. A pack's expansion
+// multiplies, so it counts for several.
+static size_t count_references(const char *symbol) {
+    size_t count = 0;
+    for (const char *at = symbol; *at; at++) {
+        if (*at == 'S' || *at == 'T')
+            count += at[strspn(at, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")] == '_';
+        count += string_starts(at, "Dp") || string_starts(at, "sp") ? 5 : 0;
+    }
+    return count;
+}
+
+static _Noreturn void run_trial(Demangler *function, const char *symbol, bool *ended) {
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    signal(SIGPROF, SIG_DFL);
+    int status;
+    if (setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_usec = TRIAL_MICROSECONDS}, NULL) ==
+        0) {
+        free(function(symbol, NULL, NULL, &status));
+        *ended = true;
+    }
+    _exit(0);
+}
+
+// The verdict is in shared memory, since a caller that ignores SIGCHLD leaves no exit status.
+static bool passes_trial(Demangler *function, const char *symbol) {
+    static atomic_uint failures;
+    if (failures >= MAX_FAILED_TRIALS)
+        return false;
+    bool *ended = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (ended == MAP_FAILED)
+        return false;
+    pid_t child = fork();
+    if (child == 0)
+        run_trial(function, symbol, ended);
+    while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    bool passed = *ended;
+    munmap(ended, 1);
+    failures += !passed;
+    return passed;
+}
+
+static bool is_affordable(Demangler *function, const char *symbol) {
+    size_t length = strlen(symbol);
+    return (length <= SAFE_LENGTH && count_references(symbol) <= SAFE_REFERENCES) ||
+           (length <= MAX_NAME && passes_trial(function, symbol));
+}
 
 // The C++ runtime is on nearly every system, but a run with no mangled name should not load it.
 static char *runtime_demangle(const char *symbol) {
-    char *(*function)(const char *, char *, size_t *, int *);
+    Demangler *function;
     void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NODELETE);
     int status;
-    char *text = library_function(library, "__cxa_demangle", &function)
-                     ? function(symbol, NULL, NULL, &status)
-                     : NULL;
+    char *text =
+        library_function(library, "__cxa_demangle", &function) && is_affordable(function, symbol)
+            ? function(symbol, NULL, NULL, &status)
+            : NULL;
     if (library)
         dlclose(library);
-    return text;
+    if (!text || strlen(text) <= MAX_NAME)
+        return text;
+    free(text);
+    return NULL;
 }
 
 // Drops a template's return type and the namespaces that the compiler invents.

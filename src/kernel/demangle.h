@@ -8,7 +8,7 @@ typedef struct {
     const char *full; // ns::blur<float>(float*, int)
 } SourceName;
 
-// A symbol that is not mangled, or cannot be read, is its own name.
+// A symbol that is not mangled, cannot be read or expands to over 16 KiB is its own name.
 SourceName demangle(Arena *arena, const char *symbol);
 SourceName source_name_split(Arena *arena, const char *full);
 // Whether `wanted` names it, with or without its namespaces, template arguments and parameters.

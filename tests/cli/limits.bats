@@ -165,6 +165,39 @@ repeat() {
     says "1024 deep" "--limit nesting=N"
 }
 
+@test "long lists in PTX take work in proportion: values, registers, variables and section data" {
+    values=$(seq -s , 500000)
+    ptx '' ".global .u32 table[] = {$values};" >values.ptx
+    ptx '' ".section .debug_info { .b32 $values }" >section.ptx
+    ptx "$(seq -f '.reg .b32 v%.0fx;' 100000; yes 'mov.b32 v1x, v2x;' | head -n 30000)" >registers.ptx
+    ptx ".reg .b32 r<9>; $(yes '.reg .b32 r<1>;' | head -n 100000; yes 'mov.b32 r7, r8;' | head -n 30000)" >runs.ptx
+    ptx ".reg .b64 a; $(seq -f '.local .b8 v%.0fx;' 100000; yes 'mov.b64 a, 0;' | head -n 50000)" >locals.ptx
+    cap
+    for file in values section registers runs locals; do
+        exits 0 inspect $file.ptx
+    done
+}
+
+@test "a mangled name that doubles at each step stays as it is, and a long plain one is read" {
+    # doubling STEPS: each pair's two members are the pair before.
+    doubling() {
+        local digits=({0..9} {A..Z}) i pair=1PIiiE
+        for ((i = 0; i < $1; i++)); do pair+="S_IS$((i / 36))${digits[i % 36]}_S$((i / 36))${digits[i % 36]}_E"; done
+        echo "$pair"
+    }
+    names=("_Z1k$(doubling 60)" "_Z1k$(doubling 12)")
+    for n in {10..99}; do names+=("_Z3k$n$(doubling 35)"); done
+    cap
+    ptx '' "$(printf '.entry %s() { ret; }\n' "${names[@]}")" >doubles.ptx
+    exits 0 inspect doubles.ptx
+    prints "${names[0]}" "${names[1]}" "${names[91]}"
+    ptx "st.global.u32 [${names[0]}], 1;" ".global .u32 ${names[0]};" >variable.ptx
+    exits 0 inspect variable.ptx
+    prints "${names[0]}"
+    ptx '' ".entry _Z4manyPf$(repeat S_ 30)() { ret; }" >plain.ptx
+    exits 0 inspect "plain.ptx:many($(repeat 'float*,' 30)float*)"
+}
+
 @test "argument files that multiply are stopped" {
     cap
     for n in {1..40}; do echo "@$((n + 1)) @$((n + 1))" >"$n"; done
