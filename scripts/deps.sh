@@ -11,7 +11,8 @@ cd "$(dirname "$0")/.."
 deps=$PWD/.deps
 root=$deps/root
 CC=${CC:-cc}
-triplet=$($CC -print-multiarch 2>/dev/null || true)
+# Debian's name for this machine. Not every clang has the option.
+triplet=$($CC -print-multiarch 2>/dev/null) || triplet=$(uname -m)-linux-gnu
 libs=$root/usr/lib/$triplet
 
 # CUDA 12's cubins load on every driver from 525 on; CUDA 13's need 580.
@@ -31,10 +32,19 @@ links() {
     } | $CC -x c - -isystem "$root/usr/include" -L"$libs" "$2" -o /dev/null 2>/dev/null
 }
 
+# src/device/gpu/driver.h uses names that came with CUDA 11.7.
+has_cuda_headers() {
+    [ -f "$1/cudaTypedefs.h" ] && [ -f "$1/nvrtc.h" ] || return 1
+    release=$(awk '$1 == "#define" && $2 == "CUDA_VERSION" { print $3 + 0; exit }' "$1/cuda.h" 2>/dev/null) || return 1
+    [ "${release:-0}" -lt 11070 ] || return 0
+    say "passing over the headers in $1: they are of CUDA $((release / 1000)).$((release % 1000 / 10)), and 11.7 or later is needed"
+    return 1
+}
+
 cuda_include() {
     for folder in "$deps/cuda" "${CUDA_HOME:-}" "${CUDA_PATH:-}" "${CONDA_PREFIX:-/nonexistent}"/targets/* \
         /usr/local/cuda /opt/cuda /usr; do
-        if [ -n "$folder" ] && [ -f "$folder/include/cudaTypedefs.h" ] && [ -f "$folder/include/nvrtc.h" ]; then
+        if [ -n "$folder" ] && has_cuda_headers "$folder/include"; then
             echo "$folder/include"
             return
         fi
@@ -64,7 +74,7 @@ describe() {
     case $1 in
     png) echo "libpng's and zlib's development files (Debian and Ubuntu: libpng-dev)" ;;
     cmocka) echo "cmocka (Debian and Ubuntu: libcmocka-dev)" ;;
-    cuda-headers) echo "the CUDA headers cuda.h and nvrtc.h (set CUDA_HOME to a toolkit)" ;;
+    cuda-headers) echo "the headers cuda.h and nvrtc.h of CUDA 11.7 or later (set CUDA_HOME to a toolkit)" ;;
     *) echo "$1" ;;
     esac
 }
@@ -164,7 +174,7 @@ fetch)
     ;;
 flags)
     [ -n "${NO_ISAL:-}" ] || ! has isal || printf '%s\n' 'DEPS_CFLAGS += -DHAVE_ISAL' 'DEPS_LIBS += -lisal'
-    include=$(cuda_include || true)
+    include=$(cuda_include 2>/dev/null || true)
     [ "$include" = /usr/include ] || [ -z "$include" ] || echo "DEPS_CFLAGS += -isystem '$include'"
     if [ -d "$root/usr/include" ]; then
         echo "DEPS_CFLAGS += -isystem .deps/root/usr/include"

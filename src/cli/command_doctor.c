@@ -74,6 +74,45 @@ static void check_driver(Checkup *c, GpuSurvey *survey) {
     json_uint(json, "cpu_threads", threads_available());
 }
 
+// The PTX that is shipped for the built-in kernels is NVRTC 11.8's.
+enum { SHIPPED_DRIVER = 118, SHIPPED_ARCHITECTURE = 52 };
+
+static bool reads_shipped_ptx(const GpuSurvey *survey) {
+    return !survey->major || 10 * survey->major + survey->minor >= SHIPPED_DRIVER;
+}
+
+// `gpu` may be NULL.
+static void say_what_runs(Checkup *c, const GpuSurvey *survey, const Device *gpu) {
+    if (!reads_shipped_ptx(survey) || (gpu && gpu->architecture < SHIPPED_ARCHITECTURE))
+        add_line(
+            c, "",
+            "PTX and binaries still run; the built-in kernels' own PTX needs sm_%d and a driver "
+            "for CUDA %d.%d",
+            SHIPPED_ARCHITECTURE, SHIPPED_DRIVER / 10, SHIPPED_DRIVER % 10);
+    else
+        add_line(c, "", "without it, PTX, binaries and the built-in kernels still run");
+}
+
+// Only the default card decides the exit code: another may be there just for a display.
+static void check_cards(Checkup *c, const GpuSurvey *survey, const Nvrtc *nvrtc) {
+    VEC_EACH (gpu, &survey->devices) {
+        if (gpu->architecture >= (uint32_t)nvrtc->architectures[0])
+            continue;
+        Error problem = {0};
+        int older = gpu->architecture >= 50 ? 12 : 11;
+        error_set(
+            &problem, STATUS_SYSTEM,
+            "no source can be compiled for %s: it is sm_%u, and NVRTC %d.%d starts at sm_%d" REMEDY
+            "set PTXRUN_NVRTC to an NVRTC %d, such as that of 'pip install nvidia-cuda-nvrtc-cu%d'",
+            gpu->id, gpu->architecture, nvrtc->major, nvrtc->minor, nvrtc->architectures[0], older,
+            older);
+        add_problem(c, "", &problem);
+        say_what_runs(c, survey, gpu);
+        if (gpu == survey->devices.items)
+            c->cli->status = STATUS_SYSTEM;
+    }
+}
+
 static void check_nvrtc(Checkup *c, const GpuSurvey *survey) {
     Arena *arena = &c->cli->arena;
     Json *json = &c->cli->json;
@@ -84,7 +123,7 @@ static void check_nvrtc(Checkup *c, const GpuSurvey *survey) {
         !nvrtc_open(arena, &toolkit, &nvrtc, &problem)) {
         json_literal(json, "nvrtc", "null");
         add_problem(c, "nvrtc", &problem);
-        add_line(c, "", "without it, PTX, binaries and the built-in kernels still run");
+        say_what_runs(c, survey, survey->devices.items);
         c->cli->status = STATUS_SYSTEM;
         return;
     }
@@ -114,6 +153,7 @@ static void check_nvrtc(Checkup *c, const GpuSurvey *survey) {
         add_problem(c, "", &problem);
         c->cli->status = STATUS_SYSTEM;
     }
+    check_cards(c, survey, &nvrtc);
 }
 
 static void check_cache(Checkup *c) {

@@ -217,3 +217,28 @@ reserves() {
     exits 0 inspect both.fatbin
     prints allocates
 }
+
+@test "doctor says when NVRTC cannot compile for the card, and what still runs" {
+    exits 0 doctor
+    oldest=$(sed -n 's/.*compiles for sm_\([0-9]*\) to.*/\1/p' <<<"$output")
+    STAND_IN_CARD=$oldest exits 0 doctor --json
+    prints '"problems":[]'
+    STAND_IN_CARD=30 exits 5 doctor
+    prints "no source can be compiled for gpu:0: it is sm_30" "starts at sm_$oldest" PTXRUN_NVRTC "own PTX needs sm_52"
+    ((oldest == 75)) || skip "this NVRTC knows Maxwell to Volta"
+    for card in 52 61 70; do
+        STAND_IN_CARD=$card exits 5 doctor
+        prints "it is sm_$card" nvidia-cuda-nvrtc-cu12 "the built-in kernels still run"
+    done
+}
+
+@test "doctor promises the built-in kernels only on a driver that reads their PTX" {
+    # PTX 7.8 came with CUDA 11.8.
+    equal "$(grep -h '^\.version\|^\.target' "$ROOT"/ptx/*.ptx | sort -u | xargs)" ".target sm_52 .version 7.8"
+    export PTXRUN_NVRTC=none
+    STAND_IN_VERSION=11080 exits 5 doctor
+    prints "the built-in kernels still run"
+    STAND_IN_VERSION=11070 exits 5 doctor
+    prints "a driver for CUDA 11.8"
+    lacks "$output" "the built-in kernels still run"
+}

@@ -88,6 +88,32 @@ works() {
     lacks "$(checkout/build/ptxrun doctor)" 'found beside ptxrun'
 }
 
+@test "the build passes over CUDA headers that are too old, and says why" {
+    checkout
+    mkdir -p toolkit/include
+    touch toolkit/include/{cudaTypedefs,nvrtc}.h
+    export CUDA_HOME=$PWD/toolkit
+    for version in 11030:11.3 11060:11.6; do
+        echo "#define CUDA_VERSION ${version%:*}" >toolkit/include/cuda.h
+        contains "$(checkout/scripts/deps.sh check cuda-headers 2>&1)" "of CUDA ${version#*:}, and 11.7 or later"
+        lacks "$(checkout/scripts/deps.sh flags)" "$CUDA_HOME"
+        run ! cc -E -I toolkit/include -I "$ROOT/src" "$ROOT/src/device/gpu/driver.h" -o /dev/null
+        prints "CUDA 11.7 or later"
+    done
+    echo "#define CUDA_VERSION 11070" >toolkit/include/cuda.h
+    contains "$(checkout/scripts/deps.sh flags)" "$CUDA_HOME/include"
+}
+
+@test "fetched libraries are found by a compiler that lacks -print-multiarch" {
+    triplet=$(cc -print-multiarch) && [[ $triplet ]] || skip "this compiler has no multiarch name to compare with"
+    mkdir -p checkout/{scripts,.deps/root/usr/include}
+    cp "$ROOT/scripts/deps.sh" checkout/scripts
+    # shellcheck disable=SC2016 # the script expands them
+    printf '%s\n' '#!/bin/sh' '[ "$1" != -print-multiarch ] && exec cc "$@"' >newer-cc
+    chmod +x newer-cc
+    contains "$(CC=$PWD/newer-cc checkout/scripts/deps.sh flags)" "-L.deps/root/usr/lib/$triplet "
+}
+
 @test "the .deb names what it needs, and works when unpacked" {
     needs_command dpkg-deb
     checkout

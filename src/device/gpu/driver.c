@@ -71,7 +71,7 @@ static bool load_calls(void *library, Driver *driver, bool *absent, Error *err) 
             return fail_stub(driver, absent, err);
         if ((result != CUDA_SUCCESS || !address) && calls[i].version <= OLDEST_DRIVER)
             return FAIL(err, STATUS_SYSTEM,
-                        "the driver %s lacks %s" REMEDY "install a driver for CUDA 11.3 or later",
+                        "the driver %s lacks %s" REMEDY "install a driver for CUDA 11.8 or later",
                         driver->path, can_ask ? calls[i].name : "cuGetProcAddress");
         memcpy((char *)driver + calls[i].offset, &address, sizeof address);
     }

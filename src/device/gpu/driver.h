@@ -4,6 +4,11 @@
 #include "base/error.h"
 
 #include <cuda.h>
+
+#if CUDA_VERSION < 11070
+#error "ptxrun needs the headers of CUDA 11.7 or later: run 'make deps', or set CUDA_HOME"
+#endif
+
 #include <cudaTypedefs.h>
 
 // Each call with the version of its ABI. The member's name drops the "cu", which keeps it clear of
@@ -71,7 +76,7 @@
     X(MemMapArrayAsync, 11010) \
     X(ArrayGetMemoryRequirements, 11060)
 
-// Calls newer than this are NULL in a driver that lacks them.
+// Calls newer than this are NULL in a driver that lacks them. The shipped PTX needs a later one.
 enum { OLDEST_DRIVER = 11030 };
 
 // CUDA 13's headers no longer have this version's type, though the driver has the call.
