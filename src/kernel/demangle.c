@@ -35,7 +35,8 @@ static size_t count_references(const char *symbol) {
     return count;
 }
 
-static _Noreturn void run_trial(Demangler *function, const char *symbol, bool *ended) {
+// Runs in the child, which a signal ends either way.
+static void run_trial(Demangler *function, const char *symbol, bool *ended) {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
@@ -46,7 +47,7 @@ static _Noreturn void run_trial(Demangler *function, const char *symbol, bool *e
         free(function(symbol, NULL, NULL, &status));
         *ended = true;
     }
-    _exit(0);
+    raise(SIGKILL);
 }
 
 // The verdict is in shared memory, since a caller that ignores SIGCHLD leaves no exit status.
