@@ -1,0 +1,307 @@
+// Traces texture objects to kernels' parameters and to device variables, through a graph of
+// everything that may hold one. What cannot be traced may be any object that the files make.
+#include "compile/host_settings.h"
+
+#include <string.h>
+
+#define TYPES "cudaTextureObject_t CUtexObject"
+
+// MEMBERS reaches every member of a class.
+enum { ANY, MEMBERS };
+
+// A variable, a function's result, a parameter, or a function. Members of one name are one node.
+typedef struct {
+    Settings settings;
+    VEC(size_t) reaches;
+    const Item *function; // of a local variable
+    size_t arity;         // of a function, plus 1
+    bool is_variable, is_member, is_alias;
+} Node;
+
+typedef struct {
+    const char *owner;
+    size_t node;
+} Wanted;
+
+typedef struct {
+    const HostCode *code;
+    Map locals, globals, keyed;
+    VEC(Node) nodes;
+    VEC(Wanted) wanted;
+    size_t *declared;  // the node of each name that declares one
+    bool *is_followed; // the graph has all that this token does
+} Tracer;
+
+static size_t add_node(Tracer *t) {
+    Node node = {.settings = settings_of(VALUE_NONE, 0)};
+    return VEC_PUSH(t->code->arena, &t->nodes, node) ? t->nodes.count - 1 : ANY;
+}
+
+static void add_flow(Tracer *t, size_t from, size_t to) {
+    VEC_ADD(t->code->arena, &t->nodes.items[from].reaches, to);
+}
+
+static const char *name_at(const Tracer *t, size_t at) {
+    Lexeme word = code_lexeme(t->code, at);
+    return arena_strndup(t->code->arena, word.text, word.length);
+}
+
+static size_t keyed_node(Tracer *t, const char *key) {
+    size_t node;
+    if (map_get(&t->keyed, key, strlen(key), &node))
+        return node;
+    node = add_node(t);
+    map_put(t->code->arena, &t->keyed, key, strlen(key), node);
+    return node;
+}
+
+// `side` is '>' for what goes into a parameter, and '<' for what comes back through a pointer.
+static size_t port(Tracer *t, size_t function, size_t index, char side) {
+    return keyed_node(t, arena_printf(t->code->arena, "%zu%c%zu", function, side, index));
+}
+
+// What reaches a function's node reaches all its parameters. A wrapper may share a kernel's name.
+static size_t function_node(Tracer *t, size_t at, bool is_kernel) {
+    return keyed_node(t,
+                      arena_printf(t->code->arena, "%s%s", name_at(t, at), is_kernel ? "<" : ""));
+}
+
+// Overloads and default arguments are not told apart.
+static void note_arity(Tracer *t, size_t function, size_t count) {
+    if (t->nodes.items[function].arity && t->nodes.items[function].arity != count + 1)
+        add_flow(t, ANY, function);
+    t->nodes.items[function].arity = count + 1;
+}
+
+// ANY if the token names nothing that is known to hold an object.
+static size_t node_at(const Tracer *t, size_t at) {
+    size_t node;
+    bool is_member = code_is_member(t->code, at);
+    if (!is_member && code_find(t->code, &t->locals, at, &node) &&
+        t->nodes.items[node].function == code_item(t->code, at))
+        return node;
+    return at && code_find(t->code, &t->globals, at, &node) &&
+                   (!is_member || t->nodes.items[node].is_member)
+               ? node
+               : ANY;
+}
+
+static size_t follow(Tracer *t, Span span) {
+    size_t name = code_named(t->code, span);
+    t->is_followed[name] = true;
+    return node_at(t, name);
+}
+
+static bool is_local(const HostCode *code, size_t at) {
+    return code_item(code, at)->is_function && !code_spot(code, at).names_function;
+}
+
+static void declare(Tracer *t, size_t at) {
+    const HostCode *code = t->code;
+    bool local = is_local(code, at);
+    const Item *item = code_item(code, at), *function = local ? item : NULL;
+    Map *names = local ? &t->locals : &t->globals;
+    size_t index;
+    if (!code_find(code, names, at, &index) || t->nodes.items[index].function != function) {
+        index = add_node(t);
+        code_put(code, names, at, index);
+    }
+    Node *node = &t->nodes.items[t->declared[at] = index];
+    node->function = function;
+    node->is_variable = true;
+    node->is_alias |= code_is(code, at - 1, "* &");
+    node->is_member |= !local && item->parent != NO_ITEM;
+    if (node->is_member)
+        add_flow(t, MEMBERS, index);
+    else if (!item->is_function && item->kind == ITEM_DEVICE)
+        VEC_ADD(code->arena, &t->wanted, (Wanted){name_at(t, at), index});
+}
+
+static void read_declarations(Tracer *t, size_t type, bool locals) {
+    const HostCode *code = t->code;
+    for (size_t name = code_is(code, type, TYPES) ? code_declared(code, type + 1) : 0;
+         name && is_local(code, name) == locals; name = code_declared_next(code, name))
+        declare(t, name);
+}
+
+static void read_heading(Tracer *t, size_t name) {
+    const HostCode *code = t->code;
+    bool is_kernel = code_item(code, name)->is_kernel;
+    Spans parameters = code_arguments(code, code_past_angles(code, name + 1));
+    size_t function = function_node(t, name, is_kernel);
+    note_arity(t, function, parameters.count);
+    for (size_t i = 0; i < parameters.count; i++) {
+        size_t type = parameters.items[i].start;
+        type += code_is(code, type, "const");
+        size_t at = code_is(code, type, TYPES) ? code_declared(code, type + 1) : 0;
+        if (!at) {
+            // A template's parameter, say, may be a reference.
+            add_flow(t, ANY, port(t, function, i, '<'));
+            continue;
+        }
+        declare(t, at);
+        size_t in = port(t, function, i, '>');
+        add_flow(t, function, in);
+        add_flow(t, in, t->declared[at]);
+        if (code_is(code, at + 1, "[") ||
+            (code_is(code, at - 1, "* &") && type == parameters.items[i].start))
+            add_flow(t, t->declared[at], port(t, function, i, '<'));
+        if (is_kernel)
+            VEC_ADD(code->arena, &t->wanted,
+                    (Wanted){arena_printf(code->arena, "%s:%zu", name_at(t, name), i), in});
+    }
+}
+
+static size_t past_configuration(const HostCode *code, size_t start) {
+    size_t at = start + 1;
+    for (int closers = 0; at < code_spot(code, start).stop && !code_is(code, at, "<<<") &&
+                          !(closers >= 3 && code_is(code, at, "("));
+         at = code_spot(code, at).close + 1)
+        closers = code_is(code, at, ">") ? closers + 1 : 0;
+    return at;
+}
+
+static void read_call(Tracer *t, size_t name) {
+    const HostCode *code = t->code;
+    size_t open = code_past_angles(code, name + 1);
+    bool is_launch = code_is(code, open, "<<<");
+    open = is_launch ? past_configuration(code, open) : open;
+    size_t function = function_node(t, name, is_launch);
+    if (!code_is(code, open, "(")) {
+        if (code_is_passed_to(code, name, "cudaFuncSetCacheConfig cudaFuncSetAttribute"))
+            return;
+        add_flow(t, ANY, function);
+        add_flow(t, ANY, function_node(t, name, true));
+        return;
+    }
+    Spans arguments = code_arguments(code, open);
+    note_arity(t, function, arguments.count);
+    for (size_t i = 0; i < arguments.count; i++) {
+        size_t node = follow(t, arguments.items[i]);
+        add_flow(t, node, port(t, function, i, '>'));
+        if (node != ANY && !is_launch)
+            add_flow(t, port(t, function, i, '<'), node);
+    }
+}
+
+static void assign(Tracer *t, size_t node, Span value) {
+    if (value.end == value.start + 1 && code_is(t->code, value.start, "0 NULL nullptr"))
+        return;
+    size_t from = follow(t, value);
+    add_flow(t, from, node);
+    if (t->nodes.items[node].is_alias && from != ANY)
+        add_flow(t, node, from);
+}
+
+static void read_use(Tracer *t, size_t node, size_t at) {
+    const HostCode *code = t->code;
+    size_t after = at + 1;
+    while (code_is(code, after, "["))
+        after = code_spot(code, after).close + 1;
+    size_t braces = after + code_is(code, after, "=");
+    bool is_tested = (code_is(code, after, "= !") && code_is(code, after + 1, "=")) ||
+                     code_is(code, at - 1, "! sizeof") || code_is_passed_to(code, at, "if");
+    if (t->declared[at] && !code_spot(code, at).names_function && code_is(code, braces, "{ (")) {
+        Spans values = code_arguments(code, braces);
+        VEC_EACH (value, &values)
+            assign(t, node, *value);
+        if (code_spot(code, braces).close + 1 != code_spot(code, at).comma)
+            add_flow(t, ANY, node);
+    } else if (code_assigns(code, after)) {
+        assign(t, node, code_assigned(code, after));
+    } else if (!t->declared[at] && !t->is_followed[at] && !is_tested &&
+               !code_is_passed_to(code, at, "cudaDestroyTextureObject cuTexObjectDestroy sizeof")) {
+        // It may be changed here, or put into a struct.
+        add_flow(t, ANY, node);
+        add_flow(t, ANY, MEMBERS);
+    }
+}
+
+static void read_return(Tracer *t, size_t at) {
+    const Item *item = code_item(t->code, at);
+    if (!item->names.count)
+        return;
+    Lexeme name = item->names.items[item->names.count - 1];
+    size_t result;
+    if (map_get(&t->globals, name.text, name.length, &result))
+        assign(t, result, (Span){at + 1, code_spot(t->code, at).stop});
+}
+
+static void read_copy(Tracer *t, size_t at) {
+    Spans arguments = code_arguments(t->code, at + 1);
+    size_t symbol = arguments.count > 1 ? follow(t, arguments.items[0]) : ANY;
+    if (symbol != ANY)
+        assign(t, symbol, arguments.items[1]);
+}
+
+static void read_token(Tracer *t, size_t at) {
+    const HostCode *code = t->code;
+    size_t unused;
+    if (code_spot(code, at).names_function) {
+        read_heading(t, at);
+        return;
+    }
+    if (code_item(code, at)->kind != ITEM_HOST)
+        return;
+    read_declarations(t, at, true);
+    if (code_is(code, at, "return"))
+        read_return(t, at);
+    else if (code_is(code, at, "cudaMemcpyToSymbol cudaMemcpyToSymbolAsync"))
+        read_copy(t, at);
+    else if (code_find(code, &code->function_names, at, &unused))
+        read_call(t, at);
+}
+
+static void spread(Tracer *t) {
+    VEC(size_t) pending = {0};
+    for (size_t i = 0; i < t->nodes.count; i++)
+        VEC_ADD(t->code->arena, &pending, i);
+    while (pending.count) {
+        const Node *node = &t->nodes.items[pending.items[--pending.count]];
+        VEC_EACH (next, &node->reaches)
+            if (settings_join(&t->nodes.items[*next].settings, &node->settings))
+                VEC_ADD(t->code->arena, &pending, *next);
+    }
+}
+
+static void build_graph(Tracer *t, const Creations *creations) {
+    const HostCode *code = t->code;
+    const Creation *next = creations->items, *end = next + creations->count;
+    for (size_t at = 0; at < code->tokens->count; at++)
+        read_declarations(t, at, false);
+    for (size_t at = 0; at < code->tokens->count; at++) {
+        read_token(t, at);
+        size_t node = code_item(code, at)->kind == ITEM_HOST ? node_at(t, at) : ANY;
+        for (; next < end && next->object <= at; next++) {
+            settings_join(&t->nodes.items[ANY].settings, &next->settings);
+            settings_join(&t->nodes.items[next->object == at ? node : ANY].settings,
+                          &next->settings);
+            t->is_followed[next->object] = true;
+        }
+        if (node != ANY)
+            read_use(t, node, at);
+    }
+}
+
+void host_objects_trace(const HostCode *code, const Creations *creations, Findings *findings) {
+    if (!creations->count)
+        return;
+    Tracer t = {.code = code,
+                .declared = arena_array(code->arena, code->tokens->count, sizeof(size_t)),
+                .is_followed = arena_array(code->arena, code->tokens->count, sizeof(bool))};
+    add_node(&t);
+    if (add_node(&t) != MEMBERS || !t.declared || !t.is_followed)
+        return;
+    build_graph(&t, creations);
+    spread(&t);
+    // Whatever nothing reaches gets its object out of sight.
+    for (size_t i = 0; i < t.nodes.count; i++)
+        if (t.nodes.items[i].is_variable && t.nodes.items[i].settings.slots[0].number == VALUE_NONE)
+            add_flow(&t, ANY, i);
+    spread(&t);
+    VEC_ADD(code->arena, findings, (Finding){"*", t.nodes.items[ANY].settings});
+    VEC_EACH (wanted, &t.wanted)
+        if (t.nodes.items[wanted->node].settings.slots[0].number != VALUE_NONE)
+            VEC_ADD(code->arena, findings,
+                    (Finding){wanted->owner, t.nodes.items[wanted->node].settings});
+}

@@ -1,0 +1,79 @@
+#include "compile/host_samplers.h"
+
+#include "compile/host_settings.h"
+
+#include <string.h>
+
+static bool constructs_reference(const char *text) {
+    for (const char *at = text; (at = strstr(at, "texture"));) {
+        at += strlen("texture");
+        if (at[strspn(at, " \t")] != '<')
+            continue;
+        at += strcspn(at, ";({");
+        if (*at == '(' || *at == '{')
+            return true;
+    }
+    return false;
+}
+
+static bool has_any(const char *text, const char *const *words) {
+    while (*words && !strstr(text, *words))
+        words++;
+    return *words;
+}
+
+bool host_samplers_may_exist(const Sources *sources) {
+    static const char *const of_objects[] = {"cudaCreateTextureObject", "cuTexObjectCreate", NULL};
+    static const char *const of_references[] = {"cudaBindTexture", "cuTexRefSet", "filterMode",
+                                                "addressMode",     "normalized",  NULL};
+    VEC_EACH (file, &sources->files)
+        if (file->kind == SOURCE_USER &&
+            (has_any(file->text, of_objects) ||
+             (sources->uses_references &&
+              (has_any(file->text, of_references) || constructs_reference(file->text)))))
+            return true;
+    return false;
+}
+
+static const char *place_of(Arena *arena, const Sources *sources, const Stream *stream, size_t at) {
+    Site site = stream->sites.items[stream->tokens.items[at].site];
+    return arena_printf(arena, "%s:%u", sources->files.items[site.file].path, site.line);
+}
+
+void host_samplers_write(Arena *arena, const Sources *sources, const Stream *stream, Text *ptx) {
+    HostCode code;
+    if (stream->too_long || !host_code_read(arena, &stream->tokens, &code))
+        return;
+    Findings findings = {0};
+    host_references_find(&code, &findings);
+    Creations creations = host_descriptors_follow(&code);
+    host_objects_trace(&code, &creations, &findings);
+    Map written = {0};
+    VEC_EACH (finding, &findings) {
+        size_t unused;
+        if (map_get(&written, finding->owner, strlen(finding->owner), &unused))
+            continue;
+        map_put(arena, &written, finding->owner, strlen(finding->owner), 0);
+        for (SamplerSlot slot = 0; slot < SLOT_COUNT; slot++) {
+            Value value = finding->settings.slots[slot];
+            sampler_facts_write(ptx, finding->owner, slot, value.number,
+                                value.at ? place_of(arena, sources, stream, value.at) : NULL);
+        }
+    }
+}
+
+bool host_samplers_describe(const Nvrtc *nvrtc, const Sources *sources, const Strings *defines,
+                            const Strings *options, Text *ptx, Error *err) {
+    if (!host_samplers_may_exist(sources))
+        return true;
+    Arena arena = {0};
+    Survey survey;
+    bool ok = survey_take(&arena, nvrtc, sources, defines, options, &survey, err);
+    if (ok) {
+        Stream stream = stream_read(&arena, sources, defines, &survey);
+        host_samplers_write(&arena, sources, &stream, ptx);
+        ok = arena_check(&arena, err);
+    }
+    arena_free(&arena);
+    return ok;
+}

@@ -1,0 +1,13 @@
+// Reads the samplers that a program's host code sets up, for kernel/sampler_facts.h to find.
+#pragma once
+
+#include "compile/stream.h"
+
+// Appends the comments to `ptx`. `options` are those of the real compilation.
+MUST_USE bool host_samplers_describe(const Nvrtc *nvrtc, const Sources *sources,
+                                     const Strings *defines, const Strings *options, Text *ptx,
+                                     Error *err);
+// The same, from a stream that is read already. `arena` gets what is needed on the way.
+void host_samplers_write(Arena *arena, const Sources *sources, const Stream *stream, Text *ptx);
+// A quick search, false only if there is nothing to describe.
+bool host_samplers_may_exist(const Sources *sources);

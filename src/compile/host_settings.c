@@ -1,0 +1,178 @@
+#include "compile/host_settings.h"
+
+#include <stdlib.h>
+
+enum { FLAG_INTEGER = 1, FLAG_NORMALIZED = 2, MAX_CONSTANT = 255, MAX_CONSTANT_TOKENS = 64 };
+
+#define CASTS \
+    "( ) < > :: static_cast enum bool int unsigned cudaTextureFilterMode cudaTextureAddressMode " \
+    "cudaTextureReadMode CUfilter_mode CUaddress_mode"
+
+// By their values. The last row is flags that touch no setting, so a spare bit stands for them.
+static const char *const constants[] = {
+    "false FALSE cudaFilterModePoint cudaAddressModeWrap cudaReadModeElementType "
+    "CU_TR_FILTER_MODE_POINT CU_TR_ADDRESS_MODE_WRAP",
+    "true TRUE cudaFilterModeLinear cudaAddressModeClamp cudaReadModeNormalizedFloat "
+    "CU_TR_FILTER_MODE_LINEAR CU_TR_ADDRESS_MODE_CLAMP CU_TRSF_READ_AS_INTEGER",
+    "cudaAddressModeMirror CU_TR_ADDRESS_MODE_MIRROR CU_TRSF_NORMALIZED_COORDINATES",
+    "cudaAddressModeBorder CU_TR_ADDRESS_MODE_BORDER",
+    "CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION CU_TRSF_SEAMLESS_CUBEMAP"};
+
+Settings settings_of(int number, size_t at) {
+    Settings settings;
+    for (size_t slot = 0; slot < SLOT_COUNT; slot++)
+        settings.slots[slot] = (Value){number, at};
+    return settings;
+}
+
+bool value_join(Value *into, Value other) {
+    Value old = *into;
+    if (other.number == VALUE_NONE || old.number == VALUE_UNSETTLED)
+        return false;
+    if (old.number == VALUE_NONE || (old.number == other.number && !old.at))
+        *into = other;
+    else if (old.number != other.number)
+        *into = (Value){VALUE_UNSETTLED, other.at ? other.at : old.at};
+    return into->number != old.number || into->at != old.at;
+}
+
+bool settings_join(Settings *into, const Settings *other) {
+    bool changed = false;
+    for (size_t slot = 0; slot < SLOT_COUNT; slot++)
+        changed |= value_join(&into->slots[slot], other->slots[slot]);
+    return changed;
+}
+
+Settings settings_in_effect(Settings settings, size_t at) {
+    int normalized = settings.slots[SLOT_NORMALIZED].number;
+    for (Value *mode = settings.slots + SLOT_ADDRESS; mode < settings.slots + SLOT_COUNT; mode++) {
+        if (mode->number != ADDRESS_WRAP && mode->number != ADDRESS_MIRROR)
+            continue;
+        if (!normalized)
+            mode->number = ADDRESS_CLAMP;
+        else
+            *mode =
+                (Value){normalized == 1 ? mode->number : VALUE_UNSETTLED, mode->at ? mode->at : at};
+    }
+    return settings;
+}
+
+static int constant_at(const HostCode *code, size_t at) {
+    Lexeme lexeme = code_lexeme(code, at);
+    for (size_t i = 0; i < COUNT_OF(constants); i++)
+        if (lexeme_is(lexeme, constants[i]))
+            return (int)i;
+    if (lexeme.kind != LEXEME_NUMBER)
+        return VALUE_UNSETTLED;
+    char *end;
+    long number = strtol(lexeme.text, &end, 0);
+    end += *end == 'u' || *end == 'U';
+    return end == lexeme.text + lexeme.length && number <= MAX_CONSTANT ? (int)number
+                                                                        : VALUE_UNSETTLED;
+}
+
+// A name or a number, or several joined by |, under any casts.
+static int constant_in(const HostCode *code, Span span) {
+    int bits = 0;
+    bool is_due = true;
+    for (size_t at = span.start; at < span.end; at++) {
+        if (at > span.start + MAX_CONSTANT_TOKENS)
+            return VALUE_UNSETTLED;
+        if (code_is(code, at, CASTS))
+            continue;
+        int number = is_due ? constant_at(code, at) : code_is(code, at, "|") ? 0 : VALUE_UNSETTLED;
+        if (number < 0)
+            return VALUE_UNSETTLED;
+        bits |= number;
+        is_due = !is_due;
+    }
+    return is_due ? VALUE_UNSETTLED : bits;
+}
+
+Settings settings_from(const HostCode *code, SamplerSlot slot, Span value) {
+    Settings settings = settings_of(VALUE_NONE, 0);
+    int number = constant_in(code, value);
+    settings.slots[slot] = (Value){slot == SLOT_NORMALIZED && number > 1 ? 1 : number, value.start};
+    return settings;
+}
+
+Settings settings_from_flags(const HostCode *code, Span value) {
+    Settings settings = settings_of(VALUE_NONE, 0);
+    int bits = constant_in(code, value);
+    settings.slots[SLOT_READ] = (Value){bits < 0 ? bits : !(bits & FLAG_INTEGER), value.start};
+    settings.slots[SLOT_NORMALIZED] =
+        (Value){bits < 0 ? bits : !!(bits & FLAG_NORMALIZED), value.start};
+    return settings;
+}
+
+Settings settings_from_address(const HostCode *code, Span axis, Span value) {
+    int index = constant_in(code, axis);
+    if (index >= 0 && index < SLOT_COUNT - SLOT_ADDRESS)
+        return settings_from(code, (SamplerSlot)(SLOT_ADDRESS + index), value);
+    Settings settings = settings_of(VALUE_NONE, 0);
+    for (size_t slot = SLOT_ADDRESS; slot < SLOT_COUNT; slot++)
+        settings.slots[slot] = (Value){VALUE_UNSETTLED, value.start};
+    return settings;
+}
+
+static Settings from_address_list(const HostCode *code, size_t open) {
+    Settings settings = settings_of(VALUE_NONE, 0);
+    Spans modes = code_arguments(code, open);
+    for (size_t i = 0; i < modes.count && SLOT_ADDRESS + i < SLOT_COUNT; i++)
+        settings.slots[SLOT_ADDRESS + i] =
+            (Value){constant_in(code, modes.items[i]), modes.items[i].start};
+    return settings;
+}
+
+// flags |= touches only the settings whose bits it has.
+static Settings from_added_flags(const HostCode *code, Span value) {
+    Settings settings = settings_from_flags(code, value);
+    if (settings.slots[SLOT_READ].number == 1)
+        settings.slots[SLOT_READ].number = VALUE_NONE;
+    if (settings.slots[SLOT_NORMALIZED].number == 0)
+        settings.slots[SLOT_NORMALIZED].number = VALUE_NONE;
+    return settings;
+}
+
+Settings settings_from_member(const HostCode *code, size_t at) {
+    bool is_indexed = code_is(code, at + 1, "[");
+    size_t after = is_indexed ? code_spot(code, at + 1).close + 1 : at + 1;
+    if (code_is(code, after, "= !") && code_is(code, after + 1, "="))
+        return settings_of(VALUE_NONE, 0);
+    // Any other use may change it, and an empty span is no constant.
+    Span none = {at, at}, value = code_assigns(code, after) ? code_assigned(code, after) : none;
+    if (code_is(code, at, "filterMode"))
+        return settings_from(code, SLOT_FILTER, value);
+    if (code_is(code, at, "normalized normalizedCoords"))
+        return settings_from(code, SLOT_NORMALIZED, value);
+    if (code_is(code, at, "readMode"))
+        return settings_from(code, SLOT_READ, value);
+    if (code_is(code, at, "flags"))
+        return code_is(code, after, "|") && code_assigns(code, after + 1)
+                   ? from_added_flags(code, code_assigned(code, after + 1))
+                   : settings_from_flags(code, value);
+    if (!code_is(code, at, "addressMode"))
+        return settings_of(VALUE_NONE, 0);
+    if (!is_indexed && code_is(code, value.start, "{"))
+        return from_address_list(code, value.start);
+    return settings_from_address(code, is_indexed ? (Span){at + 2, after - 1} : none, value);
+}
+
+Settings settings_from_initialiser(const HostCode *code, Span value) {
+    size_t open = value.start + code_is(code, value.start, "cudaTextureDesc CUDA_TEXTURE_DESC");
+    Settings settings = settings_of(VALUE_NONE, 0), unknown = settings_of(VALUE_UNSETTLED, open);
+    if (!code_is(code, open, "{ (") || code_spot(code, open).close + 1 != value.end)
+        return unknown;
+    Spans members = code_arguments(code, open);
+    VEC_EACH (member, &members) {
+        size_t braces = code_is(code, member->start, "{");
+        Span inside = {member->start + braces, member->end - braces};
+        if (inside.start == inside.end || !constant_in(code, inside))
+            continue;
+        if (!code_is(code, member->start, "."))
+            return unknown;
+        Settings one = settings_from_member(code, member->start + 1);
+        settings_join(&settings, &one);
+    }
+    return settings;
+}

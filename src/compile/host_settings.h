@@ -1,0 +1,52 @@
+// The values that host code gives a sampler's settings, and what follows them to their textures.
+#pragma once
+
+#include "compile/host_code.h"
+#include "kernel/sampler_facts.h"
+
+enum { VALUE_NONE = -2, VALUE_UNSETTLED = -1, ADDRESS_WRAP, ADDRESS_CLAMP, ADDRESS_MIRROR };
+
+typedef struct {
+    int number; // CUDA's own, or a VALUE_
+    size_t at;  // where it is set; 0 for a default
+} Value;
+
+typedef struct {
+    Value slots[SLOT_COUNT];
+} Settings;
+
+// All six with one value.
+Settings settings_of(int number, size_t at);
+// Makes `into` what holds of both. These give whether it changed.
+bool value_join(Value *into, Value other);
+bool settings_join(Settings *into, const Settings *other);
+// What the card makes of them: wrap and mirror act as clamp without normalized coordinates.
+Settings settings_in_effect(Settings settings, size_t at);
+
+// The readers leave VALUE_NONE in each slot that the code does not touch.
+Settings settings_from(const HostCode *code, SamplerSlot slot, Span value);
+Settings settings_from_flags(const HostCode *code, Span value);
+Settings settings_from_address(const HostCode *code, Span axis, Span value);
+// From the use of a member whose name is at `at`, such as filterMode = cudaFilterModeLinear.
+Settings settings_from_member(const HostCode *code, size_t at);
+// From the value of a whole descriptor, such as {.normalizedCoords = 1}.
+Settings settings_from_initialiser(const HostCode *code, Span value);
+
+typedef struct {
+    const char *owner; // as sampler_facts_write takes it
+    Settings settings;
+} Finding;
+
+typedef VEC(Finding) Findings;
+
+// A call that makes a texture object.
+typedef struct {
+    size_t object; // the name that gets it, or 0
+    Settings settings;
+} Creation;
+
+typedef VEC(Creation) Creations;
+
+void host_references_find(const HostCode *code, Findings *findings);
+Creations host_descriptors_follow(const HostCode *code);
+void host_objects_trace(const HostCode *code, const Creations *creations, Findings *findings);
