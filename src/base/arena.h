@@ -43,11 +43,13 @@ __attribute__((format(printf, 2, 0))) const char *arena_vprintf(Arena *arena, co
         size_t count, capacity; \
     }
 
-// Appends the value; false when memory has run out.
+// Appends the value; false when memory has run out. The value is worked out either way, since a
+// loop may advance in it.
 #define VEC_PUSH(arena, vec, ...) \
     (vec_make_room(arena, &(vec)->items, &(vec)->capacity, (vec)->count, \
-                   sizeof(__typeof__(*(vec)->items))) && \
-     ((vec)->items[(vec)->count] = (__VA_ARGS__), ++(vec)->count))
+                   sizeof(__typeof__(*(vec)->items))) \
+         ? ((vec)->items[(vec)->count] = (__VA_ARGS__), ++(vec)->count, true) \
+         : ((void)(__VA_ARGS__), false))
 
 // The same, leaving a failure to arena_check.
 #define VEC_ADD(...) ((void)VEC_PUSH(__VA_ARGS__))

@@ -30,8 +30,8 @@ typedef struct {
 
 // Records an error and is false. The first error wins, so clean-up cannot hide the cause.
 #define FAIL(err, ...) (error_set(err, __VA_ARGS__), false)
-#define FAIL_MEMORY(err) \
-    FAIL(err, STATUS_SYSTEM, "out of memory" REMEDY "free some memory, or use a smaller input")
+#define MEMORY_REMEDY "free some memory, raise ulimit -v, or use a smaller input"
+#define FAIL_MEMORY(err) FAIL(err, STATUS_SYSTEM, "out of memory" REMEDY MEMORY_REMEDY)
 
 PRINTF_LIKE(3) void error_set(Error *err, Status status, const char *format, ...);
 

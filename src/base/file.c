@@ -198,7 +198,9 @@ Strings folder_glob(Arena *arena, const char *folder, const char *pattern) {
     text_printf(&whole, "/%s", pattern);
     Strings paths = {0};
     glob_t found = {0};
-    if (glob(text_string(&whole), GLOB_NOSORT, NULL, &found) == 0)
+    int problem = glob(text_string(&whole), GLOB_NOSORT, NULL, &found);
+    arena->exhausted |= problem == GLOB_NOSPACE;
+    if (!problem)
         for (size_t i = 0; i < found.gl_pathc; i++)
             VEC_ADD(arena, &paths, arena_strdup(arena, found.gl_pathv[i]));
     globfree(&found);

@@ -4,6 +4,7 @@
 
 #include <malloc.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -24,6 +25,18 @@ static struct {
     Block blocks[MAX_BLOCKS];
     size_t count, in_use, most_in_use; // the last two in bytes
 } heap = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static atomic_size_t shortages;
+
+size_t heap_shortages(void) {
+    return shortages;
+}
+
+static void *counted(void *memory) {
+    if (!memory)
+        shortages++;
+    return memory;
+}
 
 static void *with_huge_pages(uint8_t *memory, size_t size) {
     size_t skipped = (0 - (uintptr_t)memory) % PAGE;
@@ -90,7 +103,7 @@ void *heap_alloc(size_t size, HeapUse use, bool zeroed) {
     if (size > PTRDIFF_MAX)
         return NULL;
     if (!heap.keeps || size < LARGE)
-        return with_huge_pages(zeroed ? calloc(1, size) : malloc(size), size);
+        return with_huge_pages(counted(zeroed ? calloc(1, size) : malloc(size)), size);
     bool is_fresh;
     pthread_mutex_lock(&heap.lock);
     void *memory = take_block(size, use, &is_fresh);
@@ -115,7 +128,7 @@ void heap_free(void *memory) {
 void *heap_resize(void *memory, size_t size) {
     size_t old = malloc_usable_size(memory);
     if (memory && size <= PTRDIFF_MAX && !(heap.keeps && MAX(old, size) >= LARGE))
-        return realloc(memory, size);
+        return counted(realloc(memory, size));
     void *moved = heap_alloc(size, HEAP_OTHER, false);
     if (moved && memory) {
         memcpy(moved, memory, MIN(old, size));

@@ -12,6 +12,9 @@ typedef enum { HEAP_OTHER, HEAP_PIXELS } HeapUse;
 void *heap_alloc(size_t size, HeapUse use, bool zeroed);
 void *heap_resize(void *memory, size_t size);
 void heap_free(void *memory);
+// How often memory has run out, on any thread. Strings and lists may have come out short since, so
+// no result is to be trusted. Kept blocks do not count: one image too large fails only its own job.
+size_t heap_shortages(void);
 
 typedef struct {
     bool (*pin)(void *context, void *memory, size_t size);

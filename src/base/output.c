@@ -1,6 +1,7 @@
 #include "base/output.h"
 
 #include "base/file.h"
+#include "base/heap.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,6 +21,7 @@ typedef enum { SLOT_FREE, SLOT_FILLING, SLOT_REMOVE, SLOT_RESTORE } SlotState;
 // What a signal must undo. They are copies, since a handler may run while arenas are being freed.
 static struct {
     _Atomic SlotState state;
+    pid_t process; // a child must leave its parent's alone
     char path[PATH_MAX], restore_as[PATH_MAX];
 } slots[512];
 
@@ -28,6 +30,7 @@ static size_t slot_take(const char *path, const char *restore_as) {
     for (size_t i = 0; i < COUNT_OF(slots); i++) {
         if (!atomic_compare_exchange_strong(&slots[i].state, &(SlotState){SLOT_FREE}, SLOT_FILLING))
             continue;
+        slots[i].process = getpid();
         snprintf(slots[i].path, PATH_MAX, "%s", path);
         snprintf(slots[i].restore_as, PATH_MAX, "%s", restore_as ? restore_as : "");
         slots[i].state = restore_as ? SLOT_RESTORE : SLOT_REMOVE;
@@ -49,10 +52,11 @@ static void restore(const char *backup, const char *target) {
 }
 
 void output_undo_all(void) {
+    pid_t process = getpid();
     for (size_t i = 0; i < COUNT_OF(slots); i++)
-        if (slots[i].state == SLOT_REMOVE)
+        if (slots[i].state == SLOT_REMOVE && slots[i].process == process)
             unlink(slots[i].path);
-        else if (slots[i].state == SLOT_RESTORE)
+        else if (slots[i].state == SLOT_RESTORE && slots[i].process == process)
             restore(slots[i].path, slots[i].restore_as);
 }
 
@@ -237,7 +241,7 @@ static bool prepare_undo(Output *output) {
 }
 
 static bool commit(Output *output, bool can_undo, Error *err) {
-    if (!output->target)
+    if (!output->temporary)
         return write_through(output, err);
     if (!give_name(output) || (can_undo && !prepare_undo(output)) ||
         rename(output->temporary, output->target) != 0) {
@@ -294,6 +298,8 @@ bool output_write(Arena *arena, const char *path, Bytes contents, Error *err) {
 }
 
 bool output_write_private(Arena *arena, const char *path, Bytes contents, Error *err) {
+    if (heap_shortages())
+        return FAIL_MEMORY(err);
     Output output = {.path = path, .target = path, .contents = contents};
     return stage(arena, &output, 0600, NULL, err) && commit_for_good(&output, err);
 }

@@ -39,5 +39,5 @@ void output_undo_all(void);
 // Stages, commits and keeps one file.
 MUST_USE bool output_write(Arena *arena, const char *path, Bytes contents, Error *err);
 // The same for a file that only its owner can ever read. It replaces whatever has the name, a link
-// or a FIFO too.
+// or a FIFO too. It is refused once memory has run out, since the contents may be incomplete.
 MUST_USE bool output_write_private(Arena *arena, const char *path, Bytes contents, Error *err);

@@ -73,7 +73,8 @@ static void record(Batch *b, size_t index, Cli *item, const Error *err) {
 
 static void item_start(const Batch *b, size_t index, Cli *item) {
     cli_branch(b->cli, item);
-    item->subject = batch_files_apply(item, b->files.names.items[index]);
+    const char *name = b->files.names.items[index];
+    item->subject = item->arena.exhausted ? name : batch_files_apply(item, name);
     json_string(&item->json, "input", item->subject);
 }
 
@@ -158,6 +159,11 @@ static void start_device(void *context) {
     if (startup(&s->cli, NULL, &ledger->fatal) && check_arguments(&s->cli, &ledger->fatal) &&
         s->cli.chain.device)
         ledger->device = *s->cli.chain.device;
+    // Every file would inherit whatever came out short.
+    if (heap_shortages()) {
+        error_clear(&ledger->fatal);
+        (void)FAIL_MEMORY(&ledger->fatal);
+    }
     ledger->has_started = true;
 }
 
@@ -166,6 +172,8 @@ static void work(void *batch) {
     heap_keep_blocks();
     Startup s = {.batch = b};
     cli_branch(b->cli, &s.cli);
+    if (!arena_check(&s.cli.arena, &b->ledger->fatal))
+        return;
     b->started = &s.cli;
     if (b->steps->launch)
         task_start(&b->starting, start_device, &s);

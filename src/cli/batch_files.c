@@ -307,7 +307,7 @@ const char *batch_files_apply(Cli *item, const char *name) {
         **path = path_join(arena, **path, name);
     VEC_EACH (path, &outputs) {
         **path = place_file(arena, &(Place){**path, true, *path == &item->diff}, name);
-        if (!item->explain && !folder_make(path_folder(arena, **path), 0777))
+        if (!item->explain && !arena->exhausted && !folder_make(path_folder(arena, **path), 0777))
             notes_add(&item->notes, NOTE_WARNING, "cannot make the folder of %s: %s", **path,
                       strerror(errno));
     }

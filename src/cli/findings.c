@@ -120,7 +120,7 @@ static void spool_read(Findings *f, Span span, Text *text) {
     char *end = text_reserve(text, span.size);
     if (end && pread(f->spool, end, span.size, (off_t)span.offset) == (ssize_t)span.size)
         text->data[text->length += span.size] = '\0';
-    else
+    else if (!f->index->problem)
         f->index->problem = end ? EIO : ENOMEM;
 }
 

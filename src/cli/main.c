@@ -14,8 +14,10 @@ static void occupy_closed_streams(void) {
 }
 
 static bool dispatch(Cli *cli, const Strings *words, Error *err) {
-    if (!cli_parse(cli, words, err))
+    if (!cli_parse(cli, words, err)) {
+        cli->as_json |= string_index("--json", words->items, words->count) >= 0;
         return false;
+    }
     if (cli->version) {
         text_puts(&cli->out, "ptxrun " PTXRUN_VERSION "\n");
         json_string(&cli->json, "version", PTXRUN_VERSION);
@@ -37,8 +39,9 @@ int main(int argc, char **argv) {
     // One stream needs one connection, and the default eight double the time to make a context.
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
 
-    Cli cli;
+    static Cli cli;
     cli_start(&cli);
+    signals_report_shortage(&cli);
     Error err = {0};
     dispatch(&cli, &(Strings){(const char **)argv + 1, argc > 0 ? (size_t)argc - 1 : 0, 0}, &err);
     Status status = report_finish(&cli, &err);

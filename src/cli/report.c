@@ -2,14 +2,18 @@
 
 #include "base/checked.h"
 #include "base/file.h"
+#include "base/heap.h"
 #include "cli/files.h"
 #include "cli/preview.h"
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum { MAX_COLUMNS = 12, PIPE_CAPACITY = 64 << 10 };
+
+static _Thread_local size_t shortages_reported;
 
 const char *report_clean(Arena *arena, const char *text, bool keep_lines) {
     Text clean = {.arena = arena};
@@ -69,15 +73,42 @@ void report_notes(Cli *cli) {
     }
 }
 
+static struct iovec piece(const char *text) {
+    return (struct iovec){(char *)text, strlen(text)};
+}
+
+static void print_bare_error(void) {
+    struct iovec words = piece("ptxrun: out of memory\n  " MEMORY_REMEDY "\n");
+    (void)!writev(STDERR_FILENO, &words, 1);
+}
+
+static void print_bare_json(const Cli *cli) {
+    const char *quote = cli->command ? "\"" : "";
+    const struct iovec json[] = {
+        piece("{\"command\":"), piece(quote), piece(cli->command ? cli->command->name : "null"),
+        piece(quote),
+        piece(",\"ok\":false,\"exit_code\":5,\"warnings\":[],\"error\":{\"message\":"
+              "\"out of memory\",\"remedy\":\"" MEMORY_REMEDY "\",\"detail\":null}}\n")};
+    (void)!writev(STDOUT_FILENO, json, COUNT_OF(json));
+}
+
+void report_out_of_memory(const Cli *cli) {
+    if (cli->as_json)
+        print_bare_json(cli);
+    print_bare_error();
+}
+
 static void print_error(const Cli *cli, const Error *err) {
     Arena scratch = {0};
-    if (err->detail[0])
-        fprintf(stderr, "%s\n", report_clean(&scratch, err->detail, true));
-    const char *message = report_clean(&scratch, about_subject(cli, &scratch, err->message), false);
-    fprintf(stderr, "%sptxrun:%s %s\n", colour("\033[1;31m"), colour("\033[0m"),
-            *message ? message : "out of memory");
-    if (err->remedy[0])
-        fprintf(stderr, "  %s\n", report_clean(&scratch, err->remedy, false));
+    const char *detail = report_clean(&scratch, err->detail, true),
+               *message = report_clean(&scratch, about_subject(cli, &scratch, err->message), false),
+               *remedy = report_clean(&scratch, err->remedy, false);
+    if (scratch.exhausted)
+        print_bare_error();
+    else
+        fprintf(stderr, "%s%s%sptxrun:%s %s\n%s%s%s", detail, *detail ? "\n" : "",
+                colour("\033[1;31m"), colour("\033[0m"), message, *remedy ? "  " : "", remedy,
+                *remedy ? "\n" : "");
     arena_free(&scratch);
 }
 
@@ -136,36 +167,67 @@ static bool print_result(Arena *arena, Bytes result, bool commits, Error *err) {
     return output_write(arena, "-", (Bytes){result.data + bulk, result.size - bulk}, err) && ok;
 }
 
-static void print_words(Arena *arena, const Cli *cli, Error *outcome) {
-    Bytes words = compose_words(arena, cli);
-    if (!arena_check(arena, outcome) || !arena_check(&cli->arena, outcome) ||
-        !print_result(arena, words, outcome->status == STATUS_OK, outcome))
+// Whether memory has lasted since this thread's last report. If not, any other error may be no more
+// than a symptom, and gives way.
+static bool check_memory(const Cli *cli, const Arena *scratch, Error *outcome) {
+    if (!cli->arena.exhausted && !scratch->exhausted && heap_shortages() == shortages_reported)
+        return true;
+    if (outcome->status != STATUS_SYSTEM || !strstr(outcome->message, "memory"))
+        error_clear(outcome);
+    return FAIL_MEMORY(outcome);
+}
+
+static void print_words(Arena *scratch, const Cli *cli, Error *outcome) {
+    Bytes words = compose_words(scratch, cli);
+    if (!check_memory(cli, scratch, outcome) ||
+        !print_result(scratch, words, outcome->status == STATUS_OK, outcome))
         files_discard();
 }
 
+// Without the command's fields and warnings, which may be cut short.
+static void print_json_of_shortage(const Cli *cli, Error *outcome) {
+    Cli bare = {.command = cli->command};
+    bare.json.text.arena = &bare.arena;
+    if (cli->subject)
+        json_string(&bare.json, "input", cli->subject);
+    Bytes json = compose_json(&bare.arena, &bare, outcome);
+    if (bare.arena.exhausted)
+        print_bare_json(cli);
+    else
+        (void)!output_write(&bare.arena, "-", json, outcome);
+    arena_free(&bare.arena);
+}
+
 // It says whether the files could be replaced, so that is done first.
-static void print_json(Arena *arena, const Cli *cli, Error *outcome) {
+static void print_json(Arena *scratch, const Cli *cli, Error *outcome) {
+    bool is_whole = check_memory(cli, scratch, outcome);
     if (outcome->status == STATUS_OK && !files_commit(outcome))
         files_discard();
-    Bytes json = compose_json(arena, cli, outcome);
-    if (!arena_check(arena, outcome) || !arena_check(&cli->arena, outcome) ||
-        !print_result(arena, json, false, outcome))
+    Bytes json = is_whole ? compose_json(scratch, cli, outcome) : text_bytes(&(Text){0});
+    if (!check_memory(cli, scratch, outcome)) {
         files_discard();
+        arena_free(scratch);
+        print_json_of_shortage(cli, outcome);
+    } else if (!print_result(scratch, json, false, outcome)) {
+        files_discard();
+    }
 }
 
 Status report_print(Cli *cli, const Error *err) {
     Error outcome = *err;
+    Arena scratch = {0};
+    if (check_memory(cli, &scratch, &outcome)) {
+        report_notes(cli);
+        print_picture(cli);
+    }
     if (outcome.status != STATUS_OK)
         files_discard();
-    report_notes(cli);
-    print_picture(cli);
-    Arena scratch = {0};
     (cli->as_json && !cli->help ? print_json : print_words)(&scratch, cli, &outcome);
     arena_free(&scratch);
-    if (outcome.status == STATUS_OK)
-        return cli->status;
-    print_error(cli, &outcome);
-    return outcome.status;
+    if (outcome.status != STATUS_OK)
+        print_error(cli, &outcome);
+    shortages_reported = heap_shortages();
+    return outcome.status != STATUS_OK ? outcome.status : cli->status;
 }
 
 Status report_finish(Cli *cli, const Error *err) {

@@ -15,6 +15,8 @@ void report_notes(Cli *cli);
 Status report_finish(Cli *cli, const Error *err);
 // The same, short of files_keep, which is slow for a caller that holds a lock.
 Status report_print(Cli *cli, const Error *err);
+// For a signal handler: prints that error, with no allocation. Its exit code is STATUS_SYSTEM.
+void report_out_of_memory(const Cli *cli);
 
 // Text from files and names, with control characters made harmless for a terminal. Line ends stay
 // if `keep_lines`.

@@ -1,9 +1,15 @@
 #include "cli/signals.h"
 
+#include "base/heap.h"
 #include "base/output.h"
+#include "cli/report.h"
 
+#include <errno.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 static volatile sig_atomic_t worker_id;
 
@@ -32,4 +38,51 @@ void signals_install(void) {
             (old.sa_handler != SIG_IGN || endings[i] == SIGTERM))
             sigaction(endings[i], &(struct sigaction){.sa_handler = on_signal}, NULL);
     }
+}
+
+static const int crashes[] = {SIGSEGV, SIGBUS, SIGABRT};
+
+static struct {
+    const Cli *cli;
+    pid_t process; // a child's crash is for its parent to report
+    struct sigaction earlier[COUNT_OF(crashes)];
+    atomic_flag is_reported;
+} shortage = {.is_reported = ATOMIC_FLAG_INIT};
+
+static bool is_memory_short(void) {
+    enum { AMPLE = 16 << 20 };
+    return errno == ENOMEM || heap_shortages() ||
+           mmap(NULL, AMPLE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) ==
+               MAP_FAILED;
+}
+
+static void on_crash(int number, siginfo_t *info, void *context) {
+    (void)context;
+    bool is_shortage = getpid() == shortage.process && is_memory_short();
+    output_undo_all();
+    if (is_shortage) {
+        while (atomic_flag_test_and_set(&shortage.is_reported))
+            pause();
+        report_out_of_memory(shortage.cli);
+        _exit(STATUS_SYSTEM);
+    }
+    for (size_t i = 0; i < COUNT_OF(crashes); i++)
+        sigaction(crashes[i], &shortage.earlier[i], NULL);
+    // A fault happens again by itself, with its address for a sanitizer or a core dump.
+    if (info->si_code <= 0)
+        raise(number);
+}
+
+void signals_report_shortage(const Cli *cli) {
+    static char stack[64 << 10];
+    shortage.cli = cli;
+    shortage.process = getpid();
+    stack_t current;
+    if (sigaltstack(NULL, &current) == 0 && current.ss_flags & SS_DISABLE)
+        sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    for (size_t i = 0; i < COUNT_OF(crashes); i++)
+        sigaction(
+            crashes[i],
+            &(struct sigaction){.sa_sigaction = on_crash, .sa_flags = SA_SIGINFO | SA_ONSTACK},
+            &shortage.earlier[i]);
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Outputs and the cache when the disk, a pipe, another user or a signal gets in the way.
+# Outputs and the cache when the disk, a pipe, memory, another user or a signal gets in the way.
 
 load ../helpers
 
@@ -120,6 +120,74 @@ fails_to_print() {
     exits 2 run "$INVERT" in.png -o out/new.png -o in=link.png
     says "two outputs go to link.png"
     nothing_changed
+}
+
+# ends_well STATUS: the run wrote what it does with plenty of memory, or else said why it did not.
+ends_well() {
+    local last
+    last=$(tail -n 1 printed)
+    contains "$last" "\"exit_code\":$1,"
+    if (($1 == 0)); then
+        pngtool same plenty.png out/kept.png
+        echo old >out/kept.png
+    else
+        contains "$1 $(<printed)" '5 {' '"error":{"message":'
+        [[ -s said ]]
+    fi
+    nothing_changed
+}
+
+@test "whichever allocation fails, there is JSON, a message and exit 5" {
+    local short=(env "LD_PRELOAD=${BUILD:-$ROOT/build}/tests/libraries/short_of_memory.so" PTXRUN_NVRTC=none)
+    ! grep -qa '__[at]san_init' "$(type -P ptxrun)" || skip "a sanitizer has its own malloc"
+    pngtool make in.png 3x2 rgba8 random
+    for command in "copy in.png out/kept.png" "run $INVERT in.png -o out/kept.png --print out" \
+        "compare in.png in.png --diff out/kept.png"; do
+        read -ra words <<<"$command --json"
+        "${short[@]}" SHORT_COUNT=calls ptxrun "${words[@]}" >printed
+        mv out/kept.png plenty.png
+        echo old >out/kept.png
+        failures=0
+        for ((call = $(<calls); call > 0; call -= 1 + call / 6)); do
+            for how in AT FROM; do
+                status=0
+                "${short[@]}" "SHORT_$how=$call" ptxrun "${words[@]}" >printed 2>said || status=$?
+                ends_well $status
+                ((status == 0)) || contains "$(<said)" memory
+                failures=$((failures + (status != 0)))
+            done
+        done
+        ((failures > 20))
+    done
+}
+
+@test "under any limit on memory, a run ends with JSON" {
+    (ulimit -v 40000 && ptxrun --version) &>/dev/null || skip "a sanitized build cannot run under ulimit -v"
+    export PTXRUN_NVRTC=none
+    pngtool make in.png 1500x1000 rgba8 ramp
+    ptxrun copy in.png plenty.png
+    local codes=
+    for megabytes in {12..52..4} 1000; do
+        status=0
+        (ulimit -v $((megabytes * 1000)) && ptxrun copy in.png out/kept.png --json >printed 2>said) || status=$?
+        ends_well $status
+        codes+=$status
+    done
+    [[ $codes == 5*0 ]]
+}
+
+@test "a library that aborts for want of memory is exit 5, and any other crash stays one" {
+    (ulimit -v 40000 && ptxrun --version) &>/dev/null || skip "a sanitized build cannot run under ulimit -v"
+    mkfifo slow.png
+    for limit in 20000 unlimited; do
+        (ulimit -c 0 -v $limit && exec ptxrun inspect slow.png --json >printed 2>said) 3>&- &
+        exec {writer}>slow.png
+        kill -ABRT $!
+        wait $! || endings+=" $?"
+        exec {writer}>&-
+        [[ $limit == unlimited ]] || ends_well 5
+    done
+    equal "$endings" " 5 134"
 }
 
 @test "an output that is the input is replaced only by a whole result" {

@@ -15,6 +15,14 @@ TEST(sizes_saturate_and_are_never_allocated) {
     assert_fails(arena_check(&arena, &err), STATUS_SYSTEM, "out of memory");
 }
 
+TEST(a_push_that_fails_still_works_out_its_value) {
+    VEC(int) full = {.count = SIZE_MAX / 2};
+    int next = 0;
+    VEC_ADD(&arena, &full, next++);
+    assert_true(arena.exhausted);
+    assert_int_equal(next, 1);
+}
+
 TEST(the_first_error_wins_and_keeps_its_remedy) {
     error_set(&err, STATUS_COMPILE, "bad %d" REMEDY "mend %s", 1, "it");
     error_set(&err, STATUS_SYSTEM, "later");
@@ -64,5 +72,6 @@ TEST(halves_round_trip_and_round_to_even) {
 }
 
 RUN_TESTS(CASE(sizes_saturate_and_are_never_allocated),
+          CASE(a_push_that_fails_still_works_out_its_value),
           CASE(the_first_error_wins_and_keeps_its_remedy), CASE(json_escapes_what_it_must),
           CASE(a_map_keeps_every_key_as_it_grows), CASE(halves_round_trip_and_round_to_even))
