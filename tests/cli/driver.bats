@@ -171,6 +171,11 @@ reserves() {
     equal "$(reserves heap heap.cubin "${bound[@]}")" "[536870912]"
     exits 0 run heap.cubin "${bound[@]}" --size 4x1 -o out.npy
     says "cannot be told whether its heap"
+    # A source's cubin is the stand-by where the driver cannot read its PTX.
+    exits 0 run heap.cu --size 4x1 -o out.npy
+    never_says "cannot be told"
+    STAND_IN_VERSION=11070 exits 0 run heap.cu --size 4x1 -o out.npy
+    says "cannot be told whether its heap"
 }
 
 @test "a fault is put down to the stack or the heap only where they may be its cause" {
@@ -241,4 +246,6 @@ reserves() {
     STAND_IN_VERSION=11070 exits 5 doctor
     prints "a driver for CUDA 11.8"
     lacks "$output" "the built-in kernels still run"
+    STAND_IN_VERSION=11070 exits 3 copy in.png out.png
+    says "PTX version 7.8" "CUDA 11.7" "update the driver"
 }

@@ -235,7 +235,6 @@ GIVER(DeviceGetTexture1DLinearMaxWidth, 1 << 28, size_t *out, CUarray_format for
 GIVER(DevicePrimaryCtxRetain, make("context", 0), CUcontext *out, CUdevice card)
 IDLE(CtxSetCurrent, CUcontext context)
 IDLE(CtxSynchronize, void)
-GIVER(ModuleLoadData, make("module", VARIABLE_SIZE), CUmodule *out, const void *image)
 GIVER(ModuleLoadDataEx, make("module", 0), CUmodule *out, const void *image, unsigned count,
       CUjit_option *options, void **values)
 DESTROYER(ModuleUnload, CUmodule, "module")
@@ -289,6 +288,15 @@ DESTROYER(MemRelease, CUmemGenericAllocationHandle, "pool")
 static CUresult DeviceGetName(char *name, int size, CUdevice card) {
     ENTER();
     snprintf(name, (size_t)size, "the stand-in");
+    return CUDA_SUCCESS;
+}
+
+// All the tests' PTX is of version 7.8 or later.
+static CUresult ModuleLoadData(CUmodule *module, const void *image) {
+    ENTER();
+    if (setting("STAND_IN_VERSION", 11080) < 11080 && strstr(image, ".version"))
+        return CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+    *module = make("module", VARIABLE_SIZE);
     return CUDA_SUCCESS;
 }
 
