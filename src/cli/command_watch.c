@@ -8,6 +8,7 @@
 #include "cli/report.h"
 #include "cli/startup.h"
 #include "cli/worker.h"
+#include "compile/nvrtc.h"
 #include "image/image_file.h"
 
 #include <math.h>
@@ -285,6 +286,7 @@ static void work(void *watch) {
     Watch *w = watch;
     Shared *shared = w->shared;
     heap_keep_blocks();
+    nvrtc_keep_open();
     if (!startup_device(w->cli, &shared->fatal))
         return;
     warm_compiler(w->cli->chain.device);

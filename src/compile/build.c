@@ -163,6 +163,7 @@ static bool passes_run(void *context, const Sources *sources, NvrtcOutput *outpu
     p->code = (Pass){.nvrtc = p->nvrtc, .job = {.instances = p->build->instances}};
     unit_assemble(p->arena, sources, &p->build->flags->defines, &p->code.job);
     p->debug = p->code;
+    p->debug.job.is_second = true;
     p->code.job.want_cubin = p->target.want_cubin;
     p->code.job.options = options_for(p->arena, p->build, p->target, false);
     p->debug.job.options = options_for(p->arena, p->build, p->target, true);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "compile/assets.h"
 #include "compile/build.h"
+#include "compile/nvrtc.h"
 #include "compile/templates.h"
 #include "kernel/binary.h"
 
@@ -184,6 +185,7 @@ bool program_load(Arena *arena, const char *file, const Strings *instances,
         ok = fail_no_such_kernel(arena, file, err);
     else
         ok = load_file(arena, &build, file, notes, program, err);
+    nvrtc_close();
     size_t size = ok && program->ptx ? strlen(program->ptx) : 0;
     return ok && limit_check(LIMIT_PTX, size, err, "the PTX of %s is", path_shown(file)) &&
            program_parse(arena, program, err);

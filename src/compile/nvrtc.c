@@ -1,86 +1,143 @@
 #include "compile/nvrtc.h"
 
-#include "base/file.h"
-#include "base/library.h"
+#include "base/digest.h"
+#include "compile/nvrtc_library.h"
+#include "compile/nvrtc_server.h"
 
-#include <nvrtc.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-#define NVRTC_CALLS(X) \
-    X(nvrtcVersion) \
-    X(nvrtcGetErrorString) \
-    X(nvrtcGetNumSupportedArchs) \
-    X(nvrtcGetSupportedArchs) \
-    X(nvrtcCreateProgram) \
-    X(nvrtcDestroyProgram) \
-    X(nvrtcAddNameExpression) \
-    X(nvrtcGetLoweredName) \
-    X(nvrtcCompileProgram) \
-    X(nvrtcGetProgramLogSize) \
-    X(nvrtcGetProgramLog) \
-    X(nvrtcGetPTXSize) \
-    X(nvrtcGetPTX) \
-    X(nvrtcGetCUBINSize) \
-    X(nvrtcGetCUBIN)
+typedef struct {
+    pid_t id; // 0 if none is running
+    int socket;
+    DigestHex library;
+} Server;
 
-struct NvrtcCalls {
-#define DECLARE(name) __typeof__(name) *(name);
-    NVRTC_CALLS(DECLARE)
-#undef DECLARE
-};
+static Server servers[2];
+static bool keeps_servers;
 
-static bool check(const Nvrtc *nvrtc, nvrtcResult result, const char *call, Error *err) {
-    return result == NVRTC_SUCCESS ||
-           FAIL(err, STATUS_SYSTEM,
-                "%s failed in %s: %s" REMEDY
-                "run 'ptxrun doctor', or choose another NVRTC with PTXRUN_NVRTC",
-                nvrtc->description, call, nvrtc->calls->nvrtcGetErrorString(result));
+// Gives the signal that it died of. One that is dying already keeps its own.
+static int server_stop(Server *server) {
+    int status = 0;
+    if (!server->id)
+        return 0;
+    kill(server->id, SIGKILL);
+    while (waitpid(server->id, &status, 0) < 0 && errno == EINTR)
+        continue;
+    close(server->socket);
+    server->id = 0;
+    return WIFSIGNALED(status) ? WTERMSIG(status) : SIGABRT;
 }
 
-#define CALL(nvrtc, err, name, ...) check(nvrtc, (nvrtc)->calls->name(__VA_ARGS__), #name, err)
-
-static bool load_calls(void *library, const char *path, NvrtcCalls *calls, Error *err) {
-    const char *missing = NULL;
-#define LOAD(name) missing = library_function(library, #name, &calls->name) ? missing : #name;
-    NVRTC_CALLS(LOAD)
-#undef LOAD
-    return !missing || FAIL(err, STATUS_SYSTEM,
-                            "%s is not NVRTC 11.2 or later: it lacks %s" REMEDY
-                            "set PTXRUN_NVRTC to a newer libnvrtc.so",
-                            path, missing);
+// A fork would not do: the driver's threads may hold locks, and its pages may be pinned.
+static int spawn(const Toolkit *toolkit, int socket, pid_t *id) {
+    const char *words[] = {NVRTC_SERVER_NAME, toolkit->library, toolkit->origin, NULL};
+    posix_spawn_file_actions_t actions;
+    int problem = posix_spawn_file_actions_init(&actions);
+    if (problem)
+        return problem;
+    if (!(problem = posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO)) &&
+        !(problem = posix_spawn_file_actions_addopen(&actions, 1, "/dev/null", O_WRONLY, 0)) &&
+        !(problem = posix_spawn_file_actions_adddup2(&actions, 1, 2)))
+        problem = posix_spawn(id, "/proc/self/exe", &actions, NULL, (char *const *)words, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    return problem;
 }
 
-// NVRTC opens this by its bare name, which finds it only if it is on the loader's path or loaded.
-static void preload_builtins(Arena *arena, const Toolkit *toolkit, const Nvrtc *nvrtc) {
-    dlopen(arena_printf(arena, "%s/libnvrtc-builtins.so.%d.%d",
-                        path_folder(arena, toolkit->library), nvrtc->major, nvrtc->minor),
-           RTLD_NOW);
+// Does nothing if it is idle with that library already.
+static bool server_start(Server *server, const Toolkit *toolkit, Error *err) {
+    Digest digest = digest_start();
+    digest_add_string(&digest, toolkit->identity);
+    DigestHex library = digest_hex(&digest);
+    char byte;
+    if (server->id && string_is(server->library.text, library.text) &&
+        recv(server->socket, &byte, 1, MSG_PEEK | MSG_DONTWAIT) < 0 && errno == EAGAIN)
+        return true;
+    server_stop(server);
+    int ends[2], problem = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) ? errno : 0;
+    if (!problem) {
+        pid_t id = 0;
+        problem = spawn(toolkit, ends[1], &id);
+        *server = (Server){problem ? 0 : id, ends[0], library};
+        close(ends[1]);
+        if (problem)
+            close(ends[0]);
+    }
+    return !problem || FAIL(err, STATUS_SYSTEM,
+                            "cannot start a process for NVRTC: %s" REMEDY
+                            "end some processes, or raise ulimit -u or -n",
+                            strerror(problem));
+}
+
+static bool fail_death(const Nvrtc *nvrtc, const NvrtcJob *job, int signal_number, Error *err) {
+    if (!job)
+        return FAIL(err, STATUS_SYSTEM,
+                    "%s crashed as it was loaded (%s)" REMEDY
+                    "install it again, or set PTXRUN_NVRTC to another libnvrtc.so",
+                    nvrtc->toolkit->library, strsignal(signal_number));
+    if (signal_number == SIGKILL || signal_number == SIGXCPU)
+        return FAIL(err, STATUS_SYSTEM,
+                    "%s was ended while it compiled %s (%s)" REMEDY
+                    "it may have run out of memory or time: raise the limit, or compile less",
+                    nvrtc->description, job->path, strsignal(signal_number));
+    return FAIL(err, STATUS_COMPILE,
+                "%s crashed while it compiled %s (%s)" REMEDY
+                "if an expression is very long or deep, split it or raise ulimit -s; else choose "
+                "another NVRTC with PTXRUN_NVRTC",
+                nvrtc->description, job->path, strsignal(signal_number));
+}
+
+// With no job, it only asks what the library is.
+static bool ask(Arena *arena, const Nvrtc *nvrtc, const NvrtcJob *job, NvrtcReply *reply,
+                Error *err) {
+    Server *server = &servers[job && job->is_second];
+    if (!server_start(server, nvrtc->toolkit, err))
+        return false;
+    NvrtcJob request = job ? *job : (NvrtcJob){0};
+    if (!nvrtc_job_carry(&(Channel){server->socket, NULL}, &request) ||
+        !nvrtc_reply_carry(&(Channel){server->socket, arena}, reply)) {
+        int signal_number = server_stop(server);
+        return arena_check(arena, err) && fail_death(nvrtc, job, signal_number, err);
+    }
+    if (reply->err.status != STATUS_OK && err->status == STATUS_OK)
+        *err = reply->err;
+    return reply->err.status == STATUS_OK;
 }
 
 bool nvrtc_open(Arena *arena, const Toolkit *toolkit, Nvrtc *nvrtc, Error *err) {
-    NvrtcCalls *calls = arena_alloc(arena, sizeof *calls);
-    if (!calls)
-        return FAIL_MEMORY(err);
-    void *library = dlopen(toolkit->library, RTLD_LAZY);
-    if (!library)
-        return FAIL(err, STATUS_SYSTEM,
-                    "NVRTC, found %s, cannot be loaded: %s" REMEDY
-                    "install it again, or set PTXRUN_NVRTC to another libnvrtc.so",
-                    toolkit->origin, dlerror());
-    *nvrtc = (Nvrtc){.calls = calls, .description = toolkit->library};
-    int count = 0;
-    if (!load_calls(library, toolkit->library, calls, err) ||
-        !CALL(nvrtc, err, nvrtcVersion, &nvrtc->major, &nvrtc->minor) ||
-        !CALL(nvrtc, err, nvrtcGetNumSupportedArchs, &count))
+    NvrtcReply reply = {0};
+    *nvrtc = (Nvrtc){.toolkit = toolkit};
+    // Both load the library at once.
+    if (!server_start(&servers[1], toolkit, err) || !ask(arena, nvrtc, NULL, &reply, err))
         return false;
-    nvrtc->description =
-        arena_printf(arena, "NVRTC %d.%d at %s", nvrtc->major, nvrtc->minor, toolkit->library);
-    if (count < 1 || (size_t)count > COUNT_OF(nvrtc->architectures))
-        return FAIL(err, STATUS_SYSTEM,
-                    "%s reports %d architectures" REMEDY "choose another NVRTC with PTXRUN_NVRTC",
-                    nvrtc->description, count);
-    nvrtc->architecture_count = (size_t)count;
-    preload_builtins(arena, toolkit, nvrtc);
-    return CALL(nvrtc, err, nvrtcGetSupportedArchs, nvrtc->architectures);
+    *nvrtc = reply.nvrtc;
+    nvrtc->calls = NULL;
+    nvrtc->toolkit = toolkit;
+    nvrtc->description = nvrtc_describe(arena, nvrtc, toolkit);
+    return true;
+}
+
+bool nvrtc_compile(Arena *arena, const Nvrtc *nvrtc, const NvrtcJob *job, NvrtcOutput *output,
+                   Error *err) {
+    NvrtcReply reply = {0};
+    bool ok = ask(arena, nvrtc, job, &reply, err);
+    *output = ok ? reply.output : (NvrtcOutput){.log = ""};
+    return ok;
+}
+
+void nvrtc_close(void) {
+    for (size_t i = 0; i < COUNT_OF(servers) && !keeps_servers; i++)
+        server_stop(&servers[i]);
+}
+
+void nvrtc_keep_open(void) {
+    keeps_servers = true;
 }
 
 const char *nvrtc_architecture_list(Arena *arena, const Nvrtc *nvrtc) {
@@ -88,64 +145,4 @@ const char *nvrtc_architecture_list(Arena *arena, const Nvrtc *nvrtc) {
     for (size_t i = 0; i < nvrtc->architecture_count; i++)
         text_join(&list, ", ", arena_printf(arena, "sm_%d", nvrtc->architectures[i]));
     return text_string(&list);
-}
-
-static bool fetch(Arena *arena, const Nvrtc *nvrtc, nvrtcProgram program,
-                  nvrtcResult (*get_size)(nvrtcProgram, size_t *),
-                  nvrtcResult (*get)(nvrtcProgram, char *), Bytes *bytes, Error *err) {
-    if (!check(nvrtc, get_size(program, &bytes->size), "reading its output", err))
-        return false;
-    char *data = arena_alloc(arena, bytes->size + 1);
-    bytes->data = (const uint8_t *)data;
-    return data ? !bytes->size || check(nvrtc, get(program, data), "reading its output", err)
-                : FAIL_MEMORY(err);
-}
-
-static bool compile_program(Arena *arena, const Nvrtc *nvrtc, const NvrtcJob *job,
-                            nvrtcProgram program, NvrtcOutput *output, Error *err) {
-    const NvrtcCalls *calls = nvrtc->calls;
-    VEC_EACH (instance, &job->instances)
-        if (!CALL(nvrtc, err, nvrtcAddNameExpression, program, *instance))
-            return false;
-    nvrtcResult result =
-        calls->nvrtcCompileProgram(program, (int)job->options.count, job->options.items);
-    Bytes log, ptx;
-    if (!fetch(arena, nvrtc, program, calls->nvrtcGetProgramLogSize, calls->nvrtcGetProgramLog,
-               &log, err))
-        return false;
-    output->log = (const char *)log.data;
-    output->bad_option = result == NVRTC_ERROR_INVALID_OPTION;
-    if (result == NVRTC_ERROR_COMPILATION || output->bad_option)
-        return true;
-    if (!check(nvrtc, result, "nvrtcCompileProgram", err)) {
-        error_set_detail(err, output->log);
-        return false;
-    }
-    if (!fetch(arena, nvrtc, program, calls->nvrtcGetPTXSize, calls->nvrtcGetPTX, &ptx, err) ||
-        (job->want_cubin && !fetch(arena, nvrtc, program, calls->nvrtcGetCUBINSize,
-                                   calls->nvrtcGetCUBIN, &output->cubin, err)))
-        return false;
-    Text symbols = {.arena = arena};
-    VEC_EACH (instance, &job->instances) {
-        const char *symbol;
-        if (!CALL(nvrtc, err, nvrtcGetLoweredName, program, *instance, &symbol))
-            return false;
-        text_join(&symbols, " ", symbol);
-    }
-    output->ptx = (const char *)ptx.data;
-    output->instance_symbols = text_string(&symbols);
-    output->compiled = true;
-    return true;
-}
-
-bool nvrtc_compile(Arena *arena, const Nvrtc *nvrtc, const NvrtcJob *job, NvrtcOutput *output,
-                   Error *err) {
-    *output = (NvrtcOutput){.log = ""};
-    nvrtcProgram program;
-    if (!CALL(nvrtc, err, nvrtcCreateProgram, &program, job->source, job->name,
-              (int)job->header_names.count, job->header_texts.items, job->header_names.items))
-        return false;
-    bool ok = compile_program(arena, nvrtc, job, program, output, err);
-    nvrtc->calls->nvrtcDestroyProgram(&program);
-    return ok;
 }

@@ -94,6 +94,7 @@ void unit_assemble(Arena *arena, const Sources *sources, const Strings *defines,
     put_file(&main, sources, sources->files.items);
     // The name goes into the symbols of static functions: a constant one keeps the PTX the same
     // wherever it is compiled.
+    job->path = sources->files.items[0].path;
     job->name = "/kernel.cu";
     job->source = text_string(&main);
     for (size_t i = 0; i < sources->files.count; i++) {

@@ -1,0 +1,13 @@
+// NVRTC's own calls, for the process that has it loaded.
+#pragma once
+
+#include "compile/nvrtc.h"
+
+// The library stays loaded until the process ends.
+MUST_USE bool nvrtc_library_open(Arena *arena, const Toolkit *toolkit, Nvrtc *nvrtc, Error *err);
+MUST_USE bool nvrtc_library_compile(Arena *arena, const Nvrtc *nvrtc, const NvrtcJob *job,
+                                    NvrtcOutput *output, Error *err);
+
+static inline const char *nvrtc_describe(Arena *arena, const Nvrtc *nvrtc, const Toolkit *toolkit) {
+    return arena_printf(arena, "NVRTC %d.%d at %s", nvrtc->major, nvrtc->minor, toolkit->library);
+}
