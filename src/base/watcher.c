@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
@@ -54,44 +53,78 @@ static void watch_folders(const Watcher *w, const char *path) {
     arena_free(&scratch);
 }
 
+static const char *path_of(const Watcher *w, const Watched *file) {
+    return w->names + file->name;
+}
+
 void watcher_begin(Watcher *w) {
     w->round_ns = now_ns();
-    for (size_t i = 0; i < w->count; i++) {
-        watch_folders(w, w->files[i].path);
-        w->files[i].stamp = file_stamp(w->files[i].path);
-        w->files[i].is_current = false;
+    for (Watched *file = w->files; file < w->files + w->count; file++) {
+        watch_folders(w, path_of(w, file));
+        *file = (Watched){.name = file->name,
+                          .stamp = file_stamp(path_of(w, file)),
+                          .removal_counts = file->removal_counts};
     }
 }
 
-bool watcher_add(Watcher *w, const char *path, Error *err) {
+static Watched *find(Watcher *w, const char *path) {
+    for (size_t i = 0; i < w->count; i++) {
+        size_t at = (w->next + i) % w->count;
+        if (!string_is(path_of(w, &w->files[at]), path))
+            continue;
+        w->next = at + 1;
+        return &w->files[at];
+    }
+    return NULL;
+}
+
+static bool add(Watcher *w, const char *path, bool removal_counts, Error *err) {
     // A folder changes with each file written in it, and may share a built-in kernel's name.
     if (file_is_folder(path))
         return true;
-    for (size_t i = 0; i < w->count; i++) {
-        if (string_is(w->files[i].path, path)) {
-            w->files[i].is_current = true;
-            return true;
-        }
+    Watched *known = find(w, path);
+    if (known) {
+        known->is_current = true;
+        return true;
     }
-    if (w->count == MAX_WATCHED)
+    size_t size = strlen(path) + 1;
+    if (w->count == MAX_WATCHED || size > sizeof w->names - w->names_size)
         return FAIL(err, STATUS_USAGE,
-                    "there are over %d files to watch" REMEDY "include fewer headers", MAX_WATCHED);
+                    "there are over %zu places to watch" REMEDY
+                    "include fewer headers, or give fewer -I folders",
+                    w->count);
     watch_folders(w, path);
     Stamp stamp = file_stamp(path);
-    snprintf(w->files[w->count].path, PATH_MAX, "%s", path);
-    w->files[w->count].is_current = true;
     // It may have been saved since it was read.
-    w->files[w->count++].stamp =
-        stamp.changed_ns > w->round_ns && stamp.changed_ns <= now_ns() ? (Stamp){0} : stamp;
+    if (stamp.changed_ns > w->round_ns && stamp.changed_ns <= now_ns())
+        stamp = (Stamp){0};
+    memcpy(w->names + w->names_size, path, size);
+    w->files[w->count++] = (Watched){w->names_size, stamp, 0, true, removal_counts};
+    w->names_size += size;
     return true;
 }
 
+bool watcher_add(Watcher *w, const char *path, Error *err) {
+    return add(w, path, false, err);
+}
+
+bool watcher_add_header(Watcher *w, const char *path, Error *err) {
+    return add(w, path, true, err);
+}
+
 void watcher_drop_rest(Watcher *w) {
-    size_t kept = 0;
-    for (size_t i = 0; i < w->count; i++)
-        if (w->files[i].is_current)
-            memmove(&w->files[kept++], &w->files[i], sizeof *w->files);
-    w->count = kept;
+    size_t count = w->count;
+    w->count = w->names_size = 0;
+    for (size_t i = 0; i < count; i++) {
+        Watched file = w->files[i];
+        if (!file.is_current)
+            continue;
+        size_t size = strlen(path_of(w, &file)) + 1;
+        memmove(w->names + w->names_size, path_of(w, &file), size);
+        file.name = w->names_size;
+        w->names_size += size;
+        w->files[w->count++] = file;
+    }
 }
 
 // Whether any of the events is about a file of that name.
@@ -110,18 +143,25 @@ static bool events_name(const char *events, size_t size, const char *path) {
 }
 
 // A file that is missing, or has changed with no event, may be in the middle of being saved.
+static bool has_changed(const Watcher *w, Watched *file, const char *events, size_t size) {
+    Stamp stamp = file_stamp(path_of(w, file));
+    int64_t now = now_ns();
+    file->missing_ns = stamp.inode ? 0 : file->missing_ns ? file->missing_ns : now;
+    if (stamp_equal(stamp, file->stamp))
+        return false;
+    int64_t age_ms = (now - (stamp.inode ? stamp.changed_ns : file->missing_ns)) / 1000000;
+    bool has_settled = age_ms > SETTLE_MS || age_ms < 0;
+    return stamp.inode ? has_settled || events_name(events, size, path_of(w, file))
+                       : has_settled && file->removal_counts;
+}
+
 const char *watcher_wait(Watcher *w) {
     _Alignas(struct inotify_event) char events[16384];
     for (;;) {
         poll(&(struct pollfd){w->events, POLLIN, 0}, 1, POLL_MS);
         ssize_t size = read(w->events, events, sizeof events);
-        for (size_t i = 0; i < w->count; i++) {
-            Stamp stamp = file_stamp(w->files[i].path);
-            int64_t age_ms = (now_ns() - stamp.changed_ns) / 1000000;
-            if (stamp.inode && !stamp_equal(stamp, w->files[i].stamp) &&
-                (age_ms > SETTLE_MS || age_ms < 0 ||
-                 (size > 0 && events_name(events, (size_t)size, w->files[i].path))))
-                return w->files[i].path;
-        }
+        for (Watched *file = w->files; file < w->files + w->count; file++)
+            if (has_changed(w, file, events, size > 0 ? (size_t)size : 0))
+                return path_of(w, file);
     }
 }

@@ -117,7 +117,7 @@ static bool watch_files(Watcher *watcher, const Job *job, Error *err) {
     VEC_EACH (stage, &job->cli->chain.stages) {
         ok = ok && (!stage->spec.file || watcher_add(watcher, stage->spec.file, err));
         VEC_EACH (path, &stage->own_program.headers)
-            ok = ok && watcher_add(watcher, *path, err);
+            ok = ok && watcher_add_header(watcher, *path, err);
     }
     return ok;
 }
