@@ -21,3 +21,11 @@ typedef long ssize_t;
 #define int_as_float(x) __int_as_float(x)
 #define float_as_uint(x) __float_as_uint(x)
 #define uint_as_float(x) __uint_as_float(x)
+
+// What nvcc still lets pass in C++17, or takes from GCC.
+#define register
+#define __builtin_popcount(x) __popc(x)
+#define __builtin_popcountll(x) __popcll(x)
+#define __builtin_clz(x) __clz(x)
+#define __builtin_ctz(x) (__ffs(x) - 1)
+#define __builtin_inff() __INFINITY__

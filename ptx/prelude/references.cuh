@@ -50,15 +50,19 @@ PTXRUN_TEXELS(float, float)
 // It has no members for a type that is no texel, so the error points at the user's own call.
 template <class T, cudaTextureReadMode Mode, class = void> struct read {};
 
+// Three channels can be gathered from, and not fetched.
+template <class T, class = char (*)[1]> struct fetch { typedef T fetched; };
+template <class T> struct fetch<T, char (*)[sizeof(T) == 3 * sizeof(T::z) ? 1 : 2]> {};
+
 template <class T>
-struct read<T, cudaReadModeElementType, decltype(void(sizeof(typename texel<T>::gathered)))> {
-    typedef T fetched;
+struct read<T, cudaReadModeElementType, decltype(void(sizeof(typename texel<T>::gathered)))>
+    : fetch<T> {
     typedef typename texel<T>::gathered gathered;
 };
 
 template <class T>
-struct read<T, cudaReadModeNormalizedFloat, decltype(void(sizeof(typename texel<T>::as_float)))> {
-    typedef typename texel<T>::as_float fetched;
+struct read<T, cudaReadModeNormalizedFloat, decltype(void(sizeof(typename texel<T>::as_float)))>
+    : fetch<typename texel<T>::as_float> {
     typedef float4 gathered;
 };
 

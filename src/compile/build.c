@@ -2,11 +2,14 @@
 
 #include "base/file.h"
 #include "base/threads.h"
+#include "compile/advice.h"
+#include "compile/comments.h"
 #include "compile/log.h"
 #include "compile/unit.h"
 #include "compile/whole_program.h"
 #include "kernel/debug_facts.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -23,8 +26,22 @@ static void pass_run(void *context) {
     pass->ok = nvrtc_compile(&pass->arena, pass->nvrtc, &pass->job, &pass->output, &pass->err);
 }
 
+// NVRTC 13 crashes in some debug builds for the architectures after this one.
+enum { SAFE_DEBUG_ARCHITECTURE = 90 };
+
+// The two builds of the sources that were tried last.
+typedef struct {
+    Arena *arena;
+    Build *build;
+    const Nvrtc *nvrtc;
+    Target target;
+    Pass code, debug;
+} Passes;
+
 // A card newer than NVRTC gets PTX for the newest architecture below its own.
-static bool choose_architecture(Arena *arena, const Nvrtc *nvrtc, Target *target, Error *err) {
+static bool choose_architecture(Passes *p, Error *err) {
+    const Nvrtc *nvrtc = p->nvrtc;
+    Target *target = &p->target;
     uint32_t best = 0;
     for (size_t i = 0; i < nvrtc->architecture_count; i++) {
         uint32_t known = (uint32_t)nvrtc->architectures[i];
@@ -33,7 +50,8 @@ static bool choose_architecture(Arena *arena, const Nvrtc *nvrtc, Target *target
     if (target->exact && best != target->architecture)
         return FAIL(err, STATUS_USAGE, "%s cannot compile for sm_%u" REMEDY "give --arch one of %s",
                     nvrtc->description, target->architecture,
-                    nvrtc_architecture_list(arena, nvrtc));
+                    nvrtc_architecture_list(p->arena, nvrtc));
+    p->build->is_card_too_old = !best;
     if (!best)
         return FAIL(err, STATUS_SYSTEM,
                     "this GPU is sm_%u, and %s starts at sm_%d" REMEDY
@@ -45,15 +63,22 @@ static bool choose_architecture(Arena *arena, const Nvrtc *nvrtc, Target *target
     return true;
 }
 
-static Strings options_for(Arena *arena, const Build *build, Target target, bool debug) {
+static bool is_architecture(const char *option) {
+    return string_starts(option, "-arch") || string_starts(option, "--gpu-architecture");
+}
+
+static Strings options_for(const Passes *p, bool debug) {
+    Arena *arena = p->arena;
+    const Build *build = p->build;
+    Target target = p->target;
     Strings options = {0};
     bool chose_architecture = false, chose_debug = false, chose_standard = false;
+    bool chose_int128 = false;
     VEC_EACH (option, &build->flags->nvrtc_options) {
-        bool is_architecture =
-            string_starts(*option, "-arch") || string_starts(*option, "--gpu-architecture");
-        chose_architecture |= is_architecture;
+        chose_architecture |= is_architecture(*option);
         chose_debug |= string_in(*option, "-G --device-debug");
         chose_standard |= string_starts(*option, "-std") || string_starts(*option, "--std");
+        chose_int128 |= string_ends(*option, "-device-int128");
         // Optimising a debug build would drop its declarations.
         if (!debug || !(string_starts(*option, "-dopt") || string_starts(*option, "--dopt")))
             VEC_ADD(arena, &options, *option);
@@ -66,6 +91,8 @@ static Strings options_for(Arena *arena, const Build *build, Target target, bool
         VEC_ADD(arena, &options, debug ? "-G" : "-lineinfo");
     if (!chose_standard)
         VEC_ADD(arena, &options, "-std=c++17");
+    if (!chose_int128 && 100 * p->nvrtc->major + p->nvrtc->minor >= 1105)
+        VEC_ADD(arena, &options, "--device-int128");
     // libcu++ declares int64_t itself, as long long, and the stand-ins must agree with it.
     VEC_ADD(arena, &options,
             build->sources.uses_libcudacxx ? "-D__PTXRUN_LONG=long long" : "-D__PTXRUN_LONG=long");
@@ -83,21 +110,44 @@ static Strings options_for(Arena *arena, const Build *build, Target target, bool
     return options;
 }
 
+// The length of the quoted path's spelling of `prefix`, or 0 if it starts otherwise. PTX escapes
+// quotes and backslashes, and gives other bytes in octal.
+static size_t spelt_length(const char *quoted, const char *prefix) {
+    const char *at = quoted;
+    for (; *prefix; prefix++) {
+        bool is_octal = at[0] == '\\' && strspn(at + 1, "01234567") >= 3;
+        size_t length = is_octal ? 4 : at[0] == '\\' ? 2 : 1;
+        char c = is_octal ? (char)((at[1] - '0') << 6 | (at[2] - '0') << 3 | (at[3] - '0'))
+                          : at[length - 1];
+        const char *escapes = "b\bf\fn\nr\rt\t", *escape = length == 2 ? strchr(escapes, c) : NULL;
+        bool stands_in = c == '?' && (unsigned char)*prefix < ' ';
+        if (!c || ((escape ? escape[1] : c) != *prefix && !stands_in))
+            return 0;
+        at += length;
+    }
+    return (size_t)(at - quoted);
+}
+
+static bool names_source(const char *quoted, const Sources *sources) {
+    VEC_EACH (file, &sources->files) {
+        size_t length = spelt_length(quoted, file->path);
+        if (file->kind == SOURCE_USER && length && quoted[length] == '"')
+            return true;
+    }
+    return false;
+}
+
 // NVRTC puts the working folder before relative paths. The cache is shared between folders, and
 // messages should name files as the user did.
 static const char *with_relative_paths(Arena *arena, const char *ptx, const Sources *sources) {
     const char *here = path_resolve(arena, ".");
-    const char *prefix = arena_printf(arena, "\"%s%s", here, string_is(here, "/") ? "" : "/");
+    const char *prefix = arena_printf(arena, "%s%s", here, string_is(here, "/") ? "" : "/");
     Text out = {.arena = arena};
     for (const char *line; (line = strstr(ptx, "\t.file\t"));) {
-        const char *quote = line + strcspn(line, "\"\n");
-        text_append(&out, ptx, (size_t)(quote - ptx));
-        ptx = quote;
-        if (!string_starts(quote, prefix) ||
-            sources_text(sources, arena_strndup(arena, quote + 1, strcspn(quote + 1, "\""))))
-            continue;
-        text_putc(&out, '"');
-        ptx += strlen(prefix);
+        const char *path = line + strcspn(line, "\"\n");
+        path += *path == '"';
+        text_append(&out, ptx, (size_t)(path - ptx));
+        ptx = path + (names_source(path, sources) ? 0 : spelt_length(path, prefix));
     }
     text_puts(&out, ptx);
     return text_string(&out);
@@ -106,10 +156,15 @@ static const char *with_relative_paths(Arena *arena, const char *ptx, const Sour
 static bool fail_compile(Arena *arena, const Build *build, const Nvrtc *nvrtc,
                          const NvrtcOutput *output, Error *err) {
     const char *path = build->sources.files.items[0].path, *log = log_tidy(arena, output->log);
-    if (output->bad_option)
+    if (output->bad_option && !(build->target.suffix && strstr(log, "-arch")))
         error_set(err, STATUS_USAGE,
                   "%s refuses an option" REMEDY "check each --nvrtc-option and -D",
                   nvrtc->description);
+    else if ((strstr(log, "--nv_arch") || output->bad_option) && build->target.suffix)
+        error_set(err, STATUS_USAGE,
+                  "%s has no sm_%u%s" REMEDY
+                  "'a' goes with sm_90 and later, 'f' with sm_100 and later",
+                  nvrtc->description, build->target.architecture, build->target.suffix);
     else if (string_starts(log, "__nv_name_map") && build->instances.count)
         error_set(err, STATUS_COMPILE,
                   "%s has no kernel template that '%s' names" REMEDY
@@ -127,35 +182,63 @@ static const char *lookup_source(void *sources, const char *path) {
     return sources_text(sources, path);
 }
 
-static bool gather_facts(Arena *arena, const Build *build, const Pass *debug, Text *out,
-                         Text *remarks, Error *err) {
+static bool pass_compiled(const Pass *pass) {
+    return pass->ok && pass->output.compiled;
+}
+
+// The source still sees the architecture that it is built for, so it declares the same things.
+static void retry_debug(Passes *p) {
+    const char *target = strstr(p->code.output.ptx, "\n.target sm_");
+    unsigned long architecture = target ? strtoul(strchr(target, '_') + 1, NULL, 10) : 0;
+    if (architecture <= SAFE_DEBUG_ARCHITECTURE)
+        return;
+    NvrtcJob *job = &p->debug.job;
+    VEC_EACH (option, &job->options)
+        if (is_architecture(*option))
+            *option = arena_printf(p->arena, "-arch=compute_%d", SAFE_DEBUG_ARCHITECTURE);
+    job->source = arena_printf(p->arena, "#undef __CUDA_ARCH__\n#define __CUDA_ARCH__ %lu0\n%s",
+                               architecture, job->source);
+    pass_run(&p->debug);
+}
+
+static bool live_sources(const Passes *p, Sources *live, Error *err) {
+    const Build *build = p->build;
+    Survey survey;
+    bool asks = comments_are_conditional(&build->sources);
+    if (asks && !survey_take(p->arena, p->nvrtc, &build->sources, &build->flags->defines,
+                             &p->code.job.options, &survey, err))
+        return false;
+    *live = comments_keep_live(p->arena, &build->sources, asks ? &survey : NULL);
+    return true;
+}
+
+static bool gather_facts(Passes *p, Text *out, Text *remarks, Error *err) {
+    Arena *arena = p->arena;
     Digest digest = digest_start();
-    digest_add_string(&digest, debug->job.source);
+    digest_add_string(&digest, p->code.job.source);
     Facts facts = {.source_digest = arena_strdup(arena, digest_hex(&digest).text)};
-    const char *path = build->sources.files.items[0].path;
-    Sources sources = build->sources;
+    const char *path = p->build->sources.files.items[0].path;
+    Sources sources;
+    if (!live_sources(p, &sources, err))
+        return false;
+    if (!pass_compiled(&p->debug))
+        retry_debug(p);
     PtxModule module;
     Error problem = {0};
-    if (debug->ok && debug->output.compiled &&
-        ptx_parse(arena, path, with_relative_paths(arena, debug->output.ptx, &sources), &module,
+    if (pass_compiled(&p->debug) &&
+        ptx_parse(arena, path, with_relative_paths(arena, p->debug.output.ptx, &sources), &module,
                   &problem))
         debug_facts_gather(arena, &module, lookup_source, &sources, &facts);
     else
         text_printf(remarks,
-                    "%s: the names of its parameters are unknown, since its debug build failed\n",
+                    "%s: the names of its parameters and its '// ptxrun:' comments are unknown, "
+                    "since its debug build failed\n",
                     path);
+    // A crash may have been the machine's doing.
+    p->build->is_fleeting = !p->debug.ok;
     facts_write(&facts, out);
     return arena_check(arena, err);
 }
-
-// The two builds of the sources that were tried last.
-typedef struct {
-    Arena *arena;
-    const Build *build;
-    const Nvrtc *nvrtc;
-    Target target;
-    Pass code, debug;
-} Passes;
 
 static bool passes_run(void *context, const Sources *sources, NvrtcOutput *output, Error *err) {
     Passes *p = context;
@@ -165,8 +248,12 @@ static bool passes_run(void *context, const Sources *sources, NvrtcOutput *outpu
     p->debug = p->code;
     p->debug.job.is_second = true;
     p->code.job.want_cubin = p->target.want_cubin;
-    p->code.job.options = options_for(p->arena, p->build, p->target, false);
-    p->debug.job.options = options_for(p->arena, p->build, p->target, true);
+    p->code.job.options = options_for(p, false);
+    p->debug.job.options = options_for(p, true);
+    if (sources->is_all_device) {
+        VEC_ADD(p->arena, &p->code.job.options, "-default-device");
+        VEC_ADD(p->arena, &p->debug.job.options, "-default-device");
+    }
     if (!arena_check(p->arena, err))
         return false;
     Task task;
@@ -181,11 +268,14 @@ static bool passes_run(void *context, const Sources *sources, NvrtcOutput *outpu
 }
 
 static bool compile_sources(Passes *p, Text *remarks, Error *err) {
-    const Build *build = p->build;
+    Build *build = p->build;
     NvrtcOutput output;
-    if (!passes_run(p, &build->sources, &output, err))
+    Strings options = options_for(p, false);
+    if (!survey_follow_computed(p->arena, p->nvrtc, &build->sources, &build->flags->defines,
+                                &options, err) ||
+        !passes_run(p, &build->sources, &output, err))
         return false;
-    Strings options = p->code.job.options;
+    options = p->code.job.options;
     WholeProgram program = {.nvrtc = p->nvrtc,
                             .sources = &build->sources,
                             .defines = &build->flags->defines,
@@ -193,19 +283,22 @@ static bool compile_sources(Passes *p, Text *remarks, Error *err) {
                             .instances = &build->instances,
                             .compile = passes_run,
                             .context = p};
-    if (!output.compiled && !output.bad_option &&
-        !whole_program_compile(p->arena, &program, &output, remarks, err))
-        return false;
-    return output.compiled || fail_compile(p->arena, build, p->nvrtc, &output, err);
+    if ((output.compiled || output.bad_option ||
+         whole_program_compile(p->arena, &program, &output, remarks, err)) &&
+        (output.compiled || fail_compile(p->arena, build, p->nvrtc, &output, err)))
+        return true;
+    if (err->status == STATUS_COMPILE && p->code.ok)
+        advice_give(p->arena, build, output.log, err);
+    return false;
 }
 
-static bool finish(const Passes *p, Text *remarks, Compiled *compiled, Error *err) {
+static bool finish(Passes *p, Text *remarks, Compiled *compiled, Error *err) {
     Arena *arena = p->arena;
     const NvrtcOutput *code = &p->code.output;
     Text ptx = {.arena = arena};
     // The facts go last, so that the assembler's line numbers hold.
     text_puts(&ptx, with_relative_paths(arena, code->ptx, &p->build->sources));
-    if (!gather_facts(arena, p->build, &p->debug, &ptx, remarks, err))
+    if (!gather_facts(p, &ptx, remarks, err))
         return false;
     *compiled = (Compiled){.ptx = text_string(&ptx),
                            .log = log_tidy(arena, code->log),
@@ -216,11 +309,10 @@ static bool finish(const Passes *p, Text *remarks, Compiled *compiled, Error *er
     return arena_check(arena, err);
 }
 
-bool build_run(Arena *arena, const Build *build, Compiled *compiled, Error *err) {
+bool build_run(Arena *arena, Build *build, Compiled *compiled, Error *err) {
     Nvrtc nvrtc;
     Passes passes = {.arena = arena, .build = build, .nvrtc = &nvrtc, .target = build->target};
-    if (!nvrtc_open(arena, &build->toolkit, &nvrtc, err) ||
-        !choose_architecture(arena, &nvrtc, &passes.target, err))
+    if (!nvrtc_open(arena, &build->toolkit, &nvrtc, err) || !choose_architecture(&passes, err))
         return false;
     Text remarks = {.arena = arena};
     bool ok = compile_sources(&passes, &remarks, err) && finish(&passes, &remarks, compiled, err);

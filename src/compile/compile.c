@@ -27,22 +27,31 @@ bool kernel_spec_is_instance(KernelSpec spec) {
     return spec.name && strchr(spec.name, '<') && !strchr(spec.name, '(');
 }
 
+// What the option at `*at` gives, if it is one of the two `names`: after "=", a space or nothing,
+// or else as the next option.
+static const char *option_value(const Strings *options, size_t *at, const char *const names[2]) {
+    const char *option = options->items[*at];
+    for (size_t i = 0; i < 2; i++) {
+        if (!string_starts(option, names[i]))
+            continue;
+        option += strlen(names[i]);
+        return *option || *at + 1 == options->count ? option + strspn(option, "= ")
+                                                    : options->items[++*at];
+    }
+    return NULL;
+}
+
 // Options that name folders or files are followed, so that the cache key covers what they bring in.
 static void note_search_options(Arena *arena, const Strings *options, Sources *sources) {
-    static const char *const folder_options[] = {"--include-path=", "-I=", "-I"};
-    VEC_EACH (option, options) {
-        for (size_t i = 0; i < COUNT_OF(folder_options); i++) {
-            if (!string_starts(*option, folder_options[i]))
-                continue;
-            const char *folder = *option + strlen(folder_options[i]);
-            VEC_ADD(arena, &sources->user_folders, folder + strspn(folder, " "));
-            sources->incomplete |= !*folder;
-            break;
-        }
-        sources->incomplete |= string_starts(*option, "--pre-include") ||
-                               string_starts(*option, "-include") ||
-                               string_is(*option, "--include-path");
+    for (size_t at = 0; at < options->count; at++) {
+        const char *value;
+        if ((value = option_value(options, &at, (const char *[]){"--include-path", "-I"})))
+            VEC_ADD(arena, &sources->user_folders, value);
+        else if ((value =
+                      option_value(options, &at, (const char *[]){"--pre-include", "-include"})))
+            VEC_ADD(arena, &sources->forced, value);
     }
+    sources->incomplete |= sources->forced.count > 0;
 }
 
 static DigestHex cache_key(const Build *build) {
@@ -75,25 +84,53 @@ static bool compile_or_recall(Arena *arena, Build *build, Notes *notes, Compiled
     if (!build_run(arena, build, compiled, err))
         return false;
     notes_add(notes, NOTE_VERBOSE, "%s: compiled by %s", path, compiled->compiler);
-    if (cacheable)
+    if (cacheable && !build->is_fleeting)
         cache_store(arena, key, compiled, notes);
     return true;
 }
 
-static bool compile_source(Arena *arena, Build *build, const char *path, const char *text,
-                           Notes *notes, Program *program, Error *err) {
+static bool compile_with_toolkit(Arena *arena, Build *build, const char *path, const char *text,
+                                 Notes *notes, Compiled *compiled, Error *err) {
     Sources *sources = &build->sources;
+    *sources = (Sources){.toolkit_folders = build->toolkit.includes, .notes = notes};
     VEC_EACH (folder, &build->flags->include_folders) {
         if (!file_is_folder(*folder))
             notes_add(notes, NOTE_WARNING, "-I %s: there is no such folder", *folder);
         VEC_ADD(arena, &sources->user_folders, *folder);
     }
     note_search_options(arena, &build->flags->nvrtc_options, sources);
-    sources->toolkit_folders = build->toolkit.includes;
+    return sources_gather(arena, path, text, sources, err) &&
+           compile_or_recall(arena, build, notes, compiled, err);
+}
+
+// For a card that the first NVRTC has dropped. If no other knows it, the first one's error stands.
+static bool compile_with_other(Arena *arena, Build *build, const char *path, const char *text,
+                               Notes *notes, Compiled *compiled, Error *err) {
+    Toolkits others = toolkit_others(arena, &build->toolkit);
+    VEC_EACH (other, &others) {
+        Build again = *build;
+        Error problem = {0};
+        again.toolkit = *other;
+        again.is_card_too_old = false;
+        if (!compile_with_toolkit(arena, &again, path, text, notes, compiled, &problem) &&
+            problem.status == STATUS_SYSTEM)
+            continue;
+        *build = again;
+        *err = problem;
+        return err->status == STATUS_OK;
+    }
+    return false;
+}
+
+static bool compile_source(Arena *arena, Build *build, const char *path, const char *text,
+                           Notes *notes, Program *program, Error *err) {
+    const Sources *sources = &build->sources;
     Compiled compiled;
-    bool gathered = sources_gather(arena, path, text, sources, err);
-    program->headers = sources_headers(arena, sources);
-    if (!gathered || !compile_or_recall(arena, build, notes, &compiled, err))
+    bool ok = compile_with_toolkit(arena, build, path, text, notes, &compiled, err) ||
+              (build->is_card_too_old &&
+               compile_with_other(arena, build, path, text, notes, &compiled, err));
+    program->headers = sources->sought;
+    if (!ok)
         return false;
     Strings remarks = string_split(arena, compiled.remarks, '\n');
     VEC_EACH (remark, &remarks)
@@ -113,15 +150,17 @@ static bool compile_source(Arena *arena, Build *build, const char *path, const c
 
 static bool load_builtin(Arena *arena, Build *build, const char *name, Notes *notes,
                          Program *program, Error *err) {
-    if (toolkit_find(arena, &build->toolkit, err))
-        return compile_source(arena, build, arena_printf(arena, "%s.cu", name),
-                              builtin_source(arena, name), notes, program, err);
+    bool has_nvrtc = toolkit_find(arena, &build->toolkit, err);
+    if (has_nvrtc && compile_source(arena, build, arena_printf(arena, "%s.cu", name),
+                                    builtin_source(arena, name), notes, program, err))
+        return true;
     program->ptx = builtin_ptx(arena, name);
-    if (!program->ptx || toolkit_is_chosen() || build->flags->defines.count ||
-        build->flags->nvrtc_options.count || build->target.exact)
+    if (!program->ptx || (has_nvrtc ? !build->is_card_too_old : toolkit_is_chosen()) ||
+        build->flags->defines.count || build->flags->nvrtc_options.count || build->target.exact)
         return false;
     error_clear(err);
-    notes_add(notes, NOTE_VERBOSE, "%s: there is no NVRTC, so the shipped PTX is used", name);
+    notes_add(notes, NOTE_VERBOSE, "%s: there is no NVRTC%s, so the shipped PTX is used", name,
+              has_nvrtc ? " that knows this GPU" : "");
     return true;
 }
 

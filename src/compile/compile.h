@@ -30,8 +30,9 @@ KernelSpec kernel_spec_parse(Arena *arena, const char *text);
 // Whether the name has template arguments, so that the compiler must be asked for it.
 bool kernel_spec_is_instance(KernelSpec spec);
 
-// Compiles source, or reads PTX or a binary. A built-in falls back on its shipped PTX where there
-// is no NVRTC. `instances` are the template kernels to instantiate, such as "blur<float>".
+// Compiles source, or reads PTX or a binary. A built-in falls back on its shipped PTX where no
+// NVRTC knows the target. `instances` are the template kernels to instantiate, such as
+// "blur<float>".
 MUST_USE bool program_load(Arena *arena, const char *file, const Strings *instances,
                            const CompilerFlags *flags, Target target, Notes *notes,
                            Program *program, Error *err);

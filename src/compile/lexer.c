@@ -46,7 +46,9 @@ static const char *past_raw_string(const char *quote) {
 
 static const char *past_directive(const char *at) {
     while (*at && *at != '\n') {
-        const char *end = *at == '"' || *at == '\'' ? past_quoted(at) : past_comment(at);
+        const char *end = *at == '"' && at[-1] == 'R' && !char_is_word(at[-2]) ? past_raw_string(at)
+                          : *at == '"' || *at == '\''                          ? past_quoted(at)
+                                                                               : past_comment(at);
         at = end == at ? at + 1 : end;
     }
     return at;
@@ -89,8 +91,8 @@ Lexeme lexer_next(Lexer *lexer) {
     } else if (*start == '"' || *start == '\'') {
         lexeme.kind = LEXEME_LITERAL;
         end = past_quoted(start);
-    } else if (is_name_char(*start)) {
-        while (is_name_char(*end))
+    } else if (is_name_char(*start) || string_starts(start, "\\u")) {
+        while (is_name_char(*end) || string_starts(end, "\\u"))
             end++;
         bool raw = *end == '"' && word_in(start, (size_t)(end - start), "R u8R uR UR LR");
         lexeme.kind = raw ? LEXEME_LITERAL : LEXEME_WORD;

@@ -11,19 +11,29 @@ static const char *place_in(const char *line) {
     return open != close && open > line && open[-1] == '(' && line[0] != ' ' ? open - 1 : NULL;
 }
 
+// See ptx/prelude/math.cuh.
+static const char *with_own_name_for_pow(Arena *arena, const char *line) {
+    Text out = {.arena = arena};
+    for (const char *at; (at = strstr(line, "__ptxrun_pow")); line = at + strlen("__ptxrun_"))
+        text_append(&out, line, (size_t)(at - line));
+    text_puts(&out, line);
+    return text_string(&out);
+}
+
 const char *log_tidy(Arena *arena, const char *log) {
     Text out = {.arena = arena};
     Strings lines = string_split(arena, log, '\n');
     VEC_EACH (each, &lines) {
         const char *line = *each, *open = place_in(line);
         if (!*line || string_starts(line, "Remark: ") ||
+            string_starts(line, "nvrtc: warning: Architectures prior to") || // the card is given
             strstr(line, " detected in the compilation of ") ||
             string_is(line, "Compilation terminated."))
             continue;
         if (open)
             line = arena_printf(arena, "%.*s:%.*s%s", (int)(open - line), line,
                                 (int)strcspn(open + 1, ")"), open + 1, strchr(open, ')') + 1);
-        text_join(&out, "\n", line);
+        text_join(&out, "\n", with_own_name_for_pow(arena, line));
     }
     return text_string(&out);
 }

@@ -130,8 +130,8 @@ static bool compile_program(Arena *arena, const Nvrtc *nvrtc, const NvrtcJob *jo
     return true;
 }
 
-bool nvrtc_library_compile(Arena *arena, const Nvrtc *nvrtc, const NvrtcJob *job, NvrtcOutput *output,
-                   Error *err) {
+bool nvrtc_library_compile(Arena *arena, const Nvrtc *nvrtc, const NvrtcJob *job,
+                           NvrtcOutput *output, Error *err) {
     *output = (NvrtcOutput){.log = ""};
     nvrtcProgram program;
     if (!CALL(nvrtc, err, nvrtcCreateProgram, &program, job->source, job->name,

@@ -44,8 +44,9 @@ static bool carry_string(const Channel *c, const char **string) {
 }
 
 static bool carry_strings(const Channel *c, Strings *strings) {
-    bool ok = carry(c, &strings->count, sizeof strings->count) &&
-              (!c->arena || (strings->items = arena_array(c->arena, strings->count, sizeof(char *))));
+    bool ok =
+        carry(c, &strings->count, sizeof strings->count) &&
+        (!c->arena || (strings->items = arena_array(c->arena, strings->count, sizeof(char *))));
     for (size_t i = 0; ok && i < strings->count; i++)
         ok = carry_string(c, &strings->items[i]);
     return ok;

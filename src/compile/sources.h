@@ -4,7 +4,8 @@
 
 #include "base/digest.h"
 #include "base/map.h"
-#include "base/text.h"
+#include "base/notes.h"
+#include "compile/lexer.h"
 
 typedef enum {
     SOURCE_USER,
@@ -13,12 +14,21 @@ typedef enum {
 } SourceKind;
 
 typedef struct {
-    size_t start, end; // of the directive
+    size_t start, end; // of the directive, or of the __has_include(...)
     uint32_t line;
     const char *name;
     bool found;
-    size_t file; // if found
+    size_t file;   // if found
+    bool is_probe; // a __has_include
+    bool is_left;  // it stays as it is written, for NVRTC to follow
 } Include;
+
+// An #include whose name comes from a macro.
+typedef struct {
+    size_t file;
+    Lexeme directive;
+    Strings spellings; // what it has been seen to expand to, as in "a.h" or <a.h>
+} Computed;
 
 typedef struct {
     SourceKind kind;
@@ -29,22 +39,30 @@ typedef struct {
 typedef struct {
     VEC(SourceFile) files; // the first is the main one
     Strings user_folders, toolkit_folders;
-    Map by_real_path;
-    size_t size;          // of the user's files together
-    bool uses_references; // texture<...> or surface<...>
-    bool uses_retired;    // it calls an intrinsic that CUDA has dropped
-    bool uses_libcudacxx; // some header may bring in <cuda/std/cstdint>
-    bool is_edited;       // the rest is no longer what was gathered
-    const char *implied;  // declarations to put first, or NULL
-    bool incomplete;      // some include is computed, so there may be more files than these
+    Strings forced; // the names given to --pre-include
+    Notes *notes;   // or NULL
+    VEC(Computed) computed;
+    Strings sought; // each path at which a header was looked for, found or not
+    Map by_sought_path, by_real_path;
+    size_t scanned;            // how many of the files have had their includes followed
+    size_t size;               // of the user's files together
+    bool uses_references;      // texture<...> or surface<...>
+    bool uses_retired;         // it calls an intrinsic that CUDA has dropped
+    bool calls_pow, names_pow; // the latter as a variable, a macro or a kernel
+    bool uses_libcudacxx;      // some header may bring in <cuda/std/cstdint>
+    bool is_edited;            // the rest is no longer what was gathered
+    bool is_all_device;        // its host code is gone, so a function with no mark is the device's
+    const char *implied;       // declarations to put first, or NULL
+    bool incomplete;           // some include is computed, so there may be more files than these
 } Sources;
 
-// The folders must be set already.
+// The folders, and whatever is forced, must be set already.
 MUST_USE bool sources_gather(Arena *arena, const char *path, const char *text, Sources *sources,
                              Error *err);
+// Gathers what a computed include was seen to name. `*is_new` is set unless that was known.
+MUST_USE bool sources_follow(Arena *arena, Sources *sources, size_t computed, const char *spelling,
+                             bool *is_new, Error *err);
 void sources_digest(const Sources *sources, Digest *digest);
-// The user's headers, and where each one that was not found would be looked for first.
-Strings sources_headers(Arena *arena, const Sources *sources);
 // The #include that starts at that offset, or NULL.
 const Include *source_include_at(const SourceFile *file, size_t start);
 // The text of the user's file at `path`, or NULL.

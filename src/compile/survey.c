@@ -4,9 +4,11 @@
 #include "compile/unit.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define MARK "ptxrun-mark "
+#define NAME_MARK "ptxrun-name "
 
 enum { MAX_ROUNDS = 32 };
 
@@ -42,13 +44,41 @@ bool directive_is_conditional(Lexeme directive) {
 static bool directive_matters(Lexeme directive) {
     Lexer inside = lexer_inside(directive);
     Lexeme word = lexer_next(&inside);
-    return lexeme_is(word, "define undef include") ||
+    return lexeme_is(word, "define undef include include_next") ||
            (lexeme_is(word, "pragma") &&
             lexeme_is(lexer_next(&inside), "once push_macro pop_macro"));
 }
 
 static void put_mark(Text *out, Mark mark) {
     text_printf(out, "#warning " MARK "%s\n", mark.text);
+}
+
+// Only an error's message can show what a macro expands to. False if it is no computed include.
+static bool put_name_mark(Text *out, const Sources *sources, Lexeme directive) {
+    VEC_EACH (computed, &sources->computed) {
+        if (computed->directive.text != directive.text)
+            continue;
+        Lexer inside = lexer_inside(directive);
+        lexer_next(&inside);
+        text_printf(out,
+                    "#define __PTXRUN_QUOTE(...) #__VA_ARGS__\n"
+                    "#define __PTXRUN_SPELL(...) __PTXRUN_QUOTE(__VA_ARGS__)\n"
+                    "static_assert(0, \"" NAME_MARK "%td \" __PTXRUN_SPELL(%.*s\n));\n",
+                    computed - sources->computed.items,
+                    (int)(directive.text + directive.length - inside.at), inside.at);
+        return true;
+    }
+    return false;
+}
+
+// Whether it is the toolkit's, or a stand-in that leads there.
+static bool may_be_unusable(const Sources *sources, const Include *include) {
+    const SourceFile *file = &sources->files.items[include->file];
+    if (file->kind == SOURCE_EMBEDDED)
+        VEC_EACH (inner, &file->includes)
+            if (inner->found && sources->files.items[inner->file].kind == SOURCE_TOOLKIT)
+                return true;
+    return file->kind == SOURCE_TOOLKIT;
 }
 
 // Replaces all that lies between the directives that matter with marks. False if there are none.
@@ -68,7 +98,8 @@ static bool mark_file(Arena *arena, const Sources *sources, const Survey *survey
         if ((!branches && !directive_matters(lexeme)) ||
             (include && survey_skips(survey, index, include)))
             continue;
-        bool is_toolkit = include && sources->files.items[include->file].kind == SOURCE_TOOLKIT;
+        marked |= put_name_mark(&gap, sources, lexeme);
+        bool is_toolkit = include && may_be_unusable(sources, include);
         if (is_toolkit)
             put_mark(&gap, mark_at('b', index, start));
         VEC_ADD(arena, edits, (Edit){index, done, start, text_string(&gap)});
@@ -83,15 +114,28 @@ static bool mark_file(Arena *arena, const Sources *sources, const Survey *survey
     return marked;
 }
 
+// The message ends in a quote of its own.
+static void add_name(Arena *arena, const char *message, Survey *survey) {
+    char *rest;
+    size_t computed = strtoul(message, &rest, 10);
+    if (*rest++ == ' ' && *rest)
+        VEC_ADD(arena, &survey->names,
+                (ComputedName){computed, arena_strndup(arena, rest, strlen(rest) - 1)});
+}
+
 // An error straight after the mark before an #include is that header's. False if there was one.
 static bool read_marks(Arena *arena, const char *log, Survey *survey) {
     Strings lines = string_split(arena, log, '\n');
     const char *last = "";
     survey->reached = (Map){0};
+    survey->names.count = 0;
     VEC_EACH (line, &lines) {
         const char *mark = **line == ' ' ? NULL : strstr(*line, MARK);
         Complaint complaint;
-        if (mark) {
+        const char *name = **line == ' ' ? NULL : strstr(*line, NAME_MARK);
+        if (name) {
+            add_name(arena, name + strlen(NAME_MARK), survey);
+        } else if (mark) {
             last = mark + strlen(MARK);
             map_put(arena, &survey->reached, last, strlen(last), 0);
         } else if (*last == 'b' && log_line_is_error(arena, *line, &complaint)) {
@@ -134,4 +178,20 @@ bool survey_take(Arena *arena, const Nvrtc *nvrtc, const Sources *sources, const
             break;
     }
     return arena_check(arena, err);
+}
+
+bool survey_follow_computed(Arena *arena, const Nvrtc *nvrtc, Sources *sources,
+                            const Strings *defines, const Strings *options, Error *err) {
+    bool grew = sources->computed.count;
+    for (int round = 0; grew && round < MAX_ROUNDS; round++) {
+        Survey survey;
+        if (!survey_take(arena, nvrtc, sources, defines, options, &survey, err))
+            return false;
+        grew = false;
+        VEC_EACH (name, &survey.names)
+            if (name->computed < sources->computed.count &&
+                !sources_follow(arena, sources, name->computed, name->spelling, &grew, err))
+                return false;
+    }
+    return true;
 }

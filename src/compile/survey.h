@@ -8,14 +8,23 @@
 #include "compile/nvrtc.h"
 
 typedef struct {
+    size_t computed; // its place among the sources' computed includes
+    const char *spelling;
+} ComputedName;
+
+typedef struct {
     Map reached;  // marks that the compiler passed
     Map unusable; // includes of toolkit headers that do not compile
+    VEC(ComputedName) names;
 } Survey;
 
 // `options` are those of the real compilation.
 MUST_USE bool survey_take(Arena *arena, const Nvrtc *nvrtc, const Sources *sources,
                           const Strings *defines, const Strings *options, Survey *survey,
                           Error *err);
+// Adds to the sources the headers that their macros name.
+MUST_USE bool survey_follow_computed(Arena *arena, const Nvrtc *nvrtc, Sources *sources,
+                                     const Strings *defines, const Strings *options, Error *err);
 bool directive_is_conditional(Lexeme directive);
 // Whether the text is compiled that follows the conditional directive which ends at `end`.
 bool survey_reaches(const Survey *survey, size_t file, size_t end);

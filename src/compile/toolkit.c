@@ -116,17 +116,18 @@ bool toolkit_is_chosen(void) {
     return chosen && !string_is(chosen, "none");
 }
 
+static const struct {
+    const char *(*find)(Arena *);
+    const char *origin;
+} searches[] = {
+    {beside_binary, "beside ptxrun"},
+    {in_cuda_home, "in CUDA_HOME"},
+    {in_environment, "in the active conda or Python environment"},
+    {on_loader_path, "on the loader's path"},
+    {in_usual_folder, "in the toolkit's usual folder"},
+};
+
 static bool find_library(Arena *arena, Toolkit *toolkit, Error *err) {
-    static const struct {
-        const char *(*find)(Arena *);
-        const char *origin;
-    } searches[] = {
-        {beside_binary, "beside ptxrun"},
-        {in_cuda_home, "in CUDA_HOME"},
-        {in_environment, "in the active conda or Python environment"},
-        {on_loader_path, "on the loader's path"},
-        {in_usual_folder, "in the toolkit's usual folder"},
-    };
     const char *chosen = environment_get("PTXRUN_NVRTC");
     if (toolkit_is_chosen()) {
         toolkit->library = file_is_regular(chosen) ? chosen : library_under(arena, chosen);
@@ -149,10 +150,7 @@ static bool find_library(Arena *arena, Toolkit *toolkit, Error *err) {
                          "environment, on the loader's path and in /usr/local/cuda");
 }
 
-bool toolkit_find(Arena *arena, Toolkit *toolkit, Error *err) {
-    *toolkit = (Toolkit){0};
-    if (!find_library(arena, toolkit, err))
-        return false;
+static void complete(Arena *arena, Toolkit *toolkit) {
     toolkit->library = path_resolve(arena, toolkit->library);
     struct stat status = {0};
     stat(toolkit->library, &status);
@@ -160,5 +158,41 @@ bool toolkit_find(Arena *arena, Toolkit *toolkit, Error *err) {
                                      (intmax_t)status.st_size, (uintmax_t)status.st_ino,
                                      (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
     find_includes(arena, toolkit);
+}
+
+bool toolkit_find(Arena *arena, Toolkit *toolkit, Error *err) {
+    *toolkit = (Toolkit){0};
+    if (!find_library(arena, toolkit, err))
+        return false;
+    complete(arena, toolkit);
     return arena_check(arena, err);
+}
+
+static void add_other(Arena *arena, Toolkit other, const Toolkit *first, Toolkits *others) {
+    if (!other.library)
+        return;
+    complete(arena, &other);
+    bool is_known = string_is(other.library, first->library);
+    VEC_EACH (each, others)
+        is_known |= string_is(other.library, each->library);
+    if (!is_known)
+        VEC_ADD(arena, others, other);
+}
+
+Toolkits toolkit_others(Arena *arena, const Toolkit *first) {
+    Toolkits others = {0};
+    if (toolkit_is_chosen())
+        return others;
+    const char *origin = NULL;
+    for (size_t i = 0; i < COUNT_OF(searches); i++) {
+        origin = searches[i].origin;
+        add_other(arena, (Toolkit){.library = searches[i].find(arena), .origin = origin}, first,
+                  &others);
+    }
+    Strings versions = folder_glob(arena, "/usr/local", "cuda-*");
+    while (versions.count) {
+        const char *library = library_under(arena, versions.items[--versions.count]);
+        add_other(arena, (Toolkit){.library = library, .origin = origin}, first, &others);
+    }
+    return others;
 }

@@ -20,18 +20,32 @@ static void put_line_mark(Text *out, const char *path) {
     text_puts(out, "\"\n");
 }
 
-// Two files may include different headers by one name, so each gets a name of its own.
+// Two files may include different headers by one name, so each gets a name of its own. What is
+// left to NVRTC goes in <>, or it would look in places that the cache key does not cover.
+static const char *include_as_given(Arena *arena, const Sources *sources, const Include *include) {
+    SourceKind kind = include->found ? sources->files.items[include->file].kind : SOURCE_TOOLKIT;
+    if (include->is_left || (kind != SOURCE_USER && strchr(include->name, '>')))
+        return NULL;
+    if (include->is_probe)
+        return kind == SOURCE_USER ? " 1 "
+                                   : arena_printf(arena, "__has_include(<%s>)", include->name);
+    return kind == SOURCE_TOOLKIT
+               ? arena_printf(arena, "#include <%s>", include->name)
+               : arena_printf(arena, "#include \"%s\"", header_name(arena, include->file));
+}
+
 static void put_file(Text *out, const Sources *sources, const SourceFile *file) {
     size_t done = 0;
     put_line_mark(out, file->path);
     VEC_EACH (include, &file->includes) {
-        if (!include->found || sources->files.items[include->file].kind == SOURCE_TOOLKIT)
+        const char *given = include_as_given(out->arena, sources, include);
+        if (!given)
             continue;
         text_append(out, file->text + done, include->start - done);
-        text_printf(out, "#include \"%s\"", header_name(out->arena, include->file));
+        text_puts(out, given);
         for (done = include->start; done < include->end; done++)
             if (file->text[done] == '\n')
-                text_putc(out, '\n');
+                text_puts(out, include->is_probe ? "\\\n" : "\n");
     }
     text_puts(out, file->text + done);
     text_putc(out, '\n');
@@ -79,6 +93,9 @@ static void add_c_headers(Arena *arena, NvrtcJob *job) {
 
 void unit_assemble(Arena *arena, const Sources *sources, const Strings *defines, NvrtcJob *job) {
     Text main = {.arena = arena};
+    if (sources->calls_pow && !sources->names_pow)
+        text_puts(&main, "#define __PTXRUN_CALLS_POW\n");
+    put_prelude(&main, "math.cuh");
     if (sources->uses_references)
         put_prelude(&main, "references.cuh");
     // libcu++ and the stand-ins spell the same limits differently.

@@ -72,13 +72,23 @@ static bool misses_refused(const Selection *s, const Complaints *errors) {
     return false;
 }
 
+// NVRTC takes a lambda with an auto parameter for the host's, even inside a kernel.
+static bool compile_edited(const WholeProgram *program, Sources *edited, NvrtcOutput *output,
+                           Error *err) {
+    if (edited->is_edited && !program->compile(program->context, edited, output, err))
+        return false;
+    if (output->compiled || !strstr(output->log, "-default-device"))
+        return true;
+    edited->is_all_device = true;
+    return program->compile(program->context, edited, output, err);
+}
+
 static bool attempt(const WholeProgram *program, Selection *s, NvrtcOutput *output, Error *err) {
     for (int round = 0; round < MAX_ATTEMPTS; round++) {
         selection_choose(s);
         Sources edited = selection_apply(s);
         NvrtcOutput next = *output;
-        if (!arena_check(s->arena, err) ||
-            (edited.is_edited && !program->compile(program->context, &edited, &next, err)))
+        if (!arena_check(s->arena, err) || !compile_edited(program, &edited, &next, err))
             return false;
         Complaints errors = log_errors(s->arena, next.log);
         // What was refused is needed after all, so its own error is the one to show.

@@ -110,10 +110,33 @@ static const char *options_on(const char *line) {
     return string_starts(line, "ptxrun:") ? line + 7 + strspn(line + 7, " \t") : NULL;
 }
 
+// A copy in which nothing inside /* */ starts a // comment.
+static const char *without_nested_comments(Arena *arena, const char *text) {
+    Text copy = {.arena = arena};
+    text_puts(&copy, text);
+    for (char *at = copy.data; at && *(at += strcspn(at, "/\"'"));) {
+        if (string_starts(at, "/*")) {
+            for (at += 2; *at && !string_starts(at, "*/"); at++)
+                *at = *at == '/' ? '|' : *at;
+            at += *at ? 2 : 0;
+        } else if (*at == '/') {
+            at += at[1] == '/' ? strcspn(at, "\n") : 1;
+        } else {
+            char quote = *at++;
+            while (*at && *at != quote && *at != '\n')
+                at += 1 + (at[0] == '\\' && at[1]);
+            at += *at == quote;
+        }
+    }
+    return text_string(&copy);
+}
+
 const char *facts_defaults_above(Arena *arena, const char *text, uint32_t line,
                                  uint32_t previous_line) {
+    if (!strstr(text, "ptxrun:"))
+        return NULL;
     Arena scratch = {0};
-    Strings lines = string_split(&scratch, text, '\n');
+    Strings lines = string_split(&scratch, without_nested_comments(&scratch, text), '\n');
     const char *options = NULL;
     // Until a statement has ended, the lines above are still this kernel's own heading.
     bool own_heading = true;

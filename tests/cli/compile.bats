@@ -157,11 +157,12 @@ nvrtc_path() {
 @test "a hit never loads NVRTC, and repeats its warnings" {
     export PTXRUN_CACHE_DIR=$PWD/cache
     printf '__global__ void k() {\n  int unused;\n}\n' >k.cu
-    LD_DEBUG=files exits 0 inspect k.cu
-    says libnvrtc "k.cu:2: warning"
-    LD_DEBUG=files exits 0 inspect k.cu
-    says "k.cu:2: warning"
-    never_says libnvrtc
+    for run in miss hit; do
+        LD_DEBUG=files LD_DEBUG_OUTPUT=$run exits 0 inspect k.cu
+        says "k.cu:2: warning"
+    done
+    contains "$(cat miss.*)" libnvrtc
+    lacks "$(cat hit.*)" libnvrtc
 }
 
 @test "many runs at once share a cache, and a damaged entry is compiled again" {
@@ -222,4 +223,152 @@ EOF
     sed 's/ptxrun-facts 1/ptxrun-facts 99/' k.ptx >future.ptx
     exits 3 inspect future.ptx
     says "newer ptxrun"
+}
+
+# follows HEADER OPTIONS...: src/k.cu sees each new VALUE that is written to that file.
+follows() {
+    local header=$1 value
+    shift
+    mkdir -p "$(dirname "$header")"
+    for value in $((++serial))111 $((++serial))222; do
+        echo "#define VALUE $value" >"$header"
+        exits 0 compile src/k.cu -o k.ptx "$@"
+        grep -qw "$value" k.ptx
+    done
+}
+
+uses_value() {
+    mkdir -p src inc
+    printf '%s\n' "$@" '#ifndef VALUE' '#define VALUE 0' '#endif' '__global__ void k(int *p) { *p = VALUE; }' >src/k.cu
+}
+
+@test "the cache follows a header in the working folder, and each that comes to shadow it" {
+    uses_value '#include "outer.h"'
+    echo '#include "deep/inner.h"' >inc/outer.h
+    mkdir inc/deep early
+    echo '#include "v.h"' >inc/deep/inner.h
+    for header in v.h inc/v.h early/v.h inc/deep/v.h src/outer.h; do
+        follows $header -I early -I inc
+    done
+    exits 0 compile src/k.cu -o k.ptx -I early -I inc -v
+    says "from the cache"
+}
+
+@test "the cache follows absolute paths, links, __has_include and #include_next" {
+    uses_value "#include <$PWD/absolute.h>"
+    follows absolute.h
+    uses_value '#include "link/v.h"'
+    for folder in one two; do
+        ln -sfn "../$folder" src/link
+        follows $folder/v.h
+    done
+    uses_value '#include "sub/a.h"'
+    mkdir src/sub
+    printf '#if __has_include("v.h")\n#include "v.h"\n#endif\n' >src/sub/a.h
+    exits 0 compile src/k.cu -o k.ptx
+    follows src/sub/v.h
+    exits 0 compile src/k.cu -o k.ptx -v
+    says "from the cache"
+    uses_value '#include <v.h>'
+    echo '#include_next <v.h>' >inc/v.h
+    follows late/v.h -I inc --nvrtc-option -I --nvrtc-option late
+}
+
+@test "the cache follows the toolkit's headers, and what shadows those that they include" {
+    library=$(nvrtc_path)
+    mkdir -p kit/{lib,include}
+    cp "$library" kit/lib/libnvrtc.so
+    ln -s "${library%/*}"/libnvrtc-builtins.so.* kit/lib
+    export PTXRUN_NVRTC=kit
+    uses_value '#include "a.h"'
+    echo '#include "library.h"' >src/a.h
+    echo '#include <part.h>' >kit/include/library.h
+    echo '#error the toolkit comes before the working folder' >library.h
+    follows kit/include/part.h -I inc
+    follows inc/part.h -I inc
+}
+
+@test "a header named by a macro is sought beside its includer, and may hold host code" {
+    uses_value '#define QUOTE(name) #name' '#include "sub/a.h"'
+    mkdir src/sub
+    echo '#include QUOTE(b.h)' >src/sub/a.h
+    printf '#define NEXT "c.h"\n#include NEXT\nint host() { return 0; }\n' >src/sub/b.h
+    follows src/sub/c.h
+    # The same line names two files.
+    uses_value '#define NAME "one.h"' '#include "pick.h"' '#undef NAME' '#define NAME "two.h"' '#include "pick.h"'
+    echo '#include NAME' >src/pick.h
+    echo 'typedef int once;' >src/one.h
+    follows src/two.h
+}
+
+@test "comments and source lines hold in any folder" {
+    local folder
+    mkdir real
+    ln -s real link
+    for folder in größe 'a b' "it's \"here\"" 'back\slash' $'tab\there' $'\x95\x5c' link; do
+        mkdir -p "$folder"
+        printf '%s\n' '// ptxrun: --arg v=7' '__global__ void k(int *out, int v) { out[v == 7 ? 0 : 1 << 20] = v; }' >"$folder/k.cu"
+        exits 0 run "$folder/k.cu" --device cpu --size 1 --block 1 --grid 1 --print out
+        prints_exactly 7
+        exits 0 inspect "$PWD/$folder/k.cu"
+        prints "defaults: --arg v=7"
+        cd "$folder"
+        exits 0 run k.cu --device cpu --size 1 --block 1 --grid 1 --print out --no-cache
+        prints_exactly 7
+        exits 4 run k.cu --device cpu --size 1 --block 1 --grid 1 --arg v=0
+        says "ptxrun: k.cu:2: "
+        cd "$BATS_TEST_TMPDIR"
+    done
+    exits 4 run größe/k.cu --device cpu --size 1 --block 1 --grid 1 --arg v=0
+    says "ptxrun: größe/k.cu:2: "
+}
+
+@test "only a comment in live code gives defaults" {
+    cat >k.cu <<'EOF'
+#if 0
+// ptxrun: --arg a=1
+#endif
+/* 1'000
+// ptxrun: --arg b=1
+*/
+#define TEXT R"(
+// ptxrun: --arg c=1
+)"
+#ifdef FAST
+// ptxrun: --arg d=1
+#elif __CUDA_ARCH__ > 100
+// ptxrun: --arg d=2
+#else
+// ptxrun: --arg d=3
+#endif
+// Neither does this open a comment: /*
+// ptxrun: --arg e=1
+#ifndef FAST
+__global__ void k(int a, int b, int c, int d, int e) {}
+#else
+__global__ void k(long a, int b, int c, int d, int e) {}
+#endif
+EOF
+    exits 0 inspect k.cu --json
+    prints '"defaults":"--arg d=2 --arg e=1"'
+    echo 'int main() {}' >>k.cu
+    exits 0 inspect k.cu -D FAST --json
+    prints '"defaults":"--arg d=1 --arg e=1"'
+    printf '%s\n' .version\ 7.0 .target\ sm_52 .address_size\ 64 '/*' '// ptxrun: --block 1' '*/' \
+        '// ptxrun: --block 2' '.entry k() { ret; }' >k.ptx
+    exits 0 inspect k.ptx --json
+    prints '"defaults":"--block 2"'
+}
+
+@test "a crash inside NVRTC is an error like any other" {
+    { printf '__global__ void k(int *p, int n) { *p = n' && printf '+n%.0s' {1..8000} && echo '; }'; } >k.cu
+    mkdir in
+    pngtool make in/a.png 1x1 r8 0
+    ulimit -s 256
+    exits 3 compile k.cu -o k.ptx
+    says "crashed while it compiled k.cu" "ulimit -s"
+    for input in in/a.png in; do
+        exits 3 run k.cu $input --device cpu --json
+        prints '"exit_code":3' "crashed while it compiled"
+    done
 }

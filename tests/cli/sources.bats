@@ -368,3 +368,147 @@ EOF
     exits 0 run k.cu -D SCALE=255 "$ROOT/images/sample.png" --explain
     never_says "factor of 255"
 }
+
+@test "math on mixed types has nvcc's types" {
+    cat >k.cu <<'EOF'
+#include <cmath>
+#define GIVES(type, call) static_assert(sizeof(call) == sizeof(type), #call)
+GIVES(double, pow(1.f, 1 / 2.2)); GIVES(double, pow(2, 3)); GIVES(double, pow(1.f, 2));
+GIVES(double, std::pow(2u, 1.f)); GIVES(float, pow(1.f, 2.f)); GIVES(float, std::pow(1.f, 2.f));
+GIVES(double, sqrt(2)); GIVES(float, sqrt(2.f)); GIVES(double, floor('a')); GIVES(long, lround(1));
+GIVES(double, fmax(1.f, 0)); GIVES(double, fmod(1.f, 2.)); GIVES(double, atan2(1, 2));
+GIVES(double, fma(1.f, 1.f, 1)); GIVES(double, ldexp(1, 2)); GIVES(float, ldexp(1.f, 2));
+__device__ float2 pow(float2 a, float b) { return {pow(a.x, b), 0}; }
+__global__ void k(int *out) {
+    unsigned char level = 64 + threadIdx.x;
+    out[0] = 255 * pow(level / 255.f, 1 / 2.2), out[1] = pow(level, 2) + .5, out[2] = hypot(3, level / 16) + .5;
+    out[3] = pow(make_float2(2, 0), 3).x + .5f, out[4] = fmax(0.f, 16777217);
+}
+EOF
+    ! command -v nvcc >/dev/null || nvcc -ptx --expt-relaxed-constexpr k.cu -o oracle.ptx
+    on_each_nvrtc gives k.cu '136 4096 5 8 16777217'
+    says_nothing
+    cat >k.cu <<'EOF'
+template <class T> __device__ T round(T a) { return a + 1; }
+__global__ void k(int *out, int pow = 0) { *out = round(3) + pow; }
+EOF
+    exits 0 run k.cu --device cpu --size 1 --block 1 --grid 1 --arg pow=10 --print out
+    prints_exactly 14
+    echo '__global__ void k(int *out) { *out = pow(out, 2); }' >k.cu
+    exits 3 compile k.cu -o k.ptx
+    says 'function "pow"'
+}
+
+@test "C++ that nvcc takes and NVRTC alone does not" {
+    cat >k.cu <<'EOF'
+#include <thrust/extrema.h>
+#include <thrust/swap.h>
+__global__ void k(int *out) {
+    auto twice = [](auto a) { return a + a; };
+    auto next = [=] __host__ __device__ (int a) { return a + 1; };
+    struct Local { int get() const { return 5; } };
+    register int größe = twice(3), σ = next(Local().get() + 1);
+    int bits = __builtin_popcount(σ);
+    thrust::swap(größe, σ);
+    out[0] = größe, out[1] = thrust::max(σ, bits), out[2] = bits;
+    unsigned __int128 wide = ~0ull - threadIdx.x;
+    out[3] = wide * 9 >> 64;
+}
+EOF
+    on_each_nvrtc gives k.cu '7 6 3 8'
+    says_nothing
+    # A generic lambda does not make the host's variables the device's.
+    printf 'int gain = 2;\n__global__ void k(int *p) { *p = [](auto a) { return a; }(gain); }\n' >k.cu
+    exits 3 compile k.cu -o k.ptx
+    says "'gain', which is host code"
+}
+
+@test "CUB's block and warp parts come with its whole header" {
+    contains "$(ptxrun doctor)" /include || skip "there are no CUDA headers"
+    cat >k.cu <<'EOF'
+#include <cub/cub.cuh>
+__global__ void k(int *out) {
+    __shared__ cub::BlockReduce<int, 64>::TempStorage block;
+    __shared__ cub::WarpScan<int>::TempStorage warps[2];
+    int sum = cub::BlockReduce<int, 64>(block).Sum(threadIdx.x), so_far;
+    cub::WarpScan<int>(warps[threadIdx.x / 32]).InclusiveSum(2, so_far);
+    if (threadIdx.x == 0) out[0] = sum;
+    if (threadIdx.x == 41) out[1] = so_far;
+}
+void host(int *p) { size_t n; cub::DeviceReduce::Sum(nullptr, n, p, p, 1); }
+EOF
+    exits 0 run k.cu --device cpu --block 64 --grid 1 --arg out.size=2x1 --arg out.format=r32i --print out
+    equal "$(xargs <<<"$output")" '2016 20'
+    says_nothing
+}
+
+@test "thrust::complex agrees with Python's cmath" {
+    needs_command python3
+    functions="sqrt exp log log10 sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh"
+    read -ra sums <<<"z*z+2 1-z/w 2.5/z z*3-w $(for f in $functions; do printf '%s(z) %s(w) ' "$f" "$f"; done) pow(z,w) pow(w,3) pow(2,z)"
+    {
+        echo '#include <thrust/complex.h>'
+        echo '__global__ void k(int *out) { thrust::complex<double> z(.5, -1.25), w = -2; w += thrust::complex<float>(0, .75f);'
+        echo 'auto put = [&](thrust::complex<double> v) { *out++ = lround(v.real() * 1e6); *out++ = lround(v.imag() * 1e6); };'
+        printf 'put(%s);\n' "${sums[@]}" 'abs(z)' 'thrust::polar(2., arg(z))'
+        echo '}'
+    } >k.cu
+    gives k.cu "$(python3 -c 'import sys
+from cmath import *
+z, w = .5 - 1.25j, -2 + .75j
+print(*(round(p * 1e6) for v in map(eval, sys.argv[1:]) for p in (v.real, v.imag)))' "${sums[@]}" 'abs(z)' 'rect(2, phase(z))')"
+    says_nothing
+}
+
+@test "what cannot compile gets its true reason" {
+    refused() {
+        exits 3 compile k.cu -o k.cubin
+        says "$@"
+    }
+    printf 'template <class T> concept Wide = sizeof(T) > 1;\ntemplate <Wide T> __device__ T f(T a) { return a; }\n' >k.cu
+    echo '__global__ void k(int *out) { *out = f(3); }' >>k.cu
+    refused "'concept' at k.cu:1 is C++20" "--nvrtc-option -std=c++20"
+    gives k.cu 3 --nvrtc-option -std=c++20
+    printf 'consteval int three() { return 3; }\n__global__ void k(int *out) { *out = three(); }\n' >k.cu
+    refused "'consteval' at k.cu:1 is C++20"
+    echo 'texture<uchar3, 2> t; __global__ void k(uchar3 *out) { *out = tex2D(t, 0, 0); }' >k.cu
+    on_each_nvrtc refused "never 3" uchar4
+    exits 3 inspect k.cu
+    says "never 3"
+    echo '__global__ void k(float3 *out, cudaTextureObject_t t) { *out = tex2D<float3>(t, 0, 0); }' >k.cu
+    refused "never 3"
+    echo 'texture<uchar3, 2> t; __global__ void k(uchar4 *out) { *out = tex2Dgather(t, 0, 0); }' >k.cu
+    exits 0 compile k.cu -o k.cubin
+    printf '__global__ void inner() {}\n__global__ void k() { inner<<<1, 1>>>(); }\n' >k.cu
+    on_each_nvrtc refused "dynamic parallelism" --then
+    printf '__global__ void k(int *out) {\n  *out = 3 – 1; // é\n}\n' >k.cu
+    refused "k.cu:2 has the character U+2013"
+    printf '__global__ void k() { printf(“hi”); }\n' >k.cu
+    refused "U+201C"
+}
+
+@test "spaces pasted from a web page are spaces, except in a string" {
+    printf '%b\n' '\xc2\xa0#include\xc2\xa0<stdint.h>' '#define TWICE(a) \\ \xc2\xa0' '(2 * a)' \
+        '//\xc2\xa0ptxrun:\xc2\xa0--arg\xc2\xa0v=4' '__global__\xe3\x80\x80void k(int *out, int\xe2\x80\x89v) {' \
+        '\xa0\xef\xbb\xbfout[0] = TW\xe2\x80\x8bICE(v), out[1] = uint8_t(sizeof "\xc2\xa0"); }' >k.cu
+    on_each_nvrtc gives k.cu '8 3'
+    says_nothing
+}
+
+@test "a comment that ends in a backslash's byte never takes a line unseen" {
+    source_with() { printf '__global__ void k(int *out) {\n*out = 1; // %b\n*out = 2;\n}\n' "$1" >k.cu; }
+    # In Shift-JIS, and in Big5.
+    for comment in '\x89\xc2\x94\x5c' '\xa6\xa8\xa5\x5c'; do
+        source_with "$comment"
+        gives k.cu 2
+        says "k.cu:2: the comment ends in a double-byte character"
+    done
+    for comment in 'C:\x5c' 'größ\x5c'; do
+        source_with "$comment"
+        gives k.cu 1
+        says "warning: k.cu:2: the comment ends in a backslash"
+    done
+    source_with '#define OLD \x5c'
+    gives k.cu 1
+    says_nothing
+}

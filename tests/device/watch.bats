@@ -157,3 +157,69 @@ arguments() {
     exits 2 watch invert in.png --diff diff.png
     says "nothing to compare"
 }
+
+# Whole, so that no run sees it half written.
+step() {
+    mkdir -p "$(dirname "$1")"
+    echo "#define STEP $2" >new.h
+    mv new.h "$1"
+}
+
+@test "it follows a header wherever it was found, and what shadows or uncovers it" {
+    mkdir src inc
+    adder 'out[I] = in[I] + STEP' src/k.cu
+    echo '#include "value.h"' >inc/step.h
+    pngtool make in.png 1x1 r8 0
+    step value.h 1
+    start src/k.cu in.png -o out.png -I early -I inc
+    next "[1] start: compile"
+    local value=1 header
+    for header in value.h inc/value.h early/step.h; do
+        step $header $((++value))
+        next "$header: compile"
+        holds out.png $value
+    done
+    rm early/step.h
+    next "early/step.h: compile"
+    holds out.png 3
+    step other.h 9
+    ln -s ../other.h link.h
+    mv link.h inc/value.h
+    next "inc/value.h: compile"
+    holds out.png 9
+}
+
+@test "it follows a header that a macro or an option names" {
+    adder 'out[I] = in[I] + STEP + MORE'
+    echo '#include NAME' >step.h
+    echo '#define MORE 0' >first.h
+    step named.h 1
+    pngtool make in.png 1x1 r8 0
+    start k.cu in.png -o out.png -D 'NAME="named.h"' --nvrtc-option "--pre-include=$PWD/first.h"
+    next "[1] start: compile"
+    step named.h 2
+    next "[2] named.h: compile"
+    echo '#define MORE 10' >first.h
+    next "first.h: compile"
+    holds out.png 12
+    step größe.h 3
+    printf '#define OTHER "größe.h"\n#include OTHER\n' >new.h
+    mv new.h step.h
+    next "step.h: compile"
+    step größe.h 4
+    next "größe.h: compile"
+    holds out.png 14
+}
+
+@test "it outlives a crash inside NVRTC" {
+    adder "out[I] = in[I] $(printf '+n%.0s' {1..8000})"
+    touch step.h
+    pngtool make in.png 1x1 r8 0
+    ulimit -s 256
+    start k.cu in.png -o out.png --json
+    next '"exit_code":3,"run":1' "crashed while it compiled k.cu"
+    adder 'out[I] = in[I] + 5' new.cu
+    mv new.cu k.cu
+    next '"ok":true,"exit_code":0,"run":2'
+    holds out.png 5
+}

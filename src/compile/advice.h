@@ -1,0 +1,7 @@
+// The true reasons for failures that the compiler's own first error does not give.
+#pragma once
+
+#include "compile/build.h"
+
+// If the raw log shows one of them, puts it in place of whatever `err` holds.
+void advice_give(Arena *arena, const Build *build, const char *log, Error *err);

@@ -1,0 +1,78 @@
+#include "compile/comments.h"
+
+#include <string.h>
+
+#define WORD "ptxrun:"
+
+static bool has_word(const char *start, const char *end) {
+    return memmem(start, (size_t)(end - start), WORD, strlen(WORD));
+}
+
+static bool may_have_comments(const SourceFile *file) {
+    return file->kind == SOURCE_USER && strstr(file->text, WORD);
+}
+
+static bool directive_is(Lexeme lexeme, const char *names) {
+    Lexer inside = lexer_inside(lexeme);
+    return lexeme.kind == LEXEME_DIRECTIVE && lexeme_is(lexer_next(&inside), names);
+}
+
+static bool has_conditional_comment(const char *text) {
+    Lexer lexer = lexer_start(text);
+    for (ptrdiff_t depth = 0; *lexer.at;) {
+        const char *gap = lexer.at;
+        Lexeme next = lexer_next(&lexer);
+        if (depth > 0 && has_word(gap, next.text))
+            return true;
+        depth += directive_is(next, "if ifdef ifndef") - directive_is(next, "endif");
+    }
+    return false;
+}
+
+bool comments_are_conditional(const Sources *sources) {
+    VEC_EACH (file, &sources->files)
+        if (may_have_comments(file) && has_conditional_comment(file->text))
+            return true;
+    return false;
+}
+
+typedef struct {
+    Arena *arena;
+    Edits *edits;
+    size_t file;
+    const char *text;
+} Sifter;
+
+// Blanks each `word` between two places.
+static void blank_each(const Sifter *s, const char *word, const char *at, const char *end) {
+    for (; (at = memmem(at, (size_t)(end - at), word, strlen(word))); at++) {
+        size_t start = (size_t)(at - s->text);
+        VEC_ADD(s->arena, s->edits, (Edit){s->file, start, start + strlen(word), NULL});
+    }
+}
+
+// A kernel in a branch that is not taken still ends the reach of the comments above it, unless
+// the #else is taken: its kernel is then another version of the same.
+static void sift(const Sifter *s, const Survey *survey) {
+    Lexer lexer = lexer_start(s->text);
+    const char *dead_from = NULL;
+    while (*lexer.at) {
+        const char *gap = lexer.at;
+        Lexeme next = lexer_next(&lexer);
+        blank_each(s, WORD, dead_from ? gap : next.text, lexer.at);
+        if (!survey || next.kind != LEXEME_DIRECTIVE || !directive_is_conditional(next))
+            continue;
+        bool taken = survey_reaches(survey, s->file, (size_t)(lexer.at - s->text));
+        if (taken && dead_from && !directive_is(next, "endif"))
+            blank_each(s, "__global__", dead_from, next.text);
+        dead_from = taken ? NULL : dead_from ? dead_from : lexer.at;
+    }
+}
+
+Sources comments_keep_live(Arena *arena, const Sources *sources, const Survey *survey) {
+    Edits edits = {0};
+    for (size_t i = 0; i < sources->files.count; i++)
+        if (may_have_comments(&sources->files.items[i]))
+            sift(&(Sifter){arena, &edits, i, sources->files.items[i].text}, survey);
+    return sources_edited(arena, sources, &edits);
+}
