@@ -73,12 +73,13 @@ static Strings options_for(const Passes *p, bool debug) {
     Target target = p->target;
     Strings options = {0};
     bool chose_architecture = false, chose_debug = false, chose_standard = false;
-    bool chose_int128 = false;
+    bool chose_int128 = false, chose_no_cache = false;
     VEC_EACH (option, &build->flags->nvrtc_options) {
         chose_architecture |= is_architecture(*option);
         chose_debug |= string_in(*option, "-G --device-debug");
         chose_standard |= string_starts(*option, "-std") || string_starts(*option, "--std");
         chose_int128 |= string_ends(*option, "-device-int128");
+        chose_no_cache |= string_ends(*option, "-no-cache");
         // Optimising a debug build would drop its declarations.
         if (!debug || !(string_starts(*option, "-dopt") || string_starts(*option, "--dopt")))
             VEC_ADD(arena, &options, *option);
@@ -91,8 +92,12 @@ static Strings options_for(const Passes *p, bool debug) {
         VEC_ADD(arena, &options, debug ? "-G" : "-lineinfo");
     if (!chose_standard)
         VEC_ADD(arena, &options, "-std=c++17");
-    if (!chose_int128 && 100 * p->nvrtc->major + p->nvrtc->minor >= 1105)
+    int version = 100 * p->nvrtc->major + p->nvrtc->minor;
+    if (!chose_int128 && version >= 1105)
         VEC_ADD(arena, &options, "--device-int128");
+    // For a cache of its own, NVRTC would start the driver in each of its processes.
+    if (!chose_no_cache && version >= 1209)
+        VEC_ADD(arena, &options, "--no-cache");
     // libcu++ declares int64_t itself, as long long, and the stand-ins must agree with it.
     VEC_ADD(arena, &options,
             build->sources.uses_libcudacxx ? "-D__PTXRUN_LONG=long long" : "-D__PTXRUN_LONG=long");
@@ -110,20 +115,27 @@ static Strings options_for(const Passes *p, bool debug) {
     return options;
 }
 
-// The length of the quoted path's spelling of `prefix`, or 0 if it starts otherwise. PTX escapes
-// quotes and backslashes, and gives other bytes in octal.
+// PTX escapes a path as C does, with three octal digits for most bytes.
+static int take_byte(const char **at) {
+    static const char letters[] = "bfnrt", controls[] = "\b\f\n\r\t";
+    int c = (unsigned char)*(*at)++;
+    if (c != '\\')
+        return c;
+    const char *rest = *at, *letter = *rest ? strchr(letters, *rest) : NULL;
+    bool is_octal = strspn(rest, "01234567") >= 3;
+    *at += is_octal ? 3 : 1;
+    if (is_octal)
+        return (rest[0] - '0') << 6 | (rest[1] - '0') << 3 | (rest[2] - '0');
+    return (unsigned char)(letter ? controls[letter - letters] : *rest);
+}
+
+// The length of the quoted path's spelling of `prefix`, or 0 if it starts otherwise.
 static size_t spelt_length(const char *quoted, const char *prefix) {
     const char *at = quoted;
     for (; *prefix; prefix++) {
-        bool is_octal = at[0] == '\\' && strspn(at + 1, "01234567") >= 3;
-        size_t length = is_octal ? 4 : at[0] == '\\' ? 2 : 1;
-        char c = is_octal ? (char)((at[1] - '0') << 6 | (at[2] - '0') << 3 | (at[3] - '0'))
-                          : at[length - 1];
-        const char *escapes = "b\bf\fn\nr\rt\t", *escape = length == 2 ? strchr(escapes, c) : NULL;
-        bool stands_in = c == '?' && (unsigned char)*prefix < ' ';
-        if (!c || ((escape ? escape[1] : c) != *prefix && !stands_in))
+        int wanted = (unsigned char)*prefix, c = take_byte(&at);
+        if (c != wanted && !(c == '?' && wanted < ' '))
             return 0;
-        at += length;
     }
     return (size_t)(at - quoted);
 }

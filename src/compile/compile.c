@@ -125,7 +125,7 @@ static bool compile_with_other(Arena *arena, Build *build, const char *path, con
 static bool compile_source(Arena *arena, Build *build, const char *path, const char *text,
                            Notes *notes, Program *program, Error *err) {
     const Sources *sources = &build->sources;
-    Compiled compiled;
+    Compiled compiled = {0};
     bool ok = compile_with_toolkit(arena, build, path, text, notes, &compiled, err) ||
               (build->is_card_too_old &&
                compile_with_other(arena, build, path, text, notes, &compiled, err));

@@ -83,7 +83,7 @@ static void serve(const Toolkit *toolkit) {
         NvrtcJob job = {0};
         NvrtcReply reply = opened;
         goes_on = nvrtc_job_carry(&(Channel){STDIN_FILENO, &arena}, &job);
-        if (goes_on && is_open && *job.name &&
+        if (goes_on && is_open && !string_is(job.name, "") &&
             !nvrtc_library_compile(&arena, &opened.nvrtc, &job, &reply.output, &reply.err))
             reply.output = (NvrtcOutput){0};
         goes_on = goes_on && nvrtc_reply_carry(&(Channel){STDIN_FILENO, NULL}, &reply);

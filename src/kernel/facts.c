@@ -117,7 +117,8 @@ static const char *without_nested_comments(Arena *arena, const char *text) {
     for (char *at = copy.data; at && *(at += strcspn(at, "/\"'"));) {
         if (string_starts(at, "/*")) {
             for (at += 2; *at && !string_starts(at, "*/"); at++)
-                *at = *at == '/' ? '|' : *at;
+                if (*at == '/')
+                    *at = '|';
             at += *at ? 2 : 0;
         } else if (*at == '/') {
             at += at[1] == '/' ? strcspn(at, "\n") : 1;

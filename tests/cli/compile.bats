@@ -162,6 +162,7 @@ nvrtc_path() {
         says "k.cu:2: warning"
     done
     contains "$(cat miss.*)" libnvrtc
+    lacks "$(cat miss.*)" libcuda.so
     lacks "$(cat hit.*)" libnvrtc
 }
 
