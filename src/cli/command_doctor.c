@@ -93,10 +93,27 @@ static void say_what_runs(Checkup *c, const GpuSurvey *survey, const Device *gpu
         add_line(c, "", "without it, PTX, binaries and the built-in kernels still run");
 }
 
+static bool knows(const Nvrtc *nvrtc, const Device *gpu) {
+    return gpu->architecture >= (uint32_t)nvrtc->architectures[0];
+}
+
+// As a compilation does, when the first NVRTC has dropped the card.
+static bool find_older_nvrtc(Checkup *c, const Toolkit *first, const Device *gpu) {
+    Toolkits others = toolkit_others(&c->cli->arena, first);
+    VEC_EACH (other, &others) {
+        Nvrtc nvrtc;
+        if (nvrtc_open(&c->cli->arena, other, &nvrtc, &(Error){0}) && knows(&nvrtc, gpu)) {
+            add_line(c, "", "for %s, which is older: %s", gpu->id, nvrtc.description);
+            return true;
+        }
+    }
+    return false;
+}
+
 // Only the default card decides the exit code: another may be there just for a display.
 static void check_cards(Checkup *c, const GpuSurvey *survey, const Nvrtc *nvrtc) {
     VEC_EACH (gpu, &survey->devices) {
-        if (gpu->architecture >= (uint32_t)nvrtc->architectures[0])
+        if (knows(nvrtc, gpu) || find_older_nvrtc(c, nvrtc->toolkit, gpu))
             continue;
         Error problem = {0};
         int older = gpu->architecture >= 50 ? 12 : 11;

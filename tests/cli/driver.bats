@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2030,SC2031 # each test sets its own environment
 # Each driver call fails in turn, in tests/libraries/stand_in_driver.c. The sanitized build also
 # finds leaks on the heap here, since they change the exit code.
 
@@ -224,6 +225,9 @@ reserves() {
 }
 
 @test "doctor says when NVRTC cannot compile for the card, and what still runs" {
+    # Naming it keeps any other from being tried.
+    PTXRUN_NVRTC=$(ptxrun doctor --json | sed -n 's/.*"nvrtc":{[^}]*"path":"\([^"]*\)".*/\1/p')
+    export PTXRUN_NVRTC
     exits 0 doctor
     oldest=$(sed -n 's/.*compiles for sm_\([0-9]*\) to.*/\1/p' <<<"$output")
     STAND_IN_CARD=$oldest exits 0 doctor --json
@@ -234,7 +238,20 @@ reserves() {
     for card in 52 61 70; do
         STAND_IN_CARD=$card exits 5 doctor
         prints "it is sm_$card" nvidia-cuda-nvrtc-cu12 "the built-in kernels still run"
+        STAND_IN_CARD=$card exits 0 copy in.png out.png
+        STAND_IN_CARD=$card exits 5 run heap.cu --size 4x1 -o out.npy
     done
+}
+
+@test "doctor is content where a second NVRTC knows the card" {
+    [[ -d $ROOT/.deps/nvrtc-newest && -d $ROOT/.deps/nvrtc-11.8 ]] || skip "nvrtc-newest or nvrtc-11.8 is missing"
+    cp "$(command -v ptxrun)" .
+    PATH=$PWD:$PATH
+    unset PTXRUN_NVRTC
+    export CUDA_HOME=$ROOT/.deps/nvrtc-newest VIRTUAL_ENV=$ROOT/.deps/nvrtc-11.8
+    STAND_IN_CARD=61 exits 0 doctor
+    prints "for gpu:0, which is older: NVRTC 11.8"
+    STAND_IN_CARD=61 exits 0 run heap.cu --size 4x1 -o out.npy
 }
 
 @test "doctor promises the built-in kernels only on a driver that reads their PTX" {
