@@ -2,26 +2,10 @@
 #include "base/output.h"
 #include "cli/cli.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 // The oldest that NVRTC 13 knows, so the PTX loads on the most cards.
 enum { PORTABLE_ARCHITECTURE = 75 };
-
-static bool read_architecture(const char *text, Target *target, Error *err) {
-    const char *digits = string_starts(text, "sm_")        ? text + 3
-                         : string_starts(text, "compute_") ? text + 8
-                                                           : text;
-    char *end;
-    unsigned long number = strtoul(digits, &end, 10);
-    if (!char_is_digit(*digits) || number < 10 || number > 999 || (*end && !string_in(end, "a f")))
-        return FAIL(err, STATUS_USAGE,
-                    "--arch '%s' is not an architecture" REMEDY "write it as in --arch sm_90",
-                    text);
-    target->architecture = (uint32_t)number;
-    target->suffix = *end ? end : NULL;
-    return true;
-}
 
 static bool choose_output(const Cli *cli, const char **path, Error *err) {
     if (cli->results.count != 1)
@@ -52,7 +36,7 @@ static bool run(Cli *cli, Error *err) {
     KernelSpec spec = kernel_spec_parse(arena, cli->operands.items[0]);
     Program program;
     Kernel kernel;
-    if ((cli->architecture && !read_architecture(cli->architecture, &target, err)) ||
+    if ((cli->architecture && !target_choose(&target, cli->architecture, err)) ||
         !program_load(arena, spec.file, &(Strings){&spec.name, kernel_spec_is_instance(spec), 0},
                       &cli->chain.stages.items->flags, target, &cli->notes, &program, err))
         return false;

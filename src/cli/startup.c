@@ -97,6 +97,8 @@ bool startup_gpu(Cli *cli, const char *why, Error *err) {
 }
 
 bool startup_compile(Cli *cli, Chain *chain, Error *err) {
+    VEC_EACH (stage, &chain->stages)
+        stage->flags.architecture = cli->architecture;
     if (!chain_compile(&cli->arena, chain, &cli->notes, err))
         return false;
     VEC_EACH (stage, &chain->stages)

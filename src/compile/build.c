@@ -125,7 +125,7 @@ static int take_byte(const char **at) {
     bool is_octal = strspn(rest, "01234567") >= 3;
     *at += is_octal ? 3 : 1;
     if (is_octal)
-        return (rest[0] - '0') << 6 | (rest[1] - '0') << 3 | (rest[2] - '0');
+        return (rest[0] - '0') * 64 + (rest[1] - '0') * 8 + (rest[2] - '0');
     return (unsigned char)(letter ? controls[letter - letters] : *rest);
 }
 

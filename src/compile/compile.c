@@ -7,6 +7,7 @@
 #include "compile/templates.h"
 #include "kernel/binary.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 KernelSpec kernel_spec_parse(Arena *arena, const char *text) {
@@ -25,6 +26,24 @@ KernelSpec kernel_spec_parse(Arena *arena, const char *text) {
 
 bool kernel_spec_is_instance(KernelSpec spec) {
     return spec.name && strchr(spec.name, '<') && !strchr(spec.name, '(');
+}
+
+bool target_choose(Target *target, const char *text, Error *err) {
+    const char *digits = string_starts(text, "sm_")        ? text + 3
+                         : string_starts(text, "compute_") ? text + 8
+                                                           : text;
+    char *end;
+    unsigned long number = strtoul(digits, &end, 10);
+    if (!char_is_digit(*digits) || number < 10 || number > 999 || (*end && !string_in(end, "a f")))
+        return FAIL(err, STATUS_USAGE,
+                    "--arch '%s' is not an architecture" REMEDY "write it as in --arch sm_90",
+                    text);
+    // A card can take another architecture's PTX, but not its machine code.
+    target->want_cubin &= target->exact || number == target->architecture;
+    target->exact = true;
+    target->architecture = (uint32_t)number;
+    target->suffix = *end ? end : NULL;
+    return true;
 }
 
 // What the option at `*at` gives, if it is one of the two `names`: after "=", a space or nothing,
@@ -112,12 +131,12 @@ static bool compile_with_other(Arena *arena, Build *build, const char *path, con
         Error problem = {0};
         again.toolkit = *other;
         again.is_card_too_old = false;
-        if (!compile_with_toolkit(arena, &again, path, text, notes, compiled, &problem) &&
-            problem.status == STATUS_SYSTEM)
+        bool ok = compile_with_toolkit(arena, &again, path, text, notes, compiled, &problem);
+        if (!ok && problem.status == STATUS_SYSTEM)
             continue;
         *build = again;
         *err = problem;
-        return err->status == STATUS_OK;
+        return ok;
     }
     return false;
 }
@@ -125,7 +144,7 @@ static bool compile_with_other(Arena *arena, Build *build, const char *path, con
 static bool compile_source(Arena *arena, Build *build, const char *path, const char *text,
                            Notes *notes, Program *program, Error *err) {
     const Sources *sources = &build->sources;
-    Compiled compiled = {0};
+    Compiled compiled;
     bool ok = compile_with_toolkit(arena, build, path, text, notes, &compiled, err) ||
               (build->is_card_too_old &&
                compile_with_other(arena, build, path, text, notes, &compiled, err));
@@ -216,6 +235,8 @@ bool program_load(Arena *arena, const char *file, const Strings *instances,
                   const CompilerFlags *flags, Target target, Notes *notes, Program *program,
                   Error *err) {
     *program = (Program){.name = file};
+    if (flags->architecture && !target_choose(&target, flags->architecture, err))
+        return false;
     Build build = {.flags = flags, .target = target, .instances = *instances};
     bool ok;
     if (builtin_source(arena, file))

@@ -11,6 +11,7 @@ typedef struct {
 
 typedef struct {
     Strings defines, include_folders, nvrtc_options;
+    const char *architecture; // to use in place of the device's, or NULL
 } CompilerFlags;
 
 typedef struct {
@@ -23,6 +24,9 @@ typedef struct {
 
 // What the CPU device and `compile` aim at unless told otherwise.
 enum { DEFAULT_ARCHITECTURE = 90 };
+
+// Aims at what --arch gives, such as "sm_90a".
+MUST_USE bool target_choose(Target *target, const char *text, Error *err);
 
 // Splits FILE[:NAME]. A file whose own name has a colon is taken whole.
 KernelSpec kernel_spec_parse(Arena *arena, const char *text);
