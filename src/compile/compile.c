@@ -115,7 +115,11 @@ static bool compile_with_toolkit(Arena *arena, Build *build, const char *path, c
     VEC_EACH (folder, &build->flags->include_folders) {
         if (!file_is_folder(*folder))
             notes_add(notes, NOTE_WARNING, "-I %s: there is no such folder", *folder);
-        VEC_ADD(arena, &sources->user_folders, *folder);
+        // Build scripts name the toolkit's own folders, whose headers must not displace the
+        // stand-ins.
+        const Strings *own = &build->toolkit.includes;
+        if (string_index(path_resolve(arena, *folder), own->items, own->count) < 0)
+            VEC_ADD(arena, &sources->user_folders, *folder);
     }
     note_search_options(arena, &build->flags->nvrtc_options, sources);
     return sources_gather(arena, path, text, sources, err) &&

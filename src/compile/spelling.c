@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { MAX_NOTES = 20 };
+
 typedef struct {
     const char *path, *at;
     uint32_t line;
@@ -11,6 +13,7 @@ typedef struct {
     bool after_bracket;
     Text out;
     Notes *notes;
+    size_t note_count;
 } Speller;
 
 uint32_t character_at(const char *at, size_t *length) {
@@ -70,6 +73,11 @@ static bool ends_in_double_byte(const char *line, const char *backslash) {
     return !is_utf8 && (uint8_t)backslash[-1] > 0x80;
 }
 
+static void note(Speller *s, NoteLevel level, const char *text) {
+    if (s->note_count++ < MAX_NOTES)
+        notes_add(s->notes, level, "%s:%u: the comment ends in %s", s->path, s->line, text);
+}
+
 static void read_line_comment(Speller *s) {
     const char *start = s->at, *end = strchrnul(start, '\n');
     // A macro that is commented out is meant to take its next lines along.
@@ -79,18 +87,15 @@ static void read_line_comment(Speller *s) {
         bool next_is_code = *next && *next != '\n' && !string_starts(next, "//");
         if (ends_in_double_byte(s->at, end - 1)) {
             if (next_is_code)
-                notes_add(s->notes, NOTE_NOTICE,
-                          "%s:%u: the comment ends in a double-byte character, not a backslash: "
-                          "the next line is compiled, though gcc would drop it",
-                          s->path, s->line);
+                note(s, NOTE_NOTICE,
+                     "a double-byte character, not a backslash: the next line is compiled, though "
+                     "gcc would drop it");
             respell_to(s, end - 1, false);
             s->at = end;
             return;
         }
         if (next_is_code && !is_macro)
-            notes_add(s->notes, NOTE_WARNING,
-                      "%s:%u: the comment ends in a backslash, so the next line is part of it",
-                      s->path, s->line);
+            note(s, NOTE_WARNING, "a backslash, so the next line is part of it");
         respell_to(s, end + 1, false);
     }
     respell_to(s, end, false);

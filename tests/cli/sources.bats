@@ -437,7 +437,9 @@ __global__ void k(int *out) {
 }
 void host(int *p) { size_t n; cub::DeviceReduce::Sum(nullptr, n, p, p, 1); }
 EOF
-    exits 0 run k.cu --device cpu --block 64 --grid 1 --arg out.size=2x1 --arg out.format=r32i --print out
+    # Build scripts name the toolkit's folders.
+    read -ra folders <<<"$(ptxrun doctor | grep -o '/.*/include\(/cccl\)\?$' | sed 's/^/-I /' | xargs)"
+    exits 0 run k.cu "${folders[@]}" --device cpu --block 64 --grid 1 --arg out.size=2x1 --arg out.format=r32i --print out
     equal "$(xargs <<<"$output")" '2016 20'
     says_nothing
 }
