@@ -30,7 +30,13 @@ void present_stages(Cli *cli, const Run *run, bool launched) {
             json_open_object(json, NULL);
             json_string(json, "subject", choice->subject);
             json_string(json, "choice", choice->choice);
-            json_string(json, "reason", choice->reason);
+            json_string(json, "reason", choice_reason(&cli->arena, choice));
+            json_open_object(json, "sources");
+            for (Property each = 0; each < PROPERTY_COUNT; each++)
+                if (choice->claims[each].reason)
+                    json_string(json, property_names[each],
+                                source_names[choice->claims[each].source]);
+            json_close_object(json);
             json_close_object(json);
         }
         json_close_array(json);
@@ -49,7 +55,8 @@ void present_explanation(Cli *cli, const Run *run) {
         VEC_EACH (choice, &plan->choices) {
             VEC_ADD(&cli->arena, &cells, choice->subject);
             VEC_ADD(&cli->arena, &cells,
-                    arena_printf(&cli->arena, "%s  (%s)", choice->choice, choice->reason));
+                    arena_printf(&cli->arena, "%s  (%s)", choice->choice,
+                                 choice_reason(&cli->arena, choice)));
         }
         report_table(&cli->out, "  ", &cells, 2);
     }

@@ -1,6 +1,7 @@
 #include "kernel/flow.h"
 
 #include "base/checked.h"
+#include "kernel/pattern.h"
 #include "kernel/tracer.h"
 
 #include <string.h>
@@ -176,16 +177,19 @@ static void trace_call(Tracer *t, const PtxInstruction *instruction) {
     }
 }
 
-// A flag that is one constant or another depends on nothing, whatever chose between them.
-static bool may_be_bound(const AtomSet *depends) {
-    return atoms_have_index(depends) || !memcmp(depends, &(AtomSet){0}, sizeof *depends);
+static bool jumps_back(const PtxFunction *function, size_t index) {
+    const PtxInstruction *jump = &function->instructions.items[index];
+    return index < function->instructions.count && ptx_is(jump, "bra") && jump->operand_count &&
+           jump->operands[0].kind == OPERAND_LABEL && jump->operands[0].label->instruction <= index;
 }
 
 static void trace_instruction(Tracer *t, const PtxInstruction *instruction) {
+    const PtxFunction *function = t->frame->function;
+    size_t index = (size_t)(instruction - function->instructions.items);
     const Value *guard =
         instruction->guarded ? t->frame->registers[instruction->guard].value : NULL;
-    if (t->step && guard)
-        t->step->guard_may_bound = may_be_bound(&guard->depends);
+    if (guard && (jumps_back(function, index) || jumps_back(function, index + 1)))
+        atoms_merge(&t->end_loops, &guard->depends);
     if (ptx_is(instruction, "ld ldu st atom red") ||
         (ptx_is(instruction, "cp") && instruction->operand_count > 2))
         tracer_access_memory(t, instruction);
@@ -218,7 +222,6 @@ static void walk_function(Tracer *t, const PtxFunction *function) {
         t->block++;
         for (size_t i = 0; i < count && t->budget; i++, t->budget--) {
             t->block += starts_block[i];
-            t->step = t->depth || walk ? NULL : &t->steps[i];
             t->effect = t->depth ? t->effect : &t->effects[i];
             trace_instruction(t, &function->instructions.items[i]);
             t->budget += !t->budget;
@@ -239,11 +242,11 @@ bool flow_trace(Arena *arena, Signature *signature, Error *err) {
     t.cells = arena_array(&t.scratch, module->variables.count, sizeof *t.cells);
     t.running = arena_array(&t.scratch, module->functions.count, sizeof *t.running);
     t.effects = arena_array(&t.scratch, kernel->instructions.count, sizeof *t.effects);
-    signature->steps = t.steps = arena_array(arena, kernel->instructions.count, sizeof *t.steps);
-    if (t.cells && t.running && t.effects && t.steps) {
+    if (t.cells && t.running && t.effects) {
         walk_function(&t, kernel);
         tracer_find_guards(&t);
         tracer_narrow_blocks(&t);
+        pattern_gather(signature, &t.meet_index, &t.end_loops);
     }
     bool ok = arena_check(&t.scratch, err) && arena_check(arena, err);
     arena_free(&t.scratch);

@@ -169,8 +169,6 @@ static void note_tile(Tracer *t, const PtxVariable *tile, const Value *address) 
 
 static void access_pointers(Tracer *t, const Access *access, const PtxOperand *stored) {
     tracer_claim_pointer(t, &access->address);
-    if (t->step)
-        t->step->address = tracer_keep(t, &access->address.poly);
     for (Atom atom = ATOM_SLOT; slot_of(t, atom); atom++)
         if (slot_of(t, atom)->kind == SLOT_POINTER && atoms_have(&access->address.depends, atom))
             record(t, slot_of(t, atom), access, moved_format(t, access->instruction, stored));

@@ -62,17 +62,9 @@ static bool compute_poly(const PtxInstruction *instruction, const Value *in, siz
 }
 
 static void note_comparison(Tracer *t, const Value *a, const Value *b) {
-    for (size_t i = 0; i < t->signature->slots.count; i++) {
-        Atom atom = ATOM_SLOT + (Atom)i;
-        t->signature->slots.items[i].use.compared |=
-            (atoms_have(&a->depends, atom) && atoms_have(&b->depends, ATOM_BLOCK)) ||
-            (atoms_have(&b->depends, atom) && atoms_have(&a->depends, ATOM_BLOCK));
-    }
-    Poly difference;
-    if (t->step && poly_add_scaled(&a->poly, &b->poly, -1, &difference)) {
-        t->step->left = tracer_keep(t, &a->poly);
-        t->step->difference = t->step->left ? tracer_keep(t, &difference) : NULL;
-    }
+    Poly *difference = t->depth || t->walk ? NULL : arena_alloc(&t->scratch, sizeof *difference);
+    if (difference && poly_add_scaled(&a->poly, &b->poly, -1, difference))
+        t->effect->difference = difference;
 }
 
 Value tracer_compute(Tracer *t, const PtxInstruction *instruction) {
@@ -83,6 +75,8 @@ Value tracer_compute(Tracer *t, const PtxInstruction *instruction) {
         in[i] = tracer_read(t, &instruction->operands[i + 1]);
         atoms_merge(&out.depends, &in[i].depends);
     }
+    if (atoms_have_index(&out.depends))
+        atoms_merge(&t->meet_index, &out.depends);
     bool is_float = ptx_type_is_float(instruction->types[0]);
     bool is_integer =
         !is_float && !ptx_type_is_float(instruction->types[1]) && instruction->types[0] != PTX_PRED;
@@ -96,11 +90,7 @@ Value tracer_compute(Tracer *t, const PtxInstruction *instruction) {
         // The side that is not a constant says more.
         int64_t ignored;
         bool swap = poly_is_constant(&in[0].poly, &ignored);
-        out = tracer_join(t, &in[swap], &in[!swap]);
-        if (ptx_is(instruction, "min max"))
-            tracer_note_extreme(t, ptx_is(instruction, "min") ? DERIVED_MIN : DERIVED_MAX,
-                                &in[swap].poly, &in[!swap].poly, &out.poly);
-        return out;
+        return tracer_join(t, &in[swap], &in[!swap]);
     }
     // An unsigned division's reciprocal is printed as a negative number.
     int64_t constant;

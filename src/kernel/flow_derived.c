@@ -1,4 +1,5 @@
-// Quotients, remainders and clamps: no polynomials, but numbers once the sizes are known.
+// Quotients and remainders: no polynomials, but numbers once the sizes are known.
+#include "kernel/pattern.h"
 #include "kernel/tracer.h"
 
 #include <math.h>
@@ -29,12 +30,8 @@ static bool read_division(const PtxInstruction *instruction, const Value in[2], 
                           int64_t *scale) {
     int64_t constant;
     *d = (Derived){.dividend = in[0].poly, .divisor = in[1].poly, .factor = 1};
-    if (ptx_is(instruction, "or")) {
-        d->kind = DERIVED_OR;
-        return true;
-    }
     if (ptx_is(instruction, "div rem")) {
-        d->kind = ptx_is(instruction, "div") ? DERIVED_QUOTIENT : DERIVED_REMAINDER;
+        d->is_remainder = ptx_is(instruction, "rem");
         return true;
     }
     if (ptx_is(instruction, "mul") && ptx_has(instruction, "hi") &&
@@ -52,7 +49,7 @@ static bool read_division(const PtxInstruction *instruction, const Value in[2], 
     }
     if (ptx_is(instruction, "and") && constant > 0 && constant < INT32_MAX &&
         !(constant & (constant + 1))) {
-        d->kind = DERIVED_REMAINDER;
+        d->is_remainder = true;
         d->divisor = poly_constant(constant + 1);
         return true;
     }
@@ -76,12 +73,6 @@ static Atom shared_atom(Tracer *t, Derived *d) {
     return VEC_PUSH(t->arena, &t->signature->derived, *d) ? d->atom : 0;
 }
 
-// Half of the room is kept for shared quotients, which bounds need.
-static void define_opaque(Tracer *t, const Derived *d) {
-    if (!t->walk && t->signature->derived.count < MAX_DERIVED / 2)
-        VEC_ADD(t->arena, &t->signature->derived, *d);
-}
-
 bool tracer_divide(Tracer *t, const PtxInstruction *instruction, const Value in[2], Value *out) {
     Derived d;
     int64_t scale = 1;
@@ -90,26 +81,19 @@ bool tracer_divide(Tracer *t, const PtxInstruction *instruction, const Value in[
         return true;
     if (!read_division(instruction, in, &d, &scale))
         return false;
-    if (d.kind == DERIVED_QUOTIENT && is_shared(&d.dividend) && is_shared(&d.divisor)) {
+    EACH_TERM (term, &d.dividend) {
+        AtomSet slots = term_slots(t->signature, term);
+        atoms_merge(&d.slots, &slots);
+    }
+    if (!d.is_remainder && is_shared(&d.dividend) && is_shared(&d.divisor)) {
         out->poly = (Poly){{{scale, {shared_atom(t, &d)}}}, 1};
         return out->poly.terms[0].atoms[0] != 0;
     }
     *out = tracer_opaque(t, out->depends);
     d.atom = out->poly.terms[0].atoms[0];
-    if (!atoms_have(&out->depends, ATOM_DATA))
-        define_opaque(t, &d);
+    // Half of the room is kept for shared quotients, which bounds need.
+    if (!atoms_have(&out->depends, ATOM_DATA) && !t->walk &&
+        t->signature->derived.count < MAX_DERIVED / 2)
+        VEC_ADD(t->arena, &t->signature->derived, d);
     return true;
-}
-
-void tracer_note_extreme(Tracer *t, DerivedKind kind, const Poly *base, const Poly *other,
-                         const Poly *joined) {
-    Derived d = {.kind = kind, .factor = 1};
-    Poly added;
-    if (!poly_add_scaled(joined, base, -1, &added) || added.count != 1 ||
-        !poly_add_scaled(other, base, -1, &d.dividend))
-        return;
-    d.atom = added.terms[0].atoms[0];
-    d.divisor = poly_slope(&added, d.atom);
-    if (d.atom >= ATOM_OPAQUE)
-        define_opaque(t, &d);
 }

@@ -20,23 +20,33 @@ static int far_sign(const Poly *difference, Atom axis) {
     return sign;
 }
 
-static void find_bounds(Tracer *t, Atom index, Truth *compared) {
-    const PtxFunction *kernel = t->signature->kernel.function;
-    Polys *bounds = &t->signature->axes[index].bounds;
-    for (size_t i = 0; i < kernel->instructions.count; i++) {
-        Poly bound;
-        int sign = far_sign(t->steps[i].difference, index);
-        compared[i] = sign ? comparison_truth(&kernel->instructions.items[i], sign) : MAYBE;
-        if (sign && bounds->count < MAX_BOUNDS &&
-            poly_add_scaled(&(Poly){0}, t->steps[i].difference, sign, &bound))
-            VEC_ADD(t->arena, bounds, bound);
-    }
+// What a comparison bounds the axis by, or false.
+static bool read_bound(const Tracer *t, size_t at, Atom index, Poly *bound) {
+    const PtxInstruction *instruction = &t->signature->kernel.function->instructions.items[at];
+    int sign = far_sign(t->effects[at].difference, index);
+    if (!sign)
+        return false;
+    // x <= n is x < n + 1.
+    Poly start = poly_constant(
+        comparison_truth(instruction, 0) == comparison_truth(instruction, sign) ? 0 : -1);
+    return poly_add_scaled(&start, t->effects[at].difference, sign, bound);
+}
+
+// Whether a thread that is past `bound` is past `other` too.
+static bool implies(const Poly *bound, const Poly *other) {
+    Poly gap;
+    if (!poly_add_scaled(other, bound, -1, &gap))
+        return false;
+    EACH_TERM (term, &gap)
+        if (term->coefficient < 0 || term->atoms[0] >= ATOM_SLOT)
+            return false;
+    return true;
 }
 
 static void find_flat_bounds(Tracer *t) {
     Polys *bounds = &t->signature->flat_bounds;
     for (size_t i = 0; i < t->signature->kernel.function->instructions.count; i++) {
-        const Poly *difference = t->steps[i].difference;
+        const Poly *difference = t->effects[i].difference;
         Poly bound;
         if (!difference || poly_has_opaque(difference) || !poly_has(difference, ATOM_BLOCK) ||
             !poly_has(difference, ATOM_BLOCK + 1) || bounds->count == MAX_BOUNDS)
@@ -74,16 +84,34 @@ static bool is_harmless(const Tracer *t, Atom index, const bool *reached) {
     return !stores || (loads_spared && !loads);
 }
 
+// Whether threads just past `bound` do no harm; with NULL, those past every bound.
+static bool is_guard(Tracer *t, Atom index, const Poly *bound, Truth *compared, bool *reached) {
+    const PtxFunction *kernel = t->signature->kernel.function;
+    for (size_t i = 0; i < kernel->instructions.count; i++) {
+        Poly own;
+        bool is_past = read_bound(t, i, index, &own) && (!bound || implies(bound, &own));
+        compared[i] = is_past ? comparison_truth(&kernel->instructions.items[i],
+                                                 far_sign(t->effects[i].difference, index))
+                              : MAYBE;
+    }
+    return path_follow(&t->scratch, kernel, compared, reached) && is_harmless(t, index, reached);
+}
+
 void tracer_find_guards(Tracer *t) {
     size_t count = t->signature->kernel.function->instructions.count;
     Truth *compared = arena_array(&t->scratch, count, sizeof *compared);
     bool *reached = arena_array(&t->scratch, count, sizeof *reached);
     for (Atom index = 0; compared && reached && index < 3; index++) {
         Axis *axis = &t->signature->axes[index];
-        find_bounds(t, index, compared);
-        axis->guarded = axis->bounds.count &&
-                        path_follow(&t->scratch, t->signature, compared, PATH_POSSIBLE, reached) &&
-                        is_harmless(t, index, reached);
+        Poly bound;
+        for (size_t i = 0; i < count && axis->bounds.count < MAX_BOUNDS; i++)
+            if (read_bound(t, i, index, &bound))
+                VEC_ADD(t->arena, &axis->bounds, bound);
+        axis->guarded = axis->bounds.count && is_guard(t, index, NULL, compared, reached);
+        for (size_t i = 0; axis->guarded && i < axis->bounds.count; i++)
+            if (axis->bounds.count == 1 ||
+                is_guard(t, index, &axis->bounds.items[i], compared, reached))
+                axis->guards |= 1U << i;
     }
     find_flat_bounds(t);
 }

@@ -75,42 +75,35 @@ static size_t branch_target(const PtxInstruction *instruction) {
 }
 
 typedef struct {
-    const Signature *signature;
-    PathKind kind;
+    const PtxFunction *kernel;
     Truth *runs;
     bool *seen, *reached;
     size_t *pending, pending_count; // each instruction adds at most one
 } Walk;
 
 static bool walk_from(Walk *w, size_t start) {
-    const PtxFunction *kernel = w->signature->kernel.function;
+    const PtxFunction *kernel = w->kernel;
     for (size_t i = start; i < kernel->instructions.count && !w->seen[i]; i++) {
         const PtxInstruction *instruction = &kernel->instructions.items[i];
         size_t target = branch_target(instruction);
         w->seen[i] = true;
-        // Every loop ends, however its first round's test comes out.
-        if (w->runs[i] == NO || (w->kind == PATH_LIKELY && instruction->guarded && target <= i))
+        if (w->runs[i] == NO)
             continue;
-        bool doubtful =
-            w->kind == PATH_LIKELY && w->runs[i] == MAYBE && w->signature->steps[i].guard_may_bound;
-        w->reached[i] = !doubtful;
+        w->reached[i] = true;
         if (ptx_is(instruction, "brx"))
             return false;
-        if (target != SIZE_MAX && !doubtful)
+        if (target != SIZE_MAX)
             w->pending[w->pending_count++] = target;
-        if ((w->runs[i] == YES || doubtful) && ptx_is(instruction, "bra ret exit trap"))
+        if (w->runs[i] == YES && ptx_is(instruction, "bra ret exit trap"))
             break;
     }
     return true;
 }
 
-bool path_follow(Arena *scratch, const Signature *signature, const Truth *compared, PathKind kind,
-                 bool *reached) {
-    const PtxFunction *kernel = signature->kernel.function;
+bool path_follow(Arena *scratch, const PtxFunction *kernel, const Truth *compared, bool *reached) {
     size_t count = kernel->instructions.count;
     Predicate *predicates = arena_array(scratch, kernel->registers.count, sizeof *predicates);
-    Walk w = {.signature = signature,
-              .kind = kind,
+    Walk w = {.kernel = kernel,
               .runs = arena_array(scratch, count, sizeof(Truth)),
               .seen = arena_array(scratch, count, sizeof(bool)),
               .reached = reached,

@@ -173,6 +173,12 @@ bool slot_is_reference(const Slot *slot) {
     return slot->variable && slot->variable->type >= PTX_TEXREF;
 }
 
+// A typedef called BOOL is as likely an int.
+bool slot_is_bool(const Slot *slot) {
+    const char *last = strrchr(slot->spelling, ' ');
+    return format_size(slot->format) == 1 && string_is(last ? last + 1 : slot->spelling, "bool");
+}
+
 const char *slot_noun(const Slot *slot) {
     if (slot_is_reference(slot))
         return slot->kind == SLOT_TEXTURE ? "texture reference" : "surface reference";

@@ -37,9 +37,19 @@ typedef struct {
     bool fetched; // by integer index, as linear memory is
     bool gathered;
     bool reads_float; // a texture's fetches give floats
-    bool compared;    // a value: it is compared with something that a block's index goes into
     bool conflicting; // it is used in ways that no one binding can serve
 } Use;
+
+// What a number does for the kernel's indexing, whatever it is called.
+typedef struct {
+    bool bounds[3];     // an index along that axis is held below it
+    bool guards[3];     // and threads past it write nothing
+    bool bounds_flat;   // an index that both x and y go into is held below it
+    bool strides;       // it multiplies something in an address
+    bool strides_index; // that is a thread's own place
+    bool meets_index;   // it goes into some value together with a thread's place
+    bool ends_loop;
+} Indexing;
 
 // One thing to bind: a parameter or a member of one, a reference, or a variable or its member.
 typedef struct {
@@ -53,6 +63,7 @@ typedef struct {
     Format format;               // of a value or of what a pointer points to, if known
     size_t count;                // an array's length; else 1
     Use use;
+    Indexing indexing;
 } Slot;
 
 // How the kernel indexes along one axis of the launch.
@@ -60,34 +71,21 @@ typedef struct {
     bool thread, block, block_dim; // it reads threadIdx, blockIdx, blockDim
     bool guarded;                  // threads past the bound write nothing
     Polys bounds;                  // each is negative for the threads that are inside
+    uint32_t guards;               // a bit for each bound that guards the axis by itself
     uint32_t fixed_block;          // the side that the kernel's constants imply, or 0
     uint32_t tile; // threads that a static shared array has room for along this axis, or 0
 } Axis;
 
-typedef enum {
-    DERIVED_QUOTIENT, // rounded down
-    DERIVED_REMAINDER,
-    DERIVED_MIN, // of the quotient and zero
-    DERIVED_MAX,
-    DERIVED_OR, // of the two sides' bits, as in (x | y) & 1
-} DerivedKind;
-
 enum { MAX_DERIVED = 256 };
 
-// An atom that is no polynomial, but follows from factor * dividend and the divisor.
+// An atom that is no polynomial, but the quotient or remainder of factor * dividend by the divisor.
 typedef struct {
     Atom atom;
-    DerivedKind kind;
+    bool is_remainder;
     Poly dividend, divisor;
     long double factor;
+    AtomSet slots; // those that the dividend grows with
 } Derived;
-
-// One instruction of the kernel itself, as a thread first meets it.
-typedef struct {
-    const Poly *left, *difference; // a comparison's first side, and that less the second
-    const Poly *address;           // of an access through a pointer
-    bool guard_may_bound; // its predicate is not known to come from data or parameters alone
-} Step;
 
 typedef struct {
     const Program *program;
@@ -98,7 +96,6 @@ typedef struct {
     Axis axes[3];
     Polys flat_bounds;    // bounds on an index that both x and y go into
     VEC(Derived) derived; // each uses only those before it
-    const Step *steps;    // one for each instruction; NULL in a binary
     bool prints, uses_dynamic_shared;
     bool uses_tiles; // static shared memory is indexed by thread
 } Signature;
@@ -107,6 +104,7 @@ MUST_USE bool signature_build(Arena *arena, const Program *program, Kernel kerne
                               Signature *signature, Error *err);
 
 bool slot_is_reference(const Slot *slot);
+bool slot_is_bool(const Slot *slot);
 // "parameter", "texture reference", "variable" and so on.
 const char *slot_noun(const Slot *slot);
 // What the kernel does with it, in a few words.

@@ -34,6 +34,7 @@ typedef struct {
 typedef struct {
     bool stores, prints;
     AtomSet stores_by, loads_by; // what the addresses are computed from
+    const Poly *difference;      // a comparison's first side less its second, as first met
 } Effect;
 
 typedef struct {
@@ -42,10 +43,10 @@ typedef struct {
     Signature *signature;
     const PtxModule *module;
     Frame *frame;
-    Cells *cells;       // by variable id
-    bool *running;      // by function id
-    Step *steps, *step; // `step` is NULL in a call and in the second walk
+    Cells *cells;  // by variable id
+    bool *running; // by function id
     Effect *effects, *effect;
+    AtomSet meet_index, end_loops;
     size_t budget, depth, block, walk;
     Atom next_opaque;
 } Tracer;
@@ -64,9 +65,6 @@ Value tracer_compute(Tracer *t, const PtxInstruction *instruction);
 // flow_derived.c
 // The result of a division in any of the compiler's spellings; false if it is not one.
 bool tracer_divide(Tracer *t, const PtxInstruction *instruction, const Value in[2], Value *out);
-// Notes that `joined`, made from `base` and `other`, is their minimum or maximum.
-void tracer_note_extreme(Tracer *t, DerivedKind kind, const Poly *base, const Poly *other,
-                         const Poly *joined);
 
 // flow_block.c: narrows a fixed block whose threads each take several places in their tile.
 void tracer_narrow_blocks(Tracer *t);
@@ -77,16 +75,8 @@ void tracer_access_image(Tracer *t, const PtxInstruction *instruction);
 // Notes that a value is about to be used as a global address.
 void tracer_claim_pointer(Tracer *t, const Value *address);
 
-// flow_guard.c: fills in `guarded` and `bounds` of each axis.
+// flow_guard.c: fills in the bounds and guards of each axis.
 void tracer_find_guards(Tracer *t);
-
-// Copies a polynomial among the results; NULL if there is no memory.
-static inline const Poly *tracer_keep(Tracer *t, const Poly *poly) {
-    Poly *kept = arena_alloc(t->arena, sizeof *kept);
-    if (kept)
-        *kept = *poly;
-    return kept;
-}
 
 static inline const PtxOperand *operand_part(const PtxOperand *operand, size_t index) {
     return operand->kind == OPERAND_VECTOR && index < operand->count ? &operand->items[index]

@@ -20,7 +20,8 @@ Stage stage_copy(Arena *arena, const Stage *stage) {
                               .block = options->block,
                               .grid = options->grid,
                               .threads = options->threads,
-                              .shared = options->shared}};
+                              .shared = options->shared,
+                              .defaults = strings_copy(arena, &options->defaults)}};
     VEC_EACH (argument, &options->arguments)
         VEC_ADD(arena, &copy.options.arguments, *argument);
     return copy;
@@ -104,14 +105,14 @@ static bool add_handoffs(Run *run, size_t from, Inputs *inputs, Error *err) {
     return true;
 }
 
-static Strings variables_set_before(const Run *run, size_t index) {
-    Strings symbols = {0};
+static Resources variables_set_before(const Run *run, size_t index) {
+    Resources variables = {0};
     const Stage *stages = run->chain->stages.items;
     for (size_t i = 0; i < index; i++)
         VEC_EACH (r, &run->stages[i].plan.resources)
             if (stages[i].owner == stages[index].owner && r->kind == SLOT_VALUE)
-                VEC_ADD(run->arena, &symbols, r->slot->variable->name);
-    return symbols;
+                VEC_ADD(run->arena, &variables, r);
+    return variables;
 }
 
 bool run_plan(Run *run, const Inputs *inputs, Error *err) {

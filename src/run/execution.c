@@ -180,13 +180,8 @@ bool execution_prepare(Execution *e, Error *err) {
             !fill(e, r, err) || !bind(e, r, &e->views[i], err))
             return false;
     }
-    e->launch = (Launch){
-        .signature = plan->signature,
-        .shared = plan->shared,
-        .notes = e->notes,
-        .parameters = {plan->parameters, plan->signature->kernel.function->parameter_size}};
-    memcpy(e->launch.grid, plan->grid, sizeof plan->grid);
-    memcpy(e->launch.block, plan->block, sizeof plan->block);
+    e->launch = plan_as_launch(plan);
+    e->launch.notes = e->notes;
     return true;
 }
 

@@ -1,5 +1,5 @@
 // The plan of one launch: a pure function of a kernel's signature, its options and the shapes of
-// its inputs. docs/binding.md has the rules.
+// its inputs. Only the check of samplers looks at pixels. docs/binding.md has the rules.
 #pragma once
 
 #include "device/device.h"
@@ -14,6 +14,7 @@ typedef struct {
 // As typed, or NULL.
 typedef struct {
     const char *size, *block, *grid, *threads, *shared;
+    Strings defaults; // those of them that a `// ptxrun:` comment gave
     VEC(Argument) arguments;
 } LaunchOptions;
 
@@ -21,9 +22,10 @@ typedef struct Handoff Handoff;
 typedef struct Resident Resident;
 
 typedef struct {
-    const char *label;      // a path, or which stage's output it is
-    Image image;            // the plan does not look at the pixels
-    bool is_positional;     // else an --arg names it by its label
+    const char *label;  // a path, or which stage's output it is
+    Image image;        // with no pixels, if they are on the device
+    bool is_positional; // else an --arg names it: by `key`, or else by its label
+    const char *key;
     const Handoff *handoff; // where the pixels are, if they are on the device
     Resident *resident;     // where to keep them on the device for later runs, or NULL
 } Input;
@@ -31,7 +33,7 @@ typedef struct {
 typedef enum { ROLE_IN, ROLE_OUT, ROLE_INOUT, ROLE_SCRATCH } Role;
 
 // Memory that a slot is bound to.
-typedef struct {
+typedef struct Resource {
     const Slot *slot;
     SlotKind kind; // SLOT_VALUE for a variable's own memory
     Role role;
@@ -46,12 +48,54 @@ typedef struct {
     // Its first contents: at most one of these.
     const Input *input;
     Bytes listed;
-    const uint8_t *fill; // one pixel
+    const uint8_t *fill;              // one pixel
+    const struct Resource *inherited; // a variable that an earlier stage set
 } Resource;
+
+typedef VEC(const Resource *) Resources;
+
+typedef enum {
+    PROPERTY_VALUE, // NAME=VALUE itself
+    PROPERTY_ROLE,
+    PROPERTY_KIND,
+    PROPERTY_TYPE,
+    PROPERTY_MEMORY,
+    PROPERTY_FORMAT,
+    PROPERTY_PLANAR,
+    PROPERTY_SIZE,
+    PROPERTY_FILL,
+    PROPERTY_RANGE,
+    PROPERTY_FILTER,
+    PROPERTY_ADDRESS,
+    PROPERTY_NORMALIZED,
+    PROPERTY_READ,
+    PROPERTY_COUNT,
+} Property;
+
+// In rising rank.
+typedef enum {
+    FROM_DEFAULT,
+    FROM_NAME,
+    FROM_USE,
+    FROM_TYPE,
+    FROM_HOST,
+    FROM_COMMENT,
+    FROM_FLAG,
+} Source;
+
+extern const char *const property_names[PROPERTY_COUNT], *const source_names[];
+
+// One fact about an argument or the launch.
+typedef struct {
+    Source source;
+    const char *text;   // its value, where a flag, a comment or the host code states it
+    const char *reason; // NULL if nothing has been claimed
+} Claim;
 
 // One line of --explain.
 typedef struct {
-    const char *subject, *choice, *reason;
+    const char *subject, *choice;
+    Claim claims[PROPERTY_COUNT];
 } Choice;
 
 typedef struct {
@@ -68,7 +112,7 @@ typedef struct {
     const LaunchOptions *options;
     const Input *inputs;
     size_t input_count;
-    Strings variables_set; // symbols that earlier stages of the same module gave values
+    Resources variables_set; // by earlier stages of the same module
     size_t pixel_limit;
     Notes *notes;
 } PlanRequest;
@@ -82,7 +126,8 @@ MUST_USE bool plan_check_arguments(Arena *arena, const Signature *signature,
 const Resource *plan_find_resource(const Plan *plan, const char *name);
 // Whether it is what -o writes and the next stage gets, when no name is given.
 bool resource_is_output(const Resource *resource);
-const char *role_name(Role role);
+Launch plan_as_launch(const Plan *plan);
+const char *choice_reason(Arena *arena, const Choice *choice);
 // Whether --arg NAME means the slot; with `as_member`, the struct or array that it is part of.
 bool slot_answers_to(const Slot *slot, const char *name, bool as_member);
 // Whether an argument's value is a file to read.

@@ -4,36 +4,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const property_names[] = {"",       "role",    "kind",       "type", "memory",
-                                             "format", "planar",  "size",       "fill", "range",
-                                             "filter", "address", "normalized", "read"};
-
 typedef VEC(Binding *) Matches;
-
-const char *property_name(Property property) {
-    return property_names[property];
-}
 
 const char *binding_flag(Planner *p, const Binding *binding, Property property) {
     return arena_printf(p->arena, "--arg %s%s%s", binding->slot->name, property ? "." : "",
-                        property_name(property));
+                        property ? property_names[property] : "");
 }
 
 bool binding_choose(Planner *p, const Binding *binding, Property property, const char *words,
                     int *choice) {
-    const char *given = binding->given[property];
+    const char *given = stated(binding, property);
     if (!given)
         return true;
     Strings list = string_split(p->arena, words, ' ');
     *choice = string_index(given, list.items, list.count);
     return *choice >= 0 || BINDING_FAIL(p, binding, "cannot have %s '%s'" REMEDY "use one of: %s",
-                                        property_name(property), given, words);
+                                        property_names[property], given, words);
 }
 
 bool binding_flag_value(Planner *p, const Binding *binding, Property property, bool *value) {
     int choice = *value;
-    if (string_in(binding->given[property] ? binding->given[property] : "?", "0 1"))
-        choice = binding->given[property][0] - '0';
+    if (string_in(stated(binding, property) ? stated(binding, property) : "?", "0 1"))
+        choice = stated(binding, property)[0] - '0';
     else if (!binding_choose(p, binding, property, "false true", &choice))
         return false;
     *value = choice;
@@ -76,9 +68,10 @@ static bool fail_unknown(Planner *p, const Argument *argument, const char *name)
                      list.length ? "it has: " : "it takes no arguments", text_string(&list));
 }
 
-static void give(Binding *binding, Property property, const char *value, const Argument *argument) {
-    binding->given[property] = value;
-    binding->is_default[property] = argument->is_default;
+static void give(Planner *p, Binding *binding, Property property, const char *value,
+                 const Argument *argument) {
+    claim_stated(p, binding, property, argument->is_default ? FROM_COMMENT : FROM_FLAG, value,
+                 NULL);
 }
 
 // A list fills a vector's or a struct's members in order.
@@ -111,7 +104,7 @@ static bool spread_list(Planner *p, const Argument *argument, const Matches *mem
         for (size_t i = 0; i < slot->count * (slot->format.channels ? slot->format.channels : 1);
              i++)
             text_join(&part, ",", values.items[next++]);
-        give(*member, PROPERTY_VALUE, text_string(&part), argument);
+        give(p, *member, PROPERTY_VALUE, text_string(&part), argument);
     }
     return true;
 }
@@ -123,12 +116,13 @@ static bool give_to_matches(Planner *p, const Argument *argument, Property prope
     VEC_EACH (match, matches)
         if ((*match)->slot->kind != SLOT_VALUE && matches->count > 1)
             only = resources++ ? NULL : *match;
-    if (matches->count > 1 && property == PROPERTY_VALUE && !argument_is_file(argument))
+    if (matches->count > 1 && property == PROPERTY_VALUE && !argument_is_file(argument) &&
+        argument->value[0] != '@')
         return spread_list(p, argument, matches);
     if (!only)
         return PLAN_FAIL(p, "--arg %s is about %zu members" REMEDY "name one, such as %s",
                          argument->target, matches->count, matches->items[0]->slot->name);
-    give(only, property, argument->value, argument);
+    give(p, only, property, argument->value, argument);
     return true;
 }
 
@@ -139,7 +133,7 @@ static bool check_setting(Planner *p, const Argument *argument, Property propert
                                                        : NULL;
     return !words || string_in(argument->value, words) ||
            PLAN_FAIL(p, "a texture cannot have %s '%s'" REMEDY "give --%s one of: %s",
-                     property_name(property), argument->value, property_name(property), words);
+                     property_names[property], argument->value, property_names[property], words);
 }
 
 static bool apply(Planner *p, const Argument *argument) {
@@ -148,8 +142,8 @@ static bool apply(Planner *p, const Argument *argument) {
     if (argument->target[0] == '*' && property > 0) {
         VEC_EACH (binding, &p->bindings)
             if (binding->slot->kind == SLOT_TEXTURE ||
-                string_is(binding->given[PROPERTY_KIND], "texture"))
-                give(binding, (Property)property, argument->value, argument);
+                string_is(stated(binding, PROPERTY_KIND), "texture"))
+                give(p, binding, (Property)property, argument->value, argument);
         return check_setting(p, argument, (Property)property);
     }
     Matches matches = bindings_called(p, argument->target);
@@ -170,18 +164,15 @@ static bool apply(Planner *p, const Argument *argument) {
                      dot ? dot + 1 : "", text_string(&list));
 }
 
-// Later ranks win: a flag over a comment, and one texture's setting over that of every texture.
-// Kinds come first of all, since they say what is a texture.
-static int rank_of(const Argument *argument) {
-    if (string_ends(argument->target, ".kind"))
-        return !argument->is_default;
-    return 2 + 2 * !argument->is_default + (argument->target[0] != '*');
+// Kinds come first, since they say what is a texture. One texture's setting overrides every one's.
+static int turn_of(const Argument *argument) {
+    return string_ends(argument->target, ".kind") ? 0 : argument->target[0] == '*' ? 1 : 2;
 }
 
 bool plan_arguments(Planner *p) {
-    for (int rank = 0; rank < 6; rank++)
+    for (int turn = 0; turn < 3; turn++)
         VEC_EACH (argument, &p->request->options->arguments)
-            if (rank_of(argument) == rank && !apply(p, argument))
+            if (turn_of(argument) == turn && !apply(p, argument))
                 return false;
     return true;
 }

@@ -19,14 +19,6 @@ static uint32_t own_channels(const Planner *p, const Resource *r) {
     return input ? input->image.format.channels : 0;
 }
 
-static bool address_has_size(const Planner *p, const Slot *slot, SizeKind kind) {
-    for (size_t i = 0; i < address_count(slot); i++)
-        EACH_TERM (term, address_at(slot, i))
-            if (term_has_size(p, term, kind))
-                return true;
-    return false;
-}
-
 static bool is_plane(const Planner *p, const Term *term) {
     return (term_has_size(p, term, MEANS_HEIGHT) &&
             (term_has_size(p, term, MEANS_WIDTH) || term_has_size(p, term, MEANS_PITCH))) ||
@@ -52,13 +44,13 @@ typedef struct {
     uint32_t planes; // where constants step from plane to plane
     bool by_plane;   // some index steps from plane to plane
     bool by_channel; // some index steps from channel to channel
-} Indexing;
+} Striding;
 
-static Indexing read_indexing(const Planner *p, const Resource *r, size_t sample) {
-    Indexing found = {0};
+static Striding read_indexing(const Planner *p, const Resource *r, size_t sample) {
+    Striding found = {0};
     bool z_channel = z_is_channel(p, r);
-    for (size_t i = 0; i < address_count(r->slot); i++) {
-        EACH_TERM (term, address_at(r->slot, i)) {
+    EACH_ADDRESS (address, r->slot) {
+        EACH_TERM (term, address) {
             uint64_t step = (uint64_t)llabs(term->coefficient);
             bool has_z = term_has(term, ATOM_THREAD + 2) || term_has(term, ATOM_BLOCK + 2);
             bool counter = term->atoms[0] >= ATOM_OPAQUE && !term_varies(term);
@@ -109,7 +101,7 @@ static uint32_t channels_in_bound(const Planner *p) {
 
 // A 1D kernel whose threads each handle one small sample of every image works on any channels.
 static bool is_elementwise(const Planner *p) {
-    if (planner_dimensions(p) != 1)
+    if (p->dimensions != 1)
         return false;
     VEC_EACH (r, &p->plan->resources) {
         if (!r->is_image)
@@ -138,13 +130,13 @@ static bool take_own_channels(Planner *p, Binding *binding, const char *why) {
     VEC_EACH (other, &p->bindings) {
         Number channels;
         Error ignored = {0};
-        if (other->size.kind == MEANS_CHANNELS && other->given[PROPERTY_VALUE] &&
-            expression_evaluate(other->given[PROPERTY_VALUE], NULL, DIVIDE_DOWN, &channels,
+        if (other->size.kind == MEANS_CHANNELS && stated(other, PROPERTY_VALUE) &&
+            expression_evaluate(stated(other, PROPERTY_VALUE), NULL, DIVIDE_DOWN, &channels,
                                 &ignored) &&
             channels >= 1 && channels <= 4)
             r->format.channels = (uint32_t)channels;
     }
-    binding_explain(binding, "%s, so it has the image's own channels", why);
+    claim(p, binding, PROPERTY_FORMAT, FROM_USE, "%s, so it has the image's own channels", why);
     return r->format.channels ||
            ask_format(p, binding, "works on any channels and there is no input", "r8 or rgba8");
 }
@@ -153,7 +145,7 @@ static bool take_own_channels(Planner *p, Binding *binding, const char *why) {
 static bool settle_word(Planner *p, Binding *binding) {
     Resource *r = binding->resource;
     bool numbers_given = r->input ? sample_size(r->input->image.format.type) >= 4
-                                  : binding->given[PROPERTY_VALUE] != NULL;
+                                  : stated(binding, PROPERTY_VALUE) != NULL;
     if (!r->is_image || numbers_given || r->slot->use.atomic || r->format.channels != 1 ||
         sample_size(r->format.type) != 4 || sample_is_float(r->format.type))
         return true;
@@ -163,14 +155,14 @@ static bool settle_word(Planner *p, Binding *binding) {
     r->layout.format = r->format;
     r->format = FORMAT_RGBA8;
     r->packed_by_default = true;
-    binding_explain(binding, "an unsigned holds packed RGBA");
+    claim(p, binding, PROPERTY_FORMAT, FROM_TYPE, "an unsigned holds packed RGBA");
     return true;
 }
 
 // The share of the width, or of the whole area, that a bound sets against one thread; else 0.
 static Number threads_per_pixel(const Planner *p, const Poly *bound, Atom thread, SizeKind side) {
     Number share = 0, slope = (Number)poly_coefficient(bound, thread, 0);
-    bool flat = planner_dimensions(p) == 1;
+    bool flat = p->dimensions == 1;
     VEC_EACH (a, &p->bindings) {
         if (a->size.kind == (flat ? MEANS_PIXELS : side))
             share -= planner_share(p, bound, a->atom, 0);
@@ -185,7 +177,7 @@ static Number threads_per_pixel(const Planner *p, const Poly *bound, Atom thread
 // has four if 4 * i < width * height. 0 if the bound does not tell, or the rows contradict it.
 static Number bytes_by_bound(const Planner *p, const Resource *r) {
     const Axis *axes = p->signature->axes;
-    if (!axes[0].guarded || r->kind != SLOT_POINTER || !address_count(r->slot))
+    if (!axes[0].guarded || r->kind != SLOT_POINTER || !pattern_next(r->slot, NULL))
         return 0;
     // Where the height is scaled too, it is the picture that changes size.
     VEC_EACH (bound, &axes[1].bounds) {
@@ -196,7 +188,7 @@ static Number bytes_by_bound(const Planner *p, const Resource *r) {
     Number threads = 0;
     VEC_EACH (bound, &axes[0].bounds)
         threads = fmaxl(threads, threads_per_pixel(p, bound, ATOM_THREAD, MEANS_WIDTH));
-    const Poly *address = address_at(r->slot, 0);
+    const Poly *address = pattern_next(r->slot, NULL);
     Number bytes = threads * poly_coefficient(address, ATOM_THREAD, 0), whole = roundl(bytes);
     EACH_TERM (term, address)
         if (term->atoms[0] >= ATOM_QUOTIENT ||
@@ -230,8 +222,8 @@ static bool bound_has_channels(const Planner *p) {
 // step of four samples alone could be either.
 static uint64_t stride_of_loop(const Planner *p, const Resource *r, size_t sample) {
     uint64_t least = 0, most = 0;
-    for (size_t i = 0; i < address_count(r->slot); i++) {
-        EACH_TERM (term, address_at(r->slot, i)) {
+    EACH_ADDRESS (address, r->slot) {
+        EACH_TERM (term, address) {
             uint64_t step = (uint64_t)llabs(term->coefficient) / sample;
             if (term->atoms[0] < ATOM_OPAQUE || term_degree(term) > 1)
                 continue;
@@ -247,13 +239,13 @@ static uint64_t stride_of_loop(const Planner *p, const Resource *r, size_t sampl
 static bool infer_channels(Planner *p, Binding *binding) {
     Resource *r = binding->resource;
     size_t sample = sample_size(r->format.type);
-    Indexing indexing = read_indexing(p, r, sample);
+    Striding indexing = read_indexing(p, r, sample);
     uint64_t stride = indexing.stride ? indexing.stride / sample : stride_of_loop(p, r, sample);
     indexing.by_channel |= stride == 1 && !p->is_elementwise && bound_has_channels(p);
     r->planar = stride == 1 && (indexing.by_plane || indexing.planes);
     if (r->planar && !indexing.by_plane) {
         r->format.channels = indexing.planes;
-        binding_explain(binding, "it is indexed as %u planes", indexing.planes);
+        claim(p, binding, PROPERTY_FORMAT, FROM_USE, "it is indexed as %u planes", indexing.planes);
         return true;
     }
     if (r->planar || indexing.by_channel)
@@ -278,8 +270,8 @@ static bool infer_channels(Planner *p, Binding *binding) {
             arena_printf(p->arena, "%s or %s", format_name(r->format).text,
                          format_name((Format){r->format.type, 4}).text));
     r->format.channels = (uint32_t)MAX(stride, 1);
-    binding_explain(binding, "it is indexed %u sample%s to a pixel", r->format.channels,
-                    plural(r->format.channels));
+    claim(p, binding, PROPERTY_FORMAT, FROM_USE, "it is indexed %u sample%s to a pixel",
+          r->format.channels, plural(r->format.channels));
     return true;
 }
 
@@ -291,7 +283,7 @@ static bool infer_pointer(Planner *p, Binding *binding) {
         return ask_format(p, binding, "does not point to plain numbers or pixels", "rgba8 or r32f");
     if (r->format.channels > 1 && r->is_image && samples_by_bound(p, r) == 1) {
         r->format.channels = 1;
-        binding_explain(binding, "the bounds check makes each member a pixel");
+        claim(p, binding, PROPERTY_FORMAT, FROM_USE, "the bounds check makes each member a pixel");
         return true;
     }
     if (r->format.channels > 1)
@@ -316,7 +308,7 @@ static bool infer_texel(Planner *p, Binding *binding) {
     }
     if (!use->texel_is_known)
         notes_add(
-            p->request->notes, NOTE_NOTICE,
+            &p->notes, NOTE_NOTICE,
             "'%s' is assumed to hold %s, since the PTX does not name its type; %s changes that",
             r->slot->name, format_name(r->format).text, binding_flag(p, binding, PROPERTY_FORMAT));
     if (sample_size(r->format.type) == 8) {
@@ -369,17 +361,16 @@ static bool take_given(Planner *p, Binding *binding) {
     Resource *r = binding->resource;
     const Slot *slot = r->slot;
     const char *flag = binding_flag(p, binding, PROPERTY_FORMAT);
-    if (!format_parse(binding->given[PROPERTY_FORMAT], &r->format))
+    if (!format_parse(stated(binding, PROPERTY_FORMAT), &r->format))
         return PLAN_FAIL(p,
                          "%s: '%s' is not a format" REMEDY
                          "write r, rg, rgb or rgba, then 8, 16, 8i, 16i, 32u, 32i, 16f, 32f or 64f",
-                         flag, binding->given[PROPERTY_FORMAT]);
+                         flag, stated(binding, PROPERTY_FORMAT));
     r->format_was_asked_for = true;
-    binding_explain(binding, "the format was given");
     bool is_view = r->kind == SLOT_TEXTURE || r->kind == SLOT_SURFACE;
     if (is_view && r->format.channels == 3) {
         r->format.channels = 4;
-        binding_explain(binding, "RGB is padded to four channels");
+        claim(p, binding, PROPERTY_MEMORY, FROM_DEFAULT, "RGB is padded to four channels");
     }
     Format declared = is_view ? slot->use.accessed : slot->format;
     bool is_word = declared.channels == 1 && sample_size(declared.type) == 4 &&
@@ -393,7 +384,7 @@ static bool take_given(Planner *p, Binding *binding) {
         return BINDING_FAIL(
             p, binding, "cannot hold 64-bit samples" REMEDY "use a pointer, or a 32-bit format");
     if (r->kind == SLOT_POINTER) {
-        Indexing indexing = read_indexing(p, r, sample_size(r->format.type));
+        Striding indexing = read_indexing(p, r, sample_size(r->format.type));
         r->planar = r->format.channels > 1 && declared.channels <= 1 &&
                     indexing.stride == sample_size(r->format.type) &&
                     (indexing.by_plane || indexing.planes);
@@ -409,7 +400,7 @@ static bool take_given(Planner *p, Binding *binding) {
 static bool infer_variable(Planner *p, Binding *binding) {
     Resource *r = binding->resource;
     const Slot *slot = r->slot;
-    const char *type = binding->given[PROPERTY_TYPE];
+    const char *type = stated(binding, PROPERTY_TYPE);
     r->format = type ? (Format){sample_parse(type), 1} : slot->format;
     if (r->format.type == SAMPLE_NONE && !type && !slot->named)
         r->format = (Format){slot->use.accessed.type, 1};
@@ -419,13 +410,13 @@ static bool infer_variable(Planner *p, Binding *binding) {
 
 static bool choose_format(Planner *p, Binding *binding) {
     Resource *r = binding->resource;
-    if (binding->given[PROPERTY_FORMAT])
+    if (stated(binding, PROPERTY_FORMAT))
         return take_given(p, binding);
     if (r->kind == SLOT_VALUE)
         return infer_variable(p, binding);
     if (p->signature->is_binary) {
         r->format = FORMAT_RGBA8;
-        notes_add(p->request->notes, NOTE_NOTICE,
+        notes_add(&p->notes, NOTE_NOTICE,
                   "a binary shows no types, so rgba8 is assumed; --arg NAME.format changes that");
         return true;
     }

@@ -3,16 +3,18 @@
 
 #include "base/checked.h"
 
-#include <stdlib.h>
+#include <math.h>
 #include <string.h>
 
 enum { USUAL_THREADS = 256 };
+
+static const char usual_reason[] = "a usual shape for the axes that the kernel reads";
 
 typedef struct {
     uint32_t threads[3]; // from --threads, or zeroes
     bool fixed[3];       // the block's side is not ours to choose
     bool pads;
-    const char *block_reason, *grid_reason;
+    const char *block_reason, *grid_reason; // NULL if it was stated
 } Shape;
 
 static const char *triple_name(Planner *p, const uint32_t sides[3]) {
@@ -53,14 +55,14 @@ static bool block_from_tiles(Planner *p, Shape *shape) {
            PLAN_FAIL(p,
                      "kernel '%s' sizes its shared memory for one block shape, which cannot be "
                      "told" REMEDY "add the --block that its host code used, such as --block %s",
-                     p->signature->kernel.name.name, planner_dimensions(p) > 1 ? "16,16" : "256");
+                     p->signature->kernel.name.name, p->dimensions > 1 ? "16,16" : "256");
 }
 
 // A kernel that never asks which block it is in must fit one.
 static bool side_of_lone_block(Planner *p, size_t axis, uint32_t *side) {
     Extent domain = p->plan->domain;
-    size_t sides[] = {planner_dimensions(p) == 1 ? extent_count(domain) : domain.width,
-                      domain.height, domain.depth};
+    size_t sides[] = {p->dimensions == 1 ? extent_count(domain) : domain.width, domain.height,
+                      domain.depth};
     const Axis *own = &p->signature->axes[axis];
     size_t wanted = sides[axis];
     VEC_EACH (r, &p->plan->resources)
@@ -93,14 +95,12 @@ static bool choose_block(Planner *p, Shape *shape) {
     if (p->request->options->block || function->required_block[0]) {
         memcpy(block, function->required_block, sizeof function->required_block);
         shape->fixed[0] = shape->fixed[1] = shape->fixed[2] = true;
-        shape->block_reason = p->request->options->block
-                                  ? planner_origin(p, "--block", p->request->options->block)
-                                  : "the kernel requires it";
+        shape->block_reason = p->request->options->block ? NULL : "the kernel requires it";
         return read_triple(p, p->request->options->block, "--block", block, NULL);
     }
     if (signature->uses_tiles)
         return block_from_tiles(p, shape);
-    shape->block_reason = "a usual shape for the axes that the kernel reads";
+    shape->block_reason = usual_reason;
     for (size_t i = 0; i < 3; i++) {
         const Axis *axis = &signature->axes[i];
         bool spreads = signature->is_binary ? shape->threads[i] > 1 : axis->thread;
@@ -108,6 +108,8 @@ static bool choose_block(Planner *p, Shape *shape) {
         shape->fixed[i] = axis->fixed_block || !spreads || (!axis->block && !signature->is_binary);
         if (axis->fixed_block)
             shape->block_reason = "the kernel multiplies blockIdx by it";
+        if (axis->thread && !axis->block)
+            shape->block_reason = "one block must cover an axis whose blockIdx is never read";
         if (axis->thread && !axis->block && shape->threads[i])
             block[i] = shape->threads[i];
         else if (axis->thread && !axis->block && !side_of_lone_block(p, i, &block[i]))
@@ -115,14 +117,16 @@ static bool choose_block(Planner *p, Shape *shape) {
     }
     uint32_t most = function->max_threads ? function->max_threads : MAX_BLOCK_THREADS;
     for (size_t round = 0, i = 2; round < 30 && (size_t)block[0] * block[1] * block[2] > most;
-         round++, i = (i + 2) % 3)
+         round++, i = (i + 2) % 3) {
         block[i] = shape->fixed[i] ? block[i] : MAX(block[i] / 2, 1);
+        shape->block_reason = arena_printf(p->arena, "it may hold no more than %u threads", most);
+    }
     return true;
 }
 
 // Extra threads do no harm if all they touch lies past the ends of the images.
 static bool can_pad(const Planner *p) {
-    if (planner_dimensions(p) != 1 || p->signature->prints)
+    if (p->dimensions != 1 || p->signature->prints)
         return false;
     VEC_EACH (r, &p->plan->resources) {
         const Use *use = &r->slot->use;
@@ -131,29 +135,32 @@ static bool can_pad(const Planner *p) {
         if (r->kind != SLOT_POINTER || use->atomic || r->planar ||
             addresses_walk_columns(p, &use->stores) || binding_of(p, r->slot)->summary)
             return false;
-        for (size_t i = 0; i < address_count(r->slot); i++) {
-            const Poly *address = address_at(r->slot, i);
+        EACH_ADDRESS (address, r->slot)
             if (poly_has_opaque(address) || poly_has(address, ATOM_GRID_DIM) ||
                 planner_slope(p, address, ATOM_BLOCK) <= 0)
                 return false;
-        }
     }
     return true;
 }
 
-static void pad_images(Planner *p) {
-    VEC_EACH (r, &p->plan->resources)
-        for (size_t i = 0; r->kind == SLOT_POINTER && r->is_image && i < address_count(r->slot);
-             i++)
-            r->layout.padding = MAX(r->layout.padding,
-                                    (size_t)planner_slope(p, address_at(r->slot, i), ATOM_BLOCK));
+// By a block's worth; or else by a thread's, if its run of pixels does not divide the image.
+static void pad_images(Planner *p, bool by_block) {
+    VEC_EACH (r, &p->plan->resources) {
+        EACH_ADDRESS (address, r->slot) {
+            int64_t run = planner_slope(p, address, by_block ? ATOM_BLOCK : ATOM_THREAD);
+            size_t size = memory_size(&r->layout) - r->layout.padding;
+            if (r->kind == SLOT_POINTER && r->is_image && p->dimensions == 1 && run > 0 &&
+                (by_block || (run <= 64 && size % (size_t)run)))
+                r->layout.padding = MAX(r->layout.padding, (size_t)run);
+        }
+    }
 }
 
 // Where rows are gridDim * blockDim apart, the launch must be exactly as wide as the image.
 static bool must_be_exact(const Planner *p, size_t axis) {
     VEC_EACH (r, &p->plan->resources)
-        for (size_t i = 0; i < address_count(r->slot); i++)
-            EACH_TERM (term, address_at(r->slot, i))
+        EACH_ADDRESS (address, r->slot)
+            EACH_TERM (term, address)
                 if (term_has(term, ATOM_GRID_DIM + (Atom)axis) &&
                     term_has(term, ATOM_THREAD + (Atom)axis + 1))
                     return true;
@@ -162,9 +169,9 @@ static bool must_be_exact(const Planner *p, size_t axis) {
 
 static Coverage coverage_of(const Planner *p, const Shape *shape, size_t axis) {
     if (shape->threads[axis])
-        return (Coverage){shape->threads[axis], p->plan->block[axis], 1, "--threads"};
+        return (Coverage){shape->threads[axis], p->plan->block[axis], 1, "--threads", 0};
     if (!p->signature->axes[axis].block)
-        return (Coverage){1, 1, 1, NULL};
+        return (Coverage){1, 1, 1, NULL, 0};
     return plan_coverage(p, axis);
 }
 
@@ -199,7 +206,7 @@ static bool fail_indivisible(Planner *p, size_t axis, Coverage c) {
         "use a %s that is a multiple of %jd, add a bounds check, or set the launch yourself with "
         "--grid",
         p->signature->kernel.name.name, "xyz"[axis], triple_name(p, p->plan->block),
-        extent_name(p->plan->domain).text, planner_dimensions(p) == 1 ? "pixel count" : sides[axis],
+        extent_name(p->plan->domain).text, p->dimensions == 1 ? "pixel count" : sides[axis],
         (intmax_t)(c.step / unit));
 }
 
@@ -216,14 +223,17 @@ static bool choose_grid(Planner *p, Shape *shape) {
             c = coverage_of(p, shape, axis);
         }
         p->plan->grid[axis] = (uint32_t)MIN((c.span - 1) / c.step + 1, UINT32_MAX);
+        p->last[axis] = (int64_t)ceill(fminl(c.blocks > 0 ? c.blocks : (Number)c.span / c.step,
+                                             p->plan->grid[axis]) *
+                                           p->plan->block[axis] -
+                                       1e-6L) -
+                        1;
         if (c.reason && !strstr(text_string(&reasons), c.reason))
             text_join(&reasons, "; ", c.reason);
     }
-    if (shape->pads) {
-        pad_images(p);
+    if (shape->pads)
         text_join(&reasons, "; ",
                   "it has no bounds check, so the buffers are padded to whole blocks");
-    }
     shape->grid_reason = reasons.length ? text_string(&reasons) : "the kernel never reads blockIdx";
     return true;
 }
@@ -243,7 +253,7 @@ static bool choose_shared(Planner *p) {
         return PLAN_FAIL(p, "--shared %s is not a size" REMEDY "give a number of bytes", given);
     p->plan->shared = (uint32_t)bytes;
     planner_explain(p, "shared", arena_printf(p->arena, "%u bytes", p->plan->shared),
-                    planner_origin(p, "--shared", p->request->options->shared));
+                    option_source(p, given), NULL);
     return true;
 }
 
@@ -274,7 +284,7 @@ static bool check_shape(Planner *p, const uint32_t *grid) {
 
 bool plan_launch(Planner *p) {
     const LaunchOptions *options = p->request->options;
-    Shape shape = {.grid_reason = planner_origin(p, "--grid", options->grid)};
+    Shape shape = {0};
     if (options->grid && options->threads)
         return PLAN_FAIL(p, "--grid and --threads both say how large the launch is" REMEDY
                             "leave out one of them");
@@ -286,13 +296,22 @@ bool plan_launch(Planner *p) {
                         : choose_grid(p, &shape)) ||
         !check_shape(p, p->plan->grid))
         return false;
-    if (options->grid && !p->signature->axes[0].guarded && can_pad(p))
-        pad_images(p);
+    pad_images(p, shape.pads || (options->grid && !p->signature->axes[0].guarded && can_pad(p)));
+    for (size_t i = 0; options->grid && i < 3; i++)
+        p->last[i] = (int64_t)p->plan->grid[i] * p->plan->block[i] - 1;
     // Nothing shows whether a binary checks its bounds, so a block's worth of room costs little.
     VEC_EACH (r, &p->plan->resources)
         if (p->signature->is_binary && r->kind == SLOT_POINTER)
             r->layout.padding = MAX_BLOCK_THREADS * format_size(r->format);
-    planner_explain(p, "block", triple_name(p, p->plan->block), shape.block_reason);
-    planner_explain(p, "grid", triple_name(p, p->plan->grid), shape.grid_reason);
+    planner_explain(p, "block", triple_name(p, p->plan->block),
+                    options->block                       ? option_source(p, options->block)
+                    : shape.block_reason == usual_reason ? FROM_DEFAULT
+                                                         : FROM_USE,
+                    shape.block_reason);
+    planner_explain(p, "grid", triple_name(p, p->plan->grid),
+                    launch_was_given(p)
+                        ? option_source(p, options->grid ? options->grid : options->threads)
+                        : FROM_USE,
+                    shape.grid_reason);
     return choose_shared(p);
 }

@@ -1,4 +1,4 @@
-// The domain, and each resource's size, kind of memory, sampler and first contents.
+// The domain, and each resource's size, kind of memory and first contents.
 #include "run/planner.h"
 
 #include "base/checked.h"
@@ -17,20 +17,24 @@ static bool read_extent(Planner *p, const char *text, const char *option, Extent
     return extent_check_limit(*extent, p->request->pixel_limit, p->err) || planner_blame(p, option);
 }
 
-static void set_domain(Planner *p, Extent extent, const char *reason) {
+static void set_domain(Planner *p, Extent extent, Source source, const char *why) {
     p->plan->domain = extent;
     p->has_domain = true;
-    planner_explain(p, "size", arena_strdup(p->arena, extent_name(extent).text), reason);
+    planner_explain(p, "size", arena_strdup(p->arena, extent_name(extent).text), source, why);
 }
 
-// The first positional image that was bound, or else the first that an --arg names.
-static const Resource *first_input(const Planner *p) {
-    const Resource *first = NULL;
-    VEC_EACH (r, &p->plan->resources)
-        if (r->input && (r->is_image || r->input->is_positional) &&
-            (!first || (r->is_image == first->is_image ? r->input < first->input : r->is_image)))
-            first = r;
-    return first;
+// The first input; but one that is indexed as a new output is goes before, as a background does.
+static const Resource *leading_input(const Planner *p) {
+    const Resource *first = planner_first_input(p), *alike = NULL;
+    VEC_EACH (out, &p->plan->resources)
+        VEC_EACH (r, &p->plan->resources)
+            VEC_EACH (b, &p->bindings)
+                if (out->is_image && !out->input && r->is_image && r->input &&
+                    (!alike || r == first) && b->size.kind == MEANS_WIDTH &&
+                    pattern_stride(p->signature, out->slot, b->slot) &&
+                    pattern_stride(p->signature, r->slot, b->slot))
+                    alike = r;
+    return alike ? alike : first;
 }
 
 static bool is_volume(const Resource *r) {
@@ -41,9 +45,9 @@ static bool size_input(Planner *p, Binding *binding) {
     Resource *r = binding->resource;
     Extent file = r->input->image.extent;
     r->extent = file;
-    if (!binding->given[PROPERTY_SIZE])
+    if (!stated(binding, PROPERTY_SIZE))
         return true;
-    if (!read_extent(p, binding->given[PROPERTY_SIZE], binding_flag(p, binding, PROPERTY_SIZE),
+    if (!read_extent(p, stated(binding, PROPERTY_SIZE), binding_flag(p, binding, PROPERTY_SIZE),
                      &r->extent))
         return false;
     return extent_count(r->extent) == extent_count(file) ||
@@ -60,19 +64,20 @@ static bool domain_without_input(Planner *p) {
     uint32_t count[3], block[3] = {1, 1, 1};
     VEC_EACH (binding, &p->bindings) {
         Extent extent = {0};
-        if (!binding->resource || !binding->resource->is_image || !binding->given[PROPERTY_SIZE])
+        if (!binding->resource || !binding->resource->is_image || !stated(binding, PROPERTY_SIZE))
             continue;
-        if (!read_extent(p, binding->given[PROPERTY_SIZE], binding_flag(p, binding, PROPERTY_SIZE),
+        if (!read_extent(p, stated(binding, PROPERTY_SIZE), binding_flag(p, binding, PROPERTY_SIZE),
                          &extent))
             return false;
-        set_domain(p, extent, arena_printf(p->arena, "the size of '%s'", binding->slot->name));
+        set_domain(p, extent, binding->claims[PROPERTY_SIZE].source,
+                   arena_printf(p->arena, "the size of '%s'", binding->slot->name));
         return true;
     }
     if (!options->threads && !options->grid && !options->block) {
-        bool needed = planner_dimensions(p) > 0;
+        bool needed = p->dimensions > 0;
         VEC_EACH (r, &p->plan->resources)
             needed |= r->is_image;
-        set_domain(p, (Extent){1, 1, 1}, "the kernel has one thread and no image");
+        set_domain(p, (Extent){1, 1, 1}, FROM_USE, "the kernel has one thread and no image");
         return !needed || PLAN_FAIL(p, "there is no input to take the size from" REMEDY
                                        "add --size WIDTHxHEIGHT");
     }
@@ -86,16 +91,16 @@ static bool domain_without_input(Planner *p) {
                                      (size_t)count[1] * block[1], (size_t)count[2] * block[2]);
     if (!read_extent(p, sides, "the launch", &extent))
         return false;
-    set_domain(p, extent, "the launch's extent, since there is no input");
+    set_domain(p, extent, FROM_DEFAULT, "the launch's extent, since there is no input");
     return true;
 }
 
 static bool choose_domain(Planner *p) {
-    const Resource *first = first_input(p);
+    const Resource *first = leading_input(p);
     // Inside --size and the inputs' sizes, `width` and `height` are the first input's.
     p->has_domain = first != NULL;
     if (first)
-        p->plan->domain = first->input->image.extent;
+        p->plan->domain = planner_first_input(p)->input->image.extent;
     VEC_EACH (binding, &p->bindings)
         if (binding->resource && binding->resource->input && !size_input(p, binding))
             return false;
@@ -103,9 +108,10 @@ static bool choose_domain(Planner *p) {
     if (p->request->options->size) {
         if (!read_extent(p, p->request->options->size, "--size", &extent))
             return false;
-        set_domain(p, extent, planner_origin(p, "--size", p->request->options->size));
+        set_domain(p, extent, option_source(p, p->request->options->size), NULL);
     } else if (first) {
-        set_domain(p, first->extent, arena_printf(p->arena, "that of %s", first->input->label));
+        set_domain(p, first->extent, FROM_DEFAULT,
+                   arena_printf(p->arena, "that of %s", first->input->label));
     }
     return p->has_domain || domain_without_input(p);
 }
@@ -114,7 +120,7 @@ static bool choose_domain(Planner *p) {
 static bool unstack(Planner *p, Binding *binding) {
     Resource *r = binding->resource;
     Extent domain = p->plan->domain;
-    if (binding->given[PROPERTY_SIZE] || r->extent.depth > 1)
+    if (stated(binding, PROPERTY_SIZE) || r->extent.depth > 1)
         return true;
     if (r->extent.width == domain.width && extent_count(r->extent) == extent_count(domain) &&
         (is_volume(r) || r->kind == SLOT_POINTER))
@@ -129,7 +135,7 @@ static bool unstack(Planner *p, Binding *binding) {
 
 static bool read_list(Planner *p, Binding *binding) {
     Resource *r = binding->resource;
-    Strings values = string_split(p->arena, binding->given[PROPERTY_VALUE], ',');
+    Strings values = string_split(p->arena, stated(binding, PROPERTY_VALUE), ',');
     size_t sample = sample_size(r->format.type),
            count = size_div_up(values.count, r->format.channels);
     Geometry geometry = r->slot->use.geometry;
@@ -160,9 +166,8 @@ static bool read_list(Planner *p, Binding *binding) {
     }
     binding->has_number = r->kind == SLOT_VALUE && room == 1;
     r->listed = (Bytes){bytes, room * sample};
-    binding_explain(binding, values.count < room
-                                 ? "its first values were given, and the rest are zero"
-                                 : "its contents were given");
+    if (values.count < room)
+        claim(p, binding, PROPERTY_FILL, FROM_DEFAULT, "the values after those are zero");
     return true;
 }
 
@@ -184,33 +189,34 @@ static bool size_variable(Planner *p, Binding *binding) {
 static bool choose_extent(Planner *p, Binding *binding) {
     Resource *r = binding->resource;
     if (r->input ? !unstack(p, binding)
-                 : binding->given[PROPERTY_SIZE] &&
-                       !read_extent(p, binding->given[PROPERTY_SIZE],
+                 : stated(binding, PROPERTY_SIZE) &&
+                       !read_extent(p, stated(binding, PROPERTY_SIZE),
                                     binding_flag(p, binding, PROPERTY_SIZE), &r->extent))
         return false;
     if (r->kind == SLOT_VALUE && !size_variable(p, binding))
         return false;
-    if (!r->input && binding->given[PROPERTY_VALUE])
+    if (!r->input && stated(binding, PROPERTY_VALUE))
         return read_list(p, binding);
     if (r->extent.width)
         return true;
     if (!r->is_image && !binding->summary &&
-        (planner_dimensions(p) || !(p->request->options->size || first_input(p))))
+        (p->dimensions || !(p->request->options->size || planner_first_input(p))))
         return BINDING_FAIL(p, binding,
                             "is not indexed by position, so its size cannot be told" REMEDY
                             "add %s=COUNT",
                             binding_flag(p, binding, PROPERTY_SIZE));
     r->extent = p->plan->domain;
-    if (r->is_image && resource_is_transposed(p, r)) {
+    if (atoms_have(&p->transposed, binding->atom)) {
         r->extent = (Extent){r->extent.height, r->extent.width, r->extent.depth};
-        binding_explain(binding, "its rows are as long as the height, so it is transposed");
+        claim(p, binding, PROPERTY_SIZE, FROM_USE,
+              "its rows are as long as the height, so it is transposed");
     }
     return true;
 }
 
 static bool read_range_and_fill(Planner *p, Binding *binding) {
     Resource *r = binding->resource;
-    const char *range = binding->given[PROPERTY_RANGE], *fill = binding->given[PROPERTY_FILL];
+    const char *range = stated(binding, PROPERTY_RANGE), *fill = stated(binding, PROPERTY_FILL);
     if (range) {
         Strings ends = string_split(p->arena, range, ':');
         Number low = 0, high = 0;
@@ -253,7 +259,7 @@ static bool read_range_and_fill(Planner *p, Binding *binding) {
 // A binary does not show how a texture is read: its memory says, and else the launch's shape.
 static Geometry guess_geometry(const Planner *p, const Binding *binding) {
     const LaunchOptions *options = p->request->options;
-    const char *memory = binding->given[PROPERTY_MEMORY];
+    const char *memory = stated(binding, PROPERTY_MEMORY);
     const char *shape = options->threads ? options->threads
                         : options->grid  ? options->grid
                                          : options->block;
@@ -326,58 +332,12 @@ bool plan_lay_out(Planner *p, Binding *binding) {
     return true;
 }
 
-static bool choose_sampler(Planner *p, Binding *binding) {
-    Resource *r = binding->resource;
-    const Use *use = &r->slot->use;
-    bool float_texels = sample_is_float(r->layout.format.type);
-    int filter = FILTER_POINT, address = ADDRESS_CLAMP, as_float = use->reads_float;
-    bool normalized = false;
-    if (!binding_choose(p, binding, PROPERTY_FILTER, FILTER_WORDS, &filter) ||
-        !binding_choose(p, binding, PROPERTY_ADDRESS, ADDRESS_WORDS, &address) ||
-        !binding_choose(p, binding, PROPERTY_READ, "element float", &as_float) ||
-        !binding_flag_value(p, binding, PROPERTY_NORMALIZED, &normalized))
-        return false;
-    if (use->read && !float_texels && as_float != use->reads_float)
-        return BINDING_FAIL(p, binding,
-                            "is fetched as %s, which contradicts read=%s" REMEDY
-                            "leave out %s, or change the type that the kernel fetches",
-                            use->reads_float ? "floats" : "integers", binding->given[PROPERTY_READ],
-                            binding_flag(p, binding, PROPERTY_READ));
-    r->sampler.read_float = as_float && !float_texels;
-    if (r->sampler.read_float && sample_size(r->layout.format.type) > 2)
-        return BINDING_FAIL(
-            p, binding,
-            "has 32-bit integer texels, and only 8- and 16-bit ones can be read as floats" REMEDY
-            "use a narrower format");
-    if (r->layout.kind == MEMORY_LINEAR) {
-        if (filter || address || normalized)
-            notes_add(p->request->notes, NOTE_WARNING,
-                      "'%s' is read by tex1Dfetch, which ignores filter, address and normalized",
-                      r->slot->name);
-        return true;
-    }
-    if (filter == FILTER_LINEAR && !float_texels && !as_float)
-        return BINDING_FAIL(
-            p, binding,
-            "is read as integers, and linear filtering needs a float result" REMEDY
-            "use point filtering, or fetch floats: tex2D<float4>, or cudaReadModeNormalizedFloat");
-    if ((address == ADDRESS_WRAP || address == ADDRESS_MIRROR) && !normalized)
-        return BINDING_FAIL(p, binding,
-                            "cannot %s: that needs normalized coordinates" REMEDY
-                            "add --normalized and fetch from 0 to 1, or use clamp or border",
-                            binding->given[PROPERTY_ADDRESS]);
-    r->sampler = (Sampler){(Filter)filter, (AddressMode)address, normalized, r->sampler.read_float};
-    return true;
-}
-
 bool plan_memory(Planner *p) {
     if (!choose_domain(p))
         return false;
     VEC_EACH (binding, &p->bindings)
-        if (binding->resource &&
-            !(choose_extent(p, binding) && read_range_and_fill(p, binding) &&
-              choose_memory(p, binding) && plan_lay_out(p, binding) &&
-              (binding->resource->kind != SLOT_TEXTURE || choose_sampler(p, binding))))
+        if (binding->resource && !(choose_extent(p, binding) && read_range_and_fill(p, binding) &&
+                                   choose_memory(p, binding) && plan_lay_out(p, binding)))
             return false;
     return true;
 }

@@ -1,232 +1,103 @@
-// Puts the planned numbers into the kernel's polynomials, to see where single threads go. What is
-// not known is NaN, which spreads.
+// Puts a plan on the CPU device's dry run, and supplies what its threads read.
 #include "run/planner.h"
 
 #include "base/checked.h"
-#include "kernel/flow_path.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { MAX_PLACES = 6, MAX_NESTING = 4 };
+enum { MAX_PIXEL = 32 };
 
-// Where every buffer is taken to start: not at null.
-#define BASE_ADDRESS 0x1p44L
-
-typedef struct {
-    const Planner *p;
-    const int64_t *place; // the thread's index in the whole launch, or NULL
-    Number derived[MAX_DERIVED];
-    size_t derived_count;
-} Probe;
-
-static Number atom_at(const Probe *probe, Atom atom) {
-    const Plan *plan = probe->p->plan;
-    const Binding *binding = binding_of_atom(probe->p, atom);
-    if (binding && binding->slot->kind == SLOT_POINTER)
-        return binding->resource ? BASE_ADDRESS : 0;
-    if (binding)
-        return binding->has_number ? binding->number : NAN;
-    if (atom >= ATOM_DATA) {
-        for (size_t i = 0; i < probe->derived_count; i++)
-            if (plan->signature->derived.items[i].atom == atom)
-                return probe->derived[i];
-        return NAN;
-    }
-    size_t axis = (atom - ATOM_THREAD) % 3;
-    int64_t side = atom >= ATOM_GRID_DIM ? plan->grid[axis] : plan->block[axis];
-    if (!side || (atom < ATOM_BLOCK_DIM && !probe->place))
-        return NAN;
-    int64_t value = atom >= ATOM_BLOCK_DIM ? side
-                    : atom >= ATOM_BLOCK   ? probe->place[axis] / side
-                                           : probe->place[axis] % side;
-    return (Number)value;
+// In the resource's format. Noise keeps a plan's shapes from depending on the pixels.
+static void read_pixel(Probe *probe, const Resource *r, size_t index, uint8_t pixel[MAX_PIXEL]) {
+    const Image *image = r->input ? &r->input->image : NULL;
+    size_t size = format_size(r->format);
+    uint32_t noise = ((uint32_t)index + 1) * 2654435761U;
+    noise = (noise ^ noise >> 15) * 2246822519U ^ (probe->pixels == PIXELS_INVERSE_NOISE ? ~0U : 0);
+    probe->lacked_contents |= image && !image->pixels;
+    memset(pixel, 0, MAX_PIXEL);
+    if (image && image->pixels && (probe->pixels == PIXELS_REAL || !r->is_image))
+        pixels_convert(image->pixels + index * format_size(image->format), image->format, pixel,
+                       r->format, 1, r->range);
+    else if (image)
+        pixels_convert((const uint8_t *)&noise, FORMAT_RGBA8, pixel, r->format, 1, r->range);
+    else if (r->fill || r->listed.size >= (index + 1) * size)
+        memcpy(pixel, r->fill ? r->fill : r->listed.data + index * size, size);
 }
 
-static Number poly_at(const Probe *probe, const Poly *poly) {
-    Number sum = 0;
-    EACH_TERM (term, poly) {
-        Number product = (Number)term->coefficient;
-        for (size_t i = 0; i < term_degree(term); i++)
-            product *= atom_at(probe, term->atoms[i]);
-        sum += product;
-    }
-    return sum;
-}
-
-static Number derive(const Probe *probe, const Derived *d) {
-    Number dividend = d->factor * poly_at(probe, &d->dividend),
-           divisor = poly_at(probe, &d->divisor);
-    if (d->kind == DERIVED_OR)
-        return dividend >= 0 && divisor >= 0 && dividend + divisor < 0x1p63L
-                   ? (Number)((uint64_t)dividend | (uint64_t)divisor)
-                   : NAN;
-    if (!isfinite(dividend) || !(divisor > 0))
-        return NAN;
-    if (d->kind == DERIVED_MIN || d->kind == DERIVED_MAX)
-        return (dividend < 0) == (d->kind == DERIVED_MIN) ? dividend / divisor : 0;
-    // How a negative number divides depends on a signedness that is not kept.
-    if (dividend < 0 && d->factor > 0)
-        return NAN;
-    return d->kind == DERIVED_QUOTIENT ? floorl(dividend / divisor) : fmodl(dividend, divisor);
-}
-
-static void probe_start(Probe *probe, const Planner *p, const int64_t *place) {
-    probe->p = p;
-    probe->place = place;
-    probe->derived_count = 0;
-    VEC_EACH (d, &p->signature->derived) {
-        Number value = place || d->atom < ATOM_OPAQUE ? derive(probe, d) : NAN;
-        probe->derived[probe->derived_count++] = value;
-    }
-}
-
-Number planner_evaluate(const Planner *p, const Poly *poly, const int64_t *place) {
-    Probe probe;
-    probe_start(&probe, p, place);
-    return poly_at(&probe, poly);
-}
-
-const Derived *planner_quotient(const Planner *p, Atom atom) {
-    return atom >= ATOM_QUOTIENT && atom < ATOM_OPAQUE
-               ? &p->signature->derived.items[atom - ATOM_QUOTIENT]
-               : NULL;
-}
-
-static Number share_within(const Planner *p, const Poly *poly, Atom a, Atom b, int nesting) {
-    Number share = (Number)poly_coefficient(poly, a, b);
-    EACH_TERM (term, poly) {
-        const Derived *d = term_degree(term) == 1 ? planner_quotient(p, term->atoms[0]) : NULL;
-        Number inner = d && nesting ? share_within(p, &d->dividend, a, b, nesting - 1) : 0;
-        if (d && inner != 0)
-            share += term->coefficient * inner * d->factor / planner_evaluate(p, &d->divisor, NULL);
-    }
-    return share;
-}
-
-Number planner_share(const Planner *p, const Poly *poly, Atom a, Atom b) {
-    Number share = share_within(p, poly, a, b, MAX_NESTING);
-    // The compiler's reciprocals are a little too large.
-    Number divisor = share != 0 ? roundl(1 / share) : 0;
-    return fabsl(divisor * share - 1) < 1e-6L ? 1 / divisor : share;
-}
-
-static bool divides_within(const Planner *p, const Term *term, SizeKind kind, int nesting) {
-    for (size_t i = 0; nesting && i < term_degree(term); i++) {
-        const Derived *d = planner_quotient(p, term->atoms[i]);
-        if (d)
-            EACH_TERM (inner, &d->dividend)
-                if (term_has_size(p, inner, kind) || divides_within(p, inner, kind, nesting - 1))
-                    return true;
-    }
-    return false;
-}
-
-bool term_divides_size(const Planner *p, const Term *term, SizeKind kind) {
-    return divides_within(p, term, kind, MAX_NESTING);
-}
-
-// The threads along one axis that are worth following.
-typedef struct {
-    int64_t items[MAX_PLACES];
-    size_t count;
-} Places;
-
-// Keeps the first thread and those furthest out.
-static void add_place(Places *places, int64_t place) {
-    size_t least = 1;
-    for (size_t i = 0; i < places->count; i++) {
-        if (places->items[i] == place)
+static void read_bytes(Probe *probe, const Resource *r, int64_t at, size_t size, uint8_t *data) {
+    size_t count = extent_count(r->extent), sample = sample_size(r->format.type),
+           row = r->layout.extent.width * format_size(r->layout.format);
+    for (size_t i = 0; at >= 0 && i < size; i += sample) {
+        uint8_t pixel[MAX_PIXEL];
+        size_t byte = (size_t)at + i, within = byte % r->layout.pitch,
+               place = (byte / r->layout.pitch * row + within) / sample;
+        if (within >= row || place / r->format.channels >= count)
             return;
-        least = i && places->items[i] < places->items[least] ? i : least;
+        read_pixel(probe, r, r->planar ? place % count : place / r->format.channels, pixel);
+        memcpy(data + i, pixel + (r->planar ? place / count : place % r->format.channels) * sample,
+               MIN(sample, size - i));
     }
-    if (places->count < MAX_PLACES)
-        places->items[places->count++] = place;
-    else
-        places->items[least] = MAX(places->items[least], place);
 }
 
-static int64_t last_inside(const Planner *p, const Poly *bound, size_t axis, int64_t last) {
-    int64_t place[3] = {0}, inside = 0;
-    while (inside < last) {
-        place[axis] = inside + (last - inside + 1) / 2;
-        if (planner_evaluate(p, bound, place) < 0)
-            inside = place[axis];
+// The nearest texel is near enough to tell where a later fetch goes.
+static void read_texel(Probe *probe, const Resource *r, const double at[3], uint8_t *words) {
+    Format format = r->layout.format;
+    Extent extent = r->layout.extent;
+    double sides[] = {extent.width, extent.height, extent.depth}, index = 0;
+    if (r->layout.kind == MEMORY_LINEAR)
+        sides[0] = (double)extent_count(extent), sides[1] = sides[2] = 1;
+    for (size_t i = 3; i--;)
+        index = index * sides[i] +
+                fmin(fmax(floor(at[i] * (r->sampler.normalized ? sides[i] : 1)), 0), sides[i] - 1);
+    uint8_t texel[MAX_PIXEL] = {0};
+    size_t linear = (size_t)index;
+    read_bytes(probe, r,
+               (int64_t)(linear / extent.width * r->layout.pitch +
+                         linear % extent.width * format_size(format)),
+               format_size(format), texel);
+    SampleType word =
+        r->slot->use.reads_float ? SAMPLE_F32 : sample_integer(4, sample_is_signed(format.type));
+    for (size_t c = 0; c < format.channels; c++)
+        sample_store(word, words + 4 * c,
+                     sample_load(format.type, texel + c * sample_size(format.type)) /
+                         (r->sampler.read_float ? sample_highest(format.type) : 1));
+}
+
+static void handle(void *context, const DryAccess *access, uint8_t *data) {
+    Probe *probe = context;
+    const Resource *r =
+        access->kind == DRY_PRINT ? NULL : probe->p->bindings.items[access->slot].resource;
+    if (r && access->kind == DRY_FETCH)
+        read_texel(probe, r, access->at, data);
+    else if (r && access->kind == DRY_LOAD)
+        read_bytes(probe, r, access->y * (int64_t)r->layout.pitch + access->x, access->size, data);
+    probe->note(probe->context, r, access);
+}
+
+static void fill_variable(Probe *probe, const Resource *r) {
+    const Resource *setter = r->layout.will_be_filled || r->listed.size ? r : r->inherited;
+    if (!setter)
+        return;
+    probe->lacked_contents |= setter != r && setter->slot->use.written;
+    size_t size = MIN(extent_count(setter->extent) * format_size(setter->format), r->slot->size);
+    uint8_t *bytes = setter->input || setter->fill ? arena_alloc(probe->p->arena, size) : NULL;
+    if (bytes)
+        read_bytes(probe, setter, 0, size, bytes);
+    dry_run_fill(probe->run, r->slot, bytes ? (Bytes){bytes, size} : setter->listed);
+}
+
+bool probe_open(Probe *probe) {
+    const Plan *plan = probe->p->plan;
+    Launch launch = plan_as_launch(plan);
+    probe->run = dry_run_open(&launch, handle, probe);
+    if (!probe->run)
+        return false;
+    VEC_EACH (r, &plan->resources)
+        if (r->kind == SLOT_VALUE)
+            fill_variable(probe, r);
         else
-            last = place[axis] - 1;
-    }
-    return inside;
-}
-
-static Places places_along(const Planner *p, size_t axis, bool on_bounds) {
-    const Axis *own = &p->signature->axes[axis];
-    int64_t last = (int64_t)p->plan->grid[axis] * p->plan->block[axis] - 1;
-    Places places = {.count = 1};
-    if (!own->guarded)
-        add_place(&places, last);
-    VEC_EACH (bound, &own->bounds) {
-        int64_t inside = last_inside(p, bound, axis, last);
-        add_place(&places, inside);
-        // Some stores are made by the even threads alone.
-        add_place(&places, inside - inside % 2);
-        if (on_bounds && inside < last)
-            add_place(&places, inside + 1);
-    }
-    return places;
-}
-
-static Truth compare_at(const Probe *probe, const PtxInstruction *instruction, const Step *step) {
-    if (!step->difference)
-        return MAYBE;
-    Number difference = poly_at(probe, step->difference), left = poly_at(probe, step->left);
-    if (!isfinite(difference))
-        return MAYBE;
-    // As an unsigned number, a negative one is the larger.
-    if (!ptx_type_is_signed(instruction->types[0]) && (left < 0) != (left < difference))
-        difference = -difference;
-    return comparison_truth(instruction, (difference > 0) - (difference < 0));
-}
-
-static void note_access(const Probe *probe, const PtxInstruction *instruction, const Poly *address,
-                        Reach *reaches) {
-    const Planner *p = probe->p;
-    Number offset = poly_at(probe, address) - BASE_ADDRESS,
-           constant = (Number)MAX(poly_coefficient(address, 0, 0), 0);
-    size_t bytes = ptx_type_size(instruction->types[0]) * instruction->vector;
-    VEC_EACH (r, &p->plan->resources) {
-        Reach *reach = &reaches[r - p->plan->resources.items];
-        if (!isfinite(offset) || poly_coefficient(address, binding_of(p, r->slot)->atom, 0) != 1)
-            continue;
-        reach->start = MAX(reach->start, offset - constant);
-        reach->end = MAX(reach->end, offset + bytes);
-    }
-}
-
-static void follow_thread(const Planner *p, const int64_t place[3], Truth *compared, bool *reached,
-                          Reach *reaches) {
-    const PtxFunction *kernel = p->signature->kernel.function;
-    const Step *steps = p->signature->steps;
-    Probe probe;
-    probe_start(&probe, p, place);
-    for (size_t i = 0; i < kernel->instructions.count; i++)
-        compared[i] = compare_at(&probe, &kernel->instructions.items[i], &steps[i]);
-    path_follow(p->arena, p->signature, compared, PATH_LIKELY, reached);
-    for (size_t i = 0; i < kernel->instructions.count; i++)
-        if (reached[i] && steps[i].address)
-            note_access(&probe, &kernel->instructions.items[i], steps[i].address, reaches);
-}
-
-const Reach *planner_reaches(const Planner *p, bool on_bounds) {
-    size_t count = p->signature->kernel.function->instructions.count;
-    Reach *reaches = arena_array(p->arena, p->plan->resources.count, sizeof *reaches);
-    Truth *compared = arena_array(p->arena, count, sizeof *compared);
-    bool *reached = arena_array(p->arena, count, sizeof *reached);
-    if (!reaches || !compared || !reached)
-        return NULL;
-    Places xs = places_along(p, 0, on_bounds), ys = places_along(p, 1, on_bounds),
-           zs = places_along(p, 2, on_bounds);
-    VEC_EACH (x, &xs)
-        VEC_EACH (y, &ys)
-            VEC_EACH (z, &zs)
-                follow_thread(p, (int64_t[]){*x, *y, *z}, compared, reached, reaches);
-    return reaches;
+            dry_run_bind(probe->run, (size_t)(r->slot - plan->signature->slots.items),
+                         r->layout.extent);
+    return true;
 }

@@ -59,11 +59,11 @@ void plan_check_range(Planner *p) {
         // The bytes may then come from another image, with the floats as its weights.
         scales |= r->input && !sample_is_float(r->format.type);
         if (r->input && !sample_is_float(r->input->image.format.type) &&
-            !binding->given[PROPERTY_RANGE])
+            !stated(binding, PROPERTY_RANGE))
             floats = r;
     }
     if (floats && writes_bytes && !scales && !function_may_scale(p->signature->kernel.function))
-        notes_add(p->request->notes, NOTE_WARNING,
+        notes_add(&p->notes, NOTE_WARNING,
                   "'%s' holds floats from 0 to 1, and the kernel writes bytes with no factor of "
                   "255; if it expects 0 to 255, add %s=0:255",
                   floats->slot->name, binding_flag(p, binding_of(p, floats->slot), PROPERTY_RANGE));

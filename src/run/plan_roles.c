@@ -7,14 +7,14 @@
 
 static Property first_property(const Binding *binding, Property from, Property to) {
     for (Property property = from; property <= to; property++)
-        if (binding->given[property])
+        if (stated(binding, property))
             return property;
     return PROPERTY_COUNT;
 }
 
 static bool has_file(const Binding *binding) {
-    const char *value = binding->given[PROPERTY_VALUE];
-    return value && argument_is_file(&(Argument){.value = value});
+    const char *value = stated(binding, PROPERTY_VALUE);
+    return value && (value[0] == '@' || argument_is_file(&(Argument){.value = value}));
 }
 
 static bool choose_kind(Planner *p, Binding *binding, SlotKind *kind) {
@@ -23,7 +23,7 @@ static bool choose_kind(Planner *p, Binding *binding, SlotKind *kind) {
     *kind = slot->kind;
     if (!binding_choose(p, binding, PROPERTY_KIND, "pointer texture surface", &asked))
         return false;
-    if (asked < 0 && slot->kind == SLOT_UNKNOWN && !binding->given[PROPERTY_TYPE])
+    if (asked < 0 && slot->kind == SLOT_UNKNOWN && !stated(binding, PROPERTY_TYPE))
         return BINDING_FAIL(
             p, binding,
             "could be anything, since a binary shows only sizes" REMEDY
@@ -54,17 +54,17 @@ static bool choose_kind(Planner *p, Binding *binding, SlotKind *kind) {
 static bool check_properties(Planner *p, const Binding *binding, SlotKind kind, bool is_resource) {
     Property stray = PROPERTY_COUNT;
     if (!is_resource)
-        stray = binding->given[PROPERTY_ROLE]
+        stray = stated(binding, PROPERTY_ROLE)
                     ? PROPERTY_ROLE
                     : first_property(binding, PROPERTY_MEMORY, PROPERTY_READ);
-    else if (kind != SLOT_VALUE && binding->given[PROPERTY_TYPE])
+    else if (kind != SLOT_VALUE && stated(binding, PROPERTY_TYPE))
         stray = PROPERTY_TYPE;
     else if (kind != SLOT_TEXTURE)
         stray = first_property(binding, PROPERTY_FILTER, PROPERTY_READ);
     if (stray != PROPERTY_COUNT)
         return BINDING_FAIL(p, binding, "is a %s, which has no '%s'" REMEDY "leave out %s",
                             kind == SLOT_VALUE ? "number" : slot_kind_name(kind),
-                            property_name(stray), binding_flag(p, binding, stray));
+                            property_names[stray], binding_flag(p, binding, stray));
     if (!is_resource && has_file(binding))
         return BINDING_FAIL(p, binding,
                             "is a number, so it cannot take a file" REMEDY "give %s=NUMBER",
@@ -100,16 +100,14 @@ static bool choose_role(Planner *p, Binding *binding, Resource *r) {
     if (!binding_choose(p, binding, PROPERTY_ROLE, "in out inout scratch", &role))
         return false;
     r->role = (Role)role;
-    if (binding->given[PROPERTY_ROLE]) {
-        binding_explain(binding, "the role was given");
+    if (!claim(p, binding, PROPERTY_ROLE, FROM_USE, "%s",
+               slot_describe_use(p->arena, p->signature, binding->slot)))
         return r->kind != SLOT_TEXTURE || role == ROLE_IN || role == ROLE_SCRATCH ||
                BINDING_FAIL(p, binding,
                             "is a texture, which a kernel can only read" REMEDY "leave out %s",
                             binding_flag(p, binding, PROPERTY_ROLE));
-    }
-    binding_explain(binding, "%s", slot_describe_use(p->arena, p->signature, binding->slot));
     return use->read || use->written || r->kind == SLOT_TEXTURE || r->kind == SLOT_VALUE ||
-           binding->given[PROPERTY_VALUE] || binding->given[PROPERTY_FILL] ||
+           stated(binding, PROPERTY_VALUE) || stated(binding, PROPERTY_FILL) ||
            BINDING_FAIL(p, binding,
                         "is not seen to be read or written" REMEDY
                         "add %s=in, out, inout or scratch",
@@ -124,29 +122,31 @@ static bool add_resource(Planner *p, Binding *binding) {
     bool asked_for = first_property(binding, PROPERTY_VALUE, PROPERTY_RANGE) != PROPERTY_COUNT;
     bool is_resource = kind != SLOT_VALUE || slot->variable;
     // A pointer that the kernel only tests can be left null.
-    bool is_null = kind == SLOT_POINTER && string_is(binding->given[PROPERTY_VALUE], "null");
+    bool is_null = kind == SLOT_POINTER && string_is(stated(binding, PROPERTY_VALUE), "null");
     if (!check_properties(p, binding, kind, is_resource))
         return false;
     if (!is_resource || is_null || !(slot->use.reached || asked_for)) {
         if (is_resource)
-            binding_explain(binding, is_null ? "given" : "not used");
+            claim(p, binding, PROPERTY_VALUE, FROM_USE, "not used");
         return true;
     }
     Resource *r = binding->resource = &p->plan->resources.items[p->plan->resources.count++];
     *r = (Resource){.slot = slot, .kind = kind, .range = RANGE_UNIT};
     r->is_image = kind != SLOT_VALUE &&
                   (is_indexed_as_image(p, slot) || (has_file(binding) && !slot->use.reached));
-    for (size_t i = 0; has_file(binding) && i < p->request->input_count; i++)
-        if (!p->request->inputs[i].is_positional &&
-            string_is(p->request->inputs[i].label, binding->given[PROPERTY_VALUE]))
-            r->input = &p->request->inputs[i];
+    for (size_t i = 0; has_file(binding) && i < p->request->input_count; i++) {
+        const Input *input = &p->request->inputs[i];
+        if (!input->is_positional &&
+            string_is(input->key ? input->key : input->label, stated(binding, PROPERTY_VALUE)))
+            r->input = input;
+    }
     return choose_role(p, binding, r);
 }
 
 static bool wants_input(const Planner *p, const Resource *r) {
     const Binding *binding = binding_of(p, r->slot);
-    return r->kind != SLOT_VALUE && !r->input && !binding->given[PROPERTY_VALUE] &&
-           !binding->given[PROPERTY_FILL] && (r->role == ROLE_IN || r->role == ROLE_INOUT);
+    return r->kind != SLOT_VALUE && !r->input && !stated(binding, PROPERTY_VALUE) &&
+           !stated(binding, PROPERTY_FILL) && (r->role == ROLE_IN || r->role == ROLE_INOUT);
 }
 
 // When images are too few to go round, those that are only read come first, and tables last.
@@ -177,11 +177,12 @@ static bool settle_unfilled(Planner *p, Resource *r, size_t given) {
     bool other_input = false;
     VEC_EACH (other, &p->plan->resources)
         other_input |= other->input != NULL;
-    if (r->role == ROLE_INOUT && !binding->given[PROPERTY_ROLE] && other_input) {
+    if (r->role == ROLE_INOUT && !stated(binding, PROPERTY_ROLE) && other_input) {
         r->role = ROLE_OUT;
-        binding_explain(binding, "no image was left for it, so it starts as zeroes");
+        claim(p, binding, PROPERTY_ROLE, FROM_USE,
+              "read and written; no image was left for it, so it starts as zeroes");
         notes_add(
-            p->request->notes, NOTE_NOTICE,
+            &p->notes, NOTE_NOTICE,
             "'%s' is read as well as written, and starts as zeroes since no image was left for it",
             r->slot->name);
         return true;
@@ -203,9 +204,13 @@ static bool settle_unfilled(Planner *p, Resource *r, size_t given) {
 static bool fail_spare_image(Planner *p, size_t taken, size_t given) {
     const char *remedy = "an output goes after -o, and a size alone after --size; 'ptxrun inspect' "
                          "shows what is read";
-    const Resource *only = p->plan->resources.count == 1 ? p->plan->resources.items : NULL;
-    if (!taken && only && only->is_image && resource_is_output(only))
-        remedy = arena_printf(p->arena, "to draw over the image, add %s=inout; %s",
+    const Resource *only = NULL;
+    size_t outputs = 0;
+    VEC_EACH (r, &p->plan->resources)
+        if (r->is_image && r->role == ROLE_OUT)
+            only = outputs++ ? NULL : r;
+    if (only && given == taken + 1)
+        remedy = arena_printf(p->arena, "to draw over the last image, add %s=inout; %s",
                               binding_flag(p, binding_of(p, only->slot), PROPERTY_ROLE), remedy);
     if (p->request->input_count && p->request->inputs->handoff)
         remedy = "to keep an output from being passed on, give the kernel before it --arg "
@@ -218,8 +223,17 @@ static bool fail_spare_image(Planner *p, size_t taken, size_t given) {
                      p->signature->kernel.name.name, taken, plural(taken), given, remedy);
 }
 
+const Resource *planner_first_input(const Planner *p) {
+    const Resource *first = NULL;
+    VEC_EACH (r, &p->plan->resources)
+        if (r->input && (r->is_image || r->input->is_positional) &&
+            (!first || (r->is_image == first->is_image ? r->input < first->input : r->is_image)))
+            first = r;
+    return first;
+}
+
 bool plan_roles(Planner *p) {
-    plan_bare_sizes(p);
+    plan_confirm_sizes(p);
     VEC_EACH (binding, &p->bindings)
         if (!add_resource(p, binding))
             return false;
@@ -232,6 +246,7 @@ bool plan_roles(Planner *p) {
     VEC_EACH (r, &p->plan->resources)
         if (wants_input(p, r) && !settle_unfilled(p, r, given))
             return false;
+    plan_settle_rivals(p);
     plan_summaries(p);
     return true;
 }

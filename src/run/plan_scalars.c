@@ -1,4 +1,4 @@
-// The numbers that a kernel takes: given, or told by their names and checked against their use.
+// The numbers that a kernel takes: stated, or the sizes of its images.
 #include "run/planner.h"
 
 #include "base/checked.h"
@@ -48,7 +48,7 @@ bool planner_lookup(void *planner, const char *name, Number *value, Error *err) 
         if (!string_is(binding->slot->name, name) || binding->is_evaluating ||
             err->status != STATUS_OK)
             continue;
-        if (!binding->has_number && !binding->resource && binding->given[PROPERTY_VALUE] &&
+        if (!binding->has_number && !binding->resource && stated(binding, PROPERTY_VALUE) &&
             !evaluate_given(p, binding))
             return false;
         *value = binding->number;
@@ -64,9 +64,9 @@ bool planner_sample(Planner *p, const Binding *binding, Property property, const
                              p->err))
         return planner_blame(p, binding_flag(p, binding, property));
     // PTX does not say whether an integer is signed.
-    bool either_sign = !binding->slot->named && !binding->given[PROPERTY_TYPE] && !is_float;
+    bool either_sign = !binding->slot->named && !stated(binding, PROPERTY_TYPE) && !is_float;
     Number lowest = sample_lowest(either_sign ? sample_integer(sample_size(type), true) : type);
-    Number highest = string_ends(binding->slot->spelling, "bool") ? 1 : sample_highest(type);
+    Number highest = slot_is_bool(binding->slot) ? 1 : sample_highest(type);
     if (!is_float && *value != truncl(*value))
         return BINDING_FAIL(p, binding,
                             "takes whole numbers, and '%s' is not one" REMEDY
@@ -82,7 +82,7 @@ bool planner_sample(Planner *p, const Binding *binding, Property property, const
 
 static bool evaluate_given(Planner *p, Binding *binding) {
     const Slot *slot = binding->slot;
-    const char *named_type = binding->given[PROPERTY_TYPE];
+    const char *named_type = stated(binding, PROPERTY_TYPE);
     SampleType type = named_type ? sample_parse(named_type) : slot->format.type;
     if (type == SAMPLE_NONE)
         return BINDING_FAIL(
@@ -95,10 +95,10 @@ static bool evaluate_given(Planner *p, Binding *binding) {
         (slot->named && slot->format.type != SAMPLE_NONE && type != slot->format.type))
         return BINDING_FAIL(p, binding, "cannot be %s" REMEDY "check %s", sample_name(type),
                             binding_flag(p, binding, PROPERTY_TYPE));
-    Strings values = string_split(p->arena, binding->given[PROPERTY_VALUE], ',');
+    Strings values = string_split(p->arena, stated(binding, PROPERTY_VALUE), ',');
     if (values.count != count)
         return BINDING_FAIL(p, binding, "takes %zu value%s, and '%s' is %zu" REMEDY "%s", count,
-                            plural(count), binding->given[PROPERTY_VALUE], values.count,
+                            plural(count), stated(binding, PROPERTY_VALUE), values.count,
                             count == 1 && values.count == 2
                                 ? "a comma separates values: for a fraction, write a decimal point"
                                 : "give that many, with commas between");
@@ -110,62 +110,7 @@ static bool evaluate_given(Planner *p, Binding *binding) {
     }
     binding->is_evaluating = false;
     binding->has_number = count == 1;
-    binding_explain(binding, binding->is_default[PROPERTY_VALUE]
-                                 ? "the default in the kernel's comment"
-                                 : "given");
     return true;
-}
-
-// The coefficient of the first term of the resource's addresses that has `atom` and moves.
-static int64_t factor_in_address(const Resource *r, Atom atom) {
-    int64_t factor = 0;
-    for (size_t i = 0; r->kind == SLOT_POINTER && i < address_count(r->slot); i++)
-        EACH_TERM (term, address_at(r->slot, i))
-            if (term_has(term, atom) && term_degree(term) > 1)
-                factor = (int64_t)gcd_u64((uint64_t)factor, (uint64_t)llabs(term->coefficient));
-    return factor;
-}
-
-static bool is_on_side(const Resource *r, Side side) {
-    return r->is_image &&
-           (side == SIDE_EITHER || (side == SIDE_INPUT ? r->role == ROLE_IN || r->role == ROLE_INOUT
-                                                       : resource_is_output(r)));
-}
-
-// The image that a size describes; NULL for the domain.
-static const Resource *described_by(const Planner *p, const Binding *binding) {
-    if (binding->size.owner && binding_of(p, binding->size.owner)->resource)
-        return binding_of(p, binding->size.owner)->resource;
-    const Resource *first = NULL, *indexed = NULL;
-    bool indexes_output = false, scales_output = false;
-    VEC_EACH (r, &p->plan->resources) {
-        if (!is_on_side(r, binding->size.side))
-            continue;
-        first = first ? first : r;
-        if (factor_in_address(r, binding->atom)) {
-            indexed = indexed ? indexed : r;
-            bool is_own = factor_in_address(r, binding->atom) <= (int64_t)format_size(r->format);
-            indexes_output |= resource_is_output(r) && (is_own || r->input);
-            scales_output |= resource_is_output(r) && !is_own && !r->input;
-        }
-    }
-    if (binding->size.side != SIDE_EITHER || binding->size.kind > MEANS_DEPTH)
-        return indexed ? indexed : first;
-    // Where only an input's rows are counted by the width, the width and its height are that
-    // input's.
-    if (binding->size.kind != MEANS_WIDTH)
-        VEC_EACH (other, &p->bindings)
-            if (other->size.kind == MEANS_WIDTH && other->size.side == SIDE_EITHER &&
-                !other->size.owner)
-                return described_by(p, other);
-    if (indexes_output || !scales_output)
-        return indexes_output ? NULL : indexed;
-    // An output whose rows are several widths apart is an enlargement of the input.
-    VEC_EACH (r, &p->plan->resources)
-        if (r->input && r->is_image &&
-            factor_in_address(r, binding->atom) <= (int64_t)format_size(r->format))
-            return r;
-    return NULL;
 }
 
 // The loosest bound that the atom sets; or one where it is divided by a number not yet known.
@@ -197,13 +142,12 @@ static bool count_image(Planner *p, Binding *binding, const Resource *image, con
                         Number share, Number *value) {
     size_t pixels = extent_count(image ? image->extent : p->plan->domain);
     size_t bytes = size_mul(pixels, image ? format_size(image->format) : 1);
-    const Poly *address = image && image->kind == SLOT_POINTER && address_count(image->slot)
-                              ? address_at(image->slot, 0)
-                              : NULL;
+    const Poly *address =
+        image && image->kind == SLOT_POINTER ? pattern_next(image->slot, NULL) : NULL;
     int64_t step = address ? thread_slope(address) : 0;
     if (address && !step && (share < 1 || p->is_elementwise))
         step = llabs(planner_slope(p, address, ATOM_THREAD));
-    if (bound && step && thread_slope(bound) && !image->planar)
+    if (bound && step && thread_slope(bound) && (!image->planar || p->is_elementwise))
         *value = round_up((Number)bytes * thread_slope(bound) / step / share);
     else if (share < 1)
         return false; // with no address to go by, n / 4 threads may have a pixel each, or four
@@ -211,10 +155,10 @@ static bool count_image(Planner *p, Binding *binding, const Resource *image, con
         *value = bytes;
     else
         *value = image && p->is_elementwise ? size_mul(pixels, image->format.channels) : pixels;
-    binding_explain(binding, "a count of %s",
-                    *value == pixels  ? "pixels"
-                    : *value == bytes ? "bytes"
-                                      : "the threads' elements");
+    claim(p, binding, PROPERTY_VALUE, FROM_NAME, "a count of %s",
+          *value == pixels  ? "pixels"
+          : *value == bytes ? "bytes"
+                            : "the threads' elements");
     return true;
 }
 
@@ -224,7 +168,8 @@ static bool infer_count(Planner *p, Binding *binding, Number *value) {
     const Poly *bound = bound_with(p, &p->signature->axes[0].bounds, binding->atom);
     if (bound && bound_with(p, &p->signature->axes[1].bounds, binding->atom)) {
         *value = domain.width;
-        binding_explain(binding, "it bounds both x and y");
+        claim(p, binding, PROPERTY_VALUE, FROM_NAME,
+              "the side of the domain, since it bounds both x and y");
         return domain.width == domain.height;
     }
     bound = bound ? bound : bound_with(p, &p->signature->flat_bounds, binding->atom);
@@ -235,15 +180,10 @@ static bool infer_count(Planner *p, Binding *binding, Number *value) {
     bool indexes = false;
     VEC_EACH (r, &p->plan->resources) {
         if (r->is_image && (!image || (r->kind == SLOT_POINTER && image->kind != SLOT_POINTER)) &&
-            is_on_side(r, binding->size.side))
+            resource_is_on_side(r, binding->size.side))
             image = r;
         indexes |= r->is_image && atoms_have(&r->slot->use.depends, binding->atom);
     }
-    // A `size` that bounds no index may as well be a filter's.
-    if (binding->slot->use.reached && !bound && !(indexes && planner_dimensions(p) < 2) &&
-        binding->size.kind == MEANS_COUNT &&
-        !(binding->slot->use.compared && planner_dimensions(p) == 1))
-        return false;
     // Half the threads do for p[i] and p[n - 1 - i], and n is still the whole.
     return count_image(p, binding, image, bound, share < 1 && indexes ? 1 : share, value);
 }
@@ -252,19 +192,19 @@ static bool infer_count(Planner *p, Binding *binding, Number *value) {
 static bool infer_pitch(Planner *p, Binding *binding, Number *value) {
     const Resource *r = NULL;
     VEC_EACH (each, &p->plan->resources)
-        if (!r && factor_in_address(each, binding->atom))
+        if (!r && pattern_stride(p->signature, each->slot, binding->slot))
             r = each;
     if (!r)
         return false;
     // Where rows are counted by the width too, this is a stride of some other kind.
-    for (size_t i = 0; i < address_count(r->slot); i++)
-        EACH_TERM (term, address_at(r->slot, i))
+    EACH_ADDRESS (address, r->slot)
+        EACH_TERM (term, address)
             if (term_varies(term) && term_has_size(p, term, MEANS_WIDTH))
                 return false;
-    size_t unit = (size_t)factor_in_address(r, binding->atom);
+    size_t unit = pattern_stride(p->signature, r->slot, binding->slot);
     *value = (Number)r->layout.pitch / unit;
-    binding_explain(binding, "the pitch of '%s', in %s", r->slot->name,
-                    unit == 1 ? "bytes" : arena_printf(p->arena, "elements of %zu bytes", unit));
+    claim(p, binding, PROPERTY_VALUE, FROM_NAME, "the pitch of '%s', in %s", r->slot->name,
+          unit == 1 ? "bytes" : arena_printf(p->arena, "elements of %zu bytes", unit));
     return r->layout.pitch % unit == 0;
 }
 
@@ -278,38 +218,47 @@ static bool infer(Planner *p, Binding *binding, Number *value) {
         return false;
     if (kind == MEANS_PITCH)
         return infer_pitch(p, binding, value);
-    if (kind == MEANS_COUNT || kind == MEANS_PIXELS || kind == MEANS_BYTES)
+    if (size_is_count(kind))
         return infer_count(p, binding, value);
-    const Resource *r = described_by(p, binding);
-    // In a flat image, `depth` is as often the bits or the levels of something.
-    if (kind == MEANS_DEPTH && (r ? r->extent : p->plan->domain).depth == 1 &&
-        planner_dimensions(p) < 3 && string_ends(binding->slot->name, "depth"))
+    const Resource *r = size_subject(p, binding);
+    // A list has no rows to count.
+    if (r && r->listed.size && !stated(binding_of(p, r->slot), PROPERTY_SIZE) &&
+        !extent_equal(r->extent, p->plan->domain))
         return false;
     if (kind == MEANS_CHANNELS && r)
         *value = r->format.channels;
     else if (!extent_property(r ? r->extent : p->plan->domain, sides[kind], value))
         return false;
-    binding_explain(binding, "the %s of %s", sides[kind],
-                    r ? arena_printf(p->arena, "'%s'", r->slot->name) : "the domain");
+    claim(p, binding, PROPERTY_VALUE, FROM_NAME, "the %s of %s", sides[kind],
+          r ? arena_printf(p->arena, "'%s'", r->slot->name) : "the domain");
     return true;
 }
 
 static bool take_inferred(Planner *p, Binding *binding, uint8_t *place) {
     const Slot *slot = binding->slot;
+    const char *what = binding->claims[PROPERTY_VALUE].reason;
     if (binding->number > sample_highest(slot->format.type))
         return BINDING_FAIL(p, binding,
                             "cannot hold %.0Lf, which is %s" REMEDY
                             "use a smaller image, or a wider type",
-                            binding->number, text_string(&binding->reasons));
+                            binding->number, what);
     sample_store(slot->format.type, place, binding->number);
     binding->has_number = true;
-    if (slot->named)
-        binding_explain(binding, "told by its name");
-    else
-        notes_add(p->request->notes, NOTE_NOTICE,
+    bool by_name_alone = binding->size_is_unconfirmed || !slot->use.reached;
+    claim(p, binding, PROPERTY_VALUE, by_name_alone ? FROM_NAME : FROM_USE, "%s; told by %s", what,
+          !slot->named    ? "its place and its use"
+          : by_name_alone ? "its name alone"
+                          : "its name and its use");
+    if (!slot->named)
+        notes_add(&p->notes, NOTE_NOTICE,
                   "the PTX has no names, so parameter %s is assumed to be %.0Lf, %s; --arg "
                   "%s=VALUE changes that",
-                  slot->name, binding->number, text_string(&binding->reasons), slot->name);
+                  slot->name, binding->number, what, slot->name);
+    else if (binding->size_is_unconfirmed && !strchr(slot->name, '.'))
+        notes_add(&p->notes, NOTE_NOTICE,
+                  "'%s' goes into no index, and is taken by its name alone for %.0Lf, %s; --arg "
+                  "%s=VALUE changes that",
+                  slot->name, binding->number, what, slot->name);
     return true;
 }
 
@@ -318,13 +267,13 @@ static bool ask_value(Planner *p, const Binding *binding) {
     Text others = {.arena = p->arena};
     VEC_EACH (other, &p->bindings)
         if (other > binding && other->slot->kind == SLOT_VALUE && other->slot->use.reached &&
-            !other->resource && !other->size.kind && !other->given[PROPERTY_VALUE])
+            !other->resource && !other->size.kind && !stated(other, PROPERTY_VALUE))
             text_join(&others, ", ", other->slot->name);
     return BINDING_FAIL(
         p, binding, "has no value" REMEDY "add %s=%s%s%s", binding_flag(p, binding, PROPERTY_VALUE),
-        slot->count > 1                       ? "1,2,1 or a .npy file"
-        : string_ends(slot->spelling, "bool") ? "true or false"
-                                              : "NUMBER",
+        slot->count > 1      ? "1,2,1 or a .npy file"
+        : slot_is_bool(slot) ? "true or false"
+                             : "NUMBER",
         others.length ? "; values are also needed for: " : "", text_string(&others));
 }
 
@@ -333,13 +282,18 @@ static bool bind_variable(Planner *p, Binding *binding) {
     const Slot *slot = r->slot;
     if (r->layout.will_be_filled)
         return true;
-    const Strings *set = &p->request->variables_set;
-    bool earlier = string_index(slot->variable->name, set->items, set->count) >= 0;
-    if (earlier || slot->variable->is_initialised || slot->use.written ||
-        binding->given[PROPERTY_ROLE] || !slot->use.reached) {
-        binding_explain(binding, earlier                          ? "an earlier stage set it"
-                                 : slot->variable->is_initialised ? "it keeps its initial value"
-                                                                  : "it starts as zeroes");
+    VEC_EACH (earlier, &p->request->variables_set)
+        if ((*earlier)->slot->variable == slot->variable &&
+            (!r->inherited || (*earlier)->slot->offset == slot->offset))
+            r->inherited = (*earlier)->inherited && !(*earlier)->slot->use.written
+                               ? (*earlier)->inherited
+                               : *earlier;
+    if (r->inherited || slot->variable->is_initialised || slot->use.written ||
+        stated(binding, PROPERTY_ROLE) || !slot->use.reached) {
+        claim(p, binding, PROPERTY_VALUE, FROM_DEFAULT,
+              r->inherited                     ? "it is as an earlier stage left it"
+              : slot->variable->is_initialised ? "it keeps its initial value"
+                                               : "it starts as zeroes");
         return true;
     }
     if (!infer(p, binding, &binding->number))
@@ -356,24 +310,21 @@ static bool bind_scalar(Planner *p, Binding *binding) {
     if (slot->variable || (slot->kind != SLOT_VALUE && slot->kind != SLOT_UNKNOWN) ||
         binding->has_number)
         return true;
-    if (binding->given[PROPERTY_VALUE])
+    if (stated(binding, PROPERTY_VALUE))
         return evaluate_given(p, binding);
     if (infer(p, binding, &binding->number))
         return take_inferred(p, binding, p->plan->parameters + slot->offset);
-    binding->reasons = (Text){.arena = p->arena};
-    binding_explain(binding, "not used");
+    claim(p, binding, PROPERTY_VALUE, FROM_USE, "not used");
     return (!slot->use.reached && !p->signature->is_binary) || ask_value(p, binding);
 }
 
 // Plain numbers come first and arithmetic last, so that each can use those before. A count waits
 // for any size that may divide it.
 static int turn_of(const Planner *p, const Binding *binding) {
-    SizeKind kind = binding->size.kind;
-    const char *given = binding->given[PROPERTY_VALUE];
+    const char *given = stated(binding, PROPERTY_VALUE);
     if (given)
         return given[strspn(given, "0123456789")] ? 3 : 0;
-    bool is_count = kind == MEANS_COUNT || kind == MEANS_PIXELS || kind == MEANS_BYTES;
-    return is_count && p->signature->derived.count ? 2 : 1;
+    return size_is_count(binding->size.kind) && p->signature->derived.count ? 2 : 1;
 }
 
 bool plan_scalars(Planner *p) {

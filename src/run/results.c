@@ -82,8 +82,6 @@ bool results_resolve(const Run *run, Results *results, Error *err) {
     return !unnamed || resolve_unnamed(run, results, unnamed, err);
 }
 
-typedef VEC(const Resource *) Resources;
-
 static bool is_new(Arena *arena, Resources *seen, const Resource *r) {
     VEC_EACH (each, seen)
         if (*each == r)
@@ -113,24 +111,6 @@ static bool check_earlier_stages(const Execution *e, Resources *seen, Error *err
     return true;
 }
 
-static bool is_flat(const Image *image) {
-    size_t pixel = format_size(image->format);
-    return memcmp(image->pixels, image->pixels + pixel, image_size(image) - pixel) == 0;
-}
-
-// Coordinates from 0 to 1 all land on the first texel, and the PTX does not show which are meant.
-static void warn_if_flat(const Execution *e, const Result *result) {
-    VEC_EACH (r, &e->plan->resources)
-        if (r->kind == SLOT_TEXTURE && r->layout.kind != MEMORY_LINEAR && !r->sampler.normalized &&
-            r->input && r->input->image.pixels && resource_is_output(result->resource) &&
-            extent_count(result->image.extent) > 16 && is_flat(&result->image) &&
-            !is_flat(&r->input->image))
-            notes_add(e->notes, NOTE_WARNING,
-                      "every pixel of '%s' is the same; if the kernel reads '%s' at coordinates "
-                      "from 0 to 1, add --normalized",
-                      result->resource->slot->name, r->slot->name);
-}
-
 bool results_fetch(Results *results, Error *err) {
     VEC_EACH (result, results)
         if (!execution_view(&result->stage->execution, result->resource, &result->image, err))
@@ -138,7 +118,6 @@ bool results_fetch(Results *results, Error *err) {
     Resources seen = {0};
     VEC_EACH (result, results) {
         Execution *e = &result->stage->execution;
-        warn_if_flat(e, result);
         if (is_new(e->arena, &seen, result->resource) &&
             !execution_check_written(e, result->resource, &result->image, err))
             return false;

@@ -1,4 +1,4 @@
-// What a parameter's name says it is: imageW, dst_height, numRows, srcPitch, n.
+// What a parameter's name proposes that it is: imageW, dst_height, numRows, srcPitch, n.
 #pragma once
 
 #include "kernel/signature.h"
@@ -21,7 +21,14 @@ typedef struct {
     SizeKind kind;
     Side side;
     const Slot *owner; // the pointer, texture or surface that the name mentions, or NULL
+    uint32_t family;   // a width and its height share it, as src_cols and src_rows do
+    bool names_image;  // it says whose size it is, as imageW and numPixels do
+    bool is_plain;     // it can hardly be anything else: that, or a spelt-out width or height
 } SizeName;
 
 // Only whole names count: blockWidth and kernel_size say nothing about the image.
 SizeName size_name_read(const Signature *signature, const Slot *slot);
+
+static inline bool size_is_count(SizeKind kind) {
+    return kind == MEANS_COUNT || kind == MEANS_PIXELS || kind == MEANS_BYTES;
+}

@@ -53,7 +53,7 @@ Span span_at(const Warp *warp, unsigned lane, uint64_t address) {
     }
 }
 
-static uint64_t lane_address(const Warp *warp, const Op *op, unsigned lane) {
+uint64_t lane_address(const Warp *warp, const Op *op, unsigned lane) {
     uint64_t address = reg_get(warp, op->in[0], lane) + (uint64_t)op->offset;
     return op->space == SPACE_SHARED  ? window_start(WINDOW_SHARED) + (uint32_t)address
            : op->space == SPACE_LOCAL ? window_start(WINDOW_LOCAL) + (uint32_t)address

@@ -77,7 +77,7 @@ static void open_if_complete(Worker *worker, uint32_t id) {
     worker->epoch++;
 }
 
-static void warp_start(Warp *warp) {
+void warp_start(Warp *warp) {
     const Grid *grid = warp->grid;
     const Routine *kernel = &grid->code->routines[grid->code->kernel->id];
     warp->active = warp->alive = (Mask)low_bits(MIN(grid->threads - warp->index * LANES, LANES));

@@ -16,7 +16,7 @@ static uint8_t *aligned_bytes(Arena *arena, size_t size) {
     return bytes ? bytes + (0 - (uintptr_t)bytes) % CACHE_LINE : NULL;
 }
 
-static bool worker_prepare(Worker *worker) {
+bool worker_prepare(Worker *worker) {
     const Grid *grid = worker->grid;
     const Code *code = grid->code;
     worker->output.arena = &worker->arena;

@@ -127,6 +127,9 @@ static inline Mask warp_ready(const Warp *warp) {
     return warp->alive & ~(warp->at_barrier | warp->at_collective | warp->napping);
 }
 
+// launch.c: gives a worker its registers, stacks and shared memory. False if there is no room.
+bool worker_prepare(Worker *worker);
+
 // warp.c
 // Runs until no lane can go on. False if the block is to stop.
 bool warp_run(Warp *warp);
@@ -147,6 +150,7 @@ void frame_enter(Warp *warp, unsigned lane, const Routine *routine);
 // block.c
 typedef enum { BARRIER_SYNC, BARRIER_ARRIVE, BARRIER_COUNT, BARRIER_ALL, BARRIER_ANY } BarrierKind;
 Handler run_barrier;
+void warp_start(Warp *warp);
 bool block_run(Worker *worker);
 
 // collective.c
@@ -195,6 +199,7 @@ typedef struct {
     const SharedVariable *shared;
 } Span;
 
+uint64_t lane_address(const Warp *warp, const Op *op, unsigned lane);
 Span span_at(const Warp *warp, unsigned lane, uint64_t address);
 // Copies from any address; false after a fault.
 bool lane_read(Warp *warp, const Op *op, unsigned lane, uint64_t address, void *to, size_t size);

@@ -1,0 +1,174 @@
+#include "run/plan_footprints.h"
+
+#include "base/checked.h"
+
+#include <string.h>
+
+// In instructions: some tens of milliseconds.
+enum { BUDGET = 3000000 };
+
+typedef struct {
+    Planner *p;
+    Probe probe;
+    Footprint *prints;
+    Span *spans, *other; // of the last thread, for each resource; and of its run on other pixels
+    bool *is_erratic;
+    int64_t row_threads, ends[2];
+    size_t budget;
+    bool writes_images, is_blind;
+} Survey;
+
+static bool is_empty(Span span) {
+    return span.low == span.high;
+}
+
+static void widen(Span *span, Span more) {
+    if (!is_empty(more))
+        *span =
+            is_empty(*span) ? more : (Span){MIN(span->low, more.low), MAX(span->high, more.high)};
+}
+
+static void note_access(void *context, const Resource *r, const DryAccess *access) {
+    Survey *s = context;
+    if (!r || access->kind == DRY_FETCH)
+        return;
+    size_t i = (size_t)(r - s->p->plan->resources.items);
+    int64_t at = MIN(MAX(access->y, -INT32_MAX / 4), INT32_MAX / 4) * SURFACE_ROW + access->x;
+    Span span = {at, at + (int64_t)access->size};
+    widen(&s->prints[i].whole, span);
+    if ((access->kind == DRY_STORE) == r->slot->use.written)
+        widen(&s->spans[i], span);
+}
+
+// Runs the thread on two opposite images, and gives whether it has work.
+static bool visit(Survey *s, const int64_t at[2], int64_t z) {
+    const Plan *plan = s->p->plan;
+    int64_t place[] = {at[0] + at[1] * s->row_threads, s->row_threads ? 0 : at[1], z};
+    size_t count = plan->resources.count;
+    bool is_launched = place[0] < (int64_t)plan->grid[0] * plan->block[0], has_work = false;
+    for (ProbePixels pixels = PIXELS_NOISE; pixels <= PIXELS_INVERSE_NOISE; pixels++) {
+        memcpy(s->other, s->spans, count * sizeof *s->spans);
+        memset(s->spans, 0, count * sizeof *s->spans);
+        s->probe.pixels = pixels;
+        if (is_launched && !s->is_blind)
+            s->is_blind = !dry_run_thread(s->probe.run, place, &s->budget) && !s->budget;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const Resource *r = &plan->resources.items[i];
+        s->is_erratic[i] |= !is_empty(s->spans[i]) && !is_empty(s->other[i]) &&
+                            memcmp(&s->spans[i], &s->other[i], sizeof(Span)) != 0;
+        widen(&s->spans[i], s->other[i]);
+        has_work |=
+            r->is_image && !is_empty(s->spans[i]) && r->slot->use.written == s->writes_images;
+    }
+    return has_work;
+}
+
+// The last thread with work, on the way from `from` to `end` along the axis.
+static int64_t find_edge(Survey *s, const int64_t from[2], size_t axis, int64_t end) {
+    int64_t at[] = {from[0], from[1]}, inside = from[axis], way = end < inside ? -1 : 1;
+    for (int tries = 0; inside != end; tries++) {
+        // The edge is most often at the end, or just where it was guessed to be.
+        at[axis] = tries == 0 ? end : tries == 1 ? inside + way : inside + (end - inside + way) / 2;
+        if (visit(s, at, 0))
+            inside = at[axis];
+        else
+            end = at[axis] - way;
+    }
+    return inside;
+}
+
+static bool find_rectangle(Survey *s, int64_t first[2], int64_t last[2]) {
+    const int64_t *meant = s->p->last, row = s->row_threads;
+    int64_t far[] = {row ? row - 1 : meant[0], row ? meant[0] / row : meant[1]};
+    const int64_t seeds[][2] = {{far[0], far[1]}, {far[0] / 4 * 2, far[1] / 4 * 2}, {0, 0}};
+    for (size_t i = 0; i < COUNT_OF(seeds); i++) {
+        if (!visit(s, seeds[i], 0))
+            continue;
+        for (size_t axis = 0; axis < 2; axis++) {
+            first[axis] = find_edge(s, seeds[i], axis, 0);
+            last[axis] = find_edge(s, seeds[i], axis, s->ends[axis]);
+        }
+        return true;
+    }
+    return false;
+}
+
+static void measure_line(Survey *s, const int64_t middle[2], size_t axis, int64_t first,
+                         int64_t last, Span *centre, Span *start) {
+    const int64_t places[] = {middle[axis], middle[axis] + 1, middle[axis] + 2,
+                              first,        last - 1,         last};
+    for (size_t n = 0; n < COUNT_OF(places); n++) {
+        int64_t at[] = {middle[0], middle[1]};
+        at[axis] = MAX(MIN(places[n], last), first);
+        visit(s, at, 0);
+        for (size_t i = 0; i < s->p->plan->resources.count; i++) {
+            Footprint *f = &s->prints[i];
+            Span span = s->spans[i];
+            centre[i] = n == 0 ? span : centre[i];
+            start[i] = n == 3 ? span : start[i];
+            f->own = centre[i].high - centre[i].low;
+            widen(&f->lines[axis], span);
+            if (n < 3 && !f->steps[axis] && f->own && !is_empty(span))
+                f->steps[axis] = span.low - centre[i].low;
+            f->is_regular[axis] =
+                f->steps[axis] && !is_empty(start[i]) && !is_empty(span) &&
+                (Number)span.low - start[i].low == (Number)f->steps[axis] * (last - first);
+        }
+    }
+}
+
+static void survey(Survey *s, Span *scratch) {
+    int64_t first[2], last[2], middle[2];
+    if (!find_rectangle(s, first, last))
+        return;
+    // Some stores are made by the even threads alone, and a step must not leave its tile.
+    for (size_t axis = 0; axis < 2; axis++)
+        middle[axis] = MAX((first[axis] + last[axis]) / 8 * 4, first[axis]);
+    for (size_t axis = 0; axis < 2; axis++)
+        measure_line(s, middle, axis, first[axis], last[axis], scratch,
+                     scratch + s->p->plan->resources.count);
+    for (int corner = 0; corner < 5; corner++)
+        visit(s,
+              (int64_t[]){corner == 4  ? last[0] / 2 * 2
+                          : corner & 1 ? last[0]
+                                       : first[0],
+                          corner == 4  ? last[1] / 2 * 2
+                          : corner & 2 ? last[1]
+                                       : first[1]},
+              corner >= 3 ? s->p->last[2] : 0);
+}
+
+const Footprint *footprints_measure(Planner *p, bool run) {
+    const Plan *plan = p->plan;
+    size_t count = plan->resources.count;
+    Span *spans = arena_array(p->arena, 4 * count, sizeof *spans);
+    Survey s = {.p = p,
+                .probe = {.p = p, .note = note_access, .context = &s},
+                .prints = arena_array(p->arena, count, sizeof(Footprint)),
+                .is_erratic = arena_array(p->arena, count, sizeof(bool)),
+                .row_threads = planner_row_threads(p),
+                .budget = BUDGET};
+    if (!spans || !s.prints || !s.is_erratic)
+        return NULL;
+    int64_t xs = (int64_t)plan->grid[0] * plan->block[0];
+    s.spans = spans;
+    s.other = spans + count;
+    s.ends[0] = (s.row_threads ? s.row_threads : xs) - 1;
+    s.ends[1] =
+        s.row_threads ? (xs - 1) / s.row_threads : (int64_t)plan->grid[1] * plan->block[1] - 1;
+    VEC_EACH (r, &plan->resources)
+        s.writes_images |= r->is_image && r->slot->use.written;
+    s.is_blind = run && !probe_open(&s.probe);
+    if (s.probe.run)
+        survey(&s, spans + 2 * count);
+    dry_run_close(&s.probe.run);
+    if (s.is_blind)
+        notes_add(&p->notes, NOTE_VERBOSE, "the plan of '%s' could not be tried on the CPU device",
+                  p->signature->kernel.name.name);
+    for (size_t i = 0; i < count; i++)
+        if (s.is_blind || s.is_erratic[i] ||
+            atoms_have(&plan->resources.items[i].slot->use.depends, ATOM_DATA))
+            s.prints[i] = (Footprint){0};
+    return s.prints;
+}
