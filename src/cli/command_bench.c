@@ -1,4 +1,5 @@
 #include "base/digest.h"
+#include "cli/dropped.h"
 #include "cli/referee.h"
 #include "cli/report.h"
 #include "cli/startup.h"
@@ -166,7 +167,8 @@ static bool run(Cli *cli, Error *err) {
     Bench b = {.job = job_start(cli)};
     bool keeps_results = cli->results.count;
     bool ok = job_take_kernel(cli, err) && run_steps.gather(&b.job, err) &&
-              inputs_read(cli, &b.job.inputs, err) && startup_device(cli, err);
+              inputs_read(cli, &b.job.inputs, err) && job_check_dropped(&b.job, false, err) &&
+              startup_device(cli, err);
     json_device(&cli->json, cli->chain.device);
     ok = ok && contest_plan(cli, &b.contest, err) &&
          (cli->explain ? run_plainly(&b, b.contest.contenders.items, 0, err)

@@ -68,7 +68,8 @@ const Command compare_command = {
     .bit = COMMAND_COMPARE,
     .usage = "A B [OPTIONS]",
     .summary = "Compare two images, or two folders of them",
-    .description = "Compares two PNG or NPY images, and exits with 1 if they differ, in size too. "
+    .description = "Compares two PNG or NPY images, and exits with 1 if they differ, in size or in "
+                   "any frame too. "
                    "It is exact by default: every channel at full "
                    "depth, colour under transparent pixels included, whatever the files' colour "
                    "types. Two folders are compared by name, and a file that only one has is a "

@@ -1,6 +1,9 @@
 #include "base/file.h"
 #include "cli/batch.h"
+#include "cli/dropped.h"
 #include "image/image_file.h"
+#include "image/png_frames.h"
+#include "image/sequence.h"
 
 static void describe(Cli *cli, const Copy *copy, const char *path, const Image *image) {
     Json *json = &cli->json;
@@ -27,6 +30,13 @@ static bool gather(Job *job, Error *err) {
                        &job->files, false, err);
 }
 
+// The built-in kernel changes nothing, so the frames that it does not see still go with its result.
+static bool can_keep_frames(const Job *job) {
+    const Image *image = &job->inputs.items->image;
+    return sequence_is_animated(image) && !job->cli->kernel && !job->cli->opaque &&
+           !path_is_npy(job->files.items[0]) && png_frames_check(image, &(Error){0});
+}
+
 static bool prepare(Job *job, Error *err) {
     Cli *cli = job->cli;
     job->copy = (Copy){.chain = &cli->chain,
@@ -34,11 +44,13 @@ static bool prepare(Job *job, Error *err) {
                        .is_builtin = !cli->kernel,
                        .opaque = cli->opaque,
                        .keeps_numbers = path_is_npy(job->files.items[0]),
+                       .keeps_frames = can_keep_frames(job),
                        .texel_limit = cli->texel_limit,
                        .label = path_shown(job->inputs.items->label),
                        .notes = &cli->notes,
                        .printed = &job->run.printed};
-    return copy_widen(&cli->arena, &job->copy, &job->inputs.items->image, err);
+    return job_check_dropped(job, job->copy.keeps_frames, err) &&
+           copy_widen(&cli->arena, &job->copy, &job->inputs.items->image, err);
 }
 
 static bool launch(Job *job, Error *err) {
@@ -48,10 +60,10 @@ static bool launch(Job *job, Error *err) {
 static bool finish(Job *job, Error *err) {
     Image *image = &job->inputs.items->image;
     const char *path = job->files.items[0];
+    PngKeep keep = job->copy.keeps_frames ? PNG_KEEP_FRAMES : PNG_KEEP_ALL;
     if (!copy_narrow(&job->cli->arena, &job->copy, image, err) ||
         !files_finish(&job->outputs,
-                      files_stage_image(job->cli, &job->outputs, path, image, PNG_KEEP_ALL, err),
-                      err))
+                      files_stage_image(job->cli, &job->outputs, path, image, keep, err), err))
         return false;
     describe(job->cli, &job->copy, path, image);
     return true;
@@ -82,7 +94,7 @@ const Command copy_command = {
     .description = "Copies an image through linear memory bound to a uchar4 texture. It is "
                    "lossless: a pixel is one RGBA texel, or two at 16 bits. "
                    "The output keeps the input's type where that holds the result, and its "
-                   "colour-space, density and text chunks.",
+                   "colour-space, density and text chunks, and the frames of an animated PNG.",
     .examples = "  ptxrun copy in.png out.png\n"
                 "  ptxrun copy in.png out.png --via texref\n"
                 "  ptxrun copy in.png out.png --kernel my_copy.cu\n"

@@ -4,6 +4,7 @@
 #include "cli/tiling.h"
 #include "compile/assets.h"
 #include "image/image_file.h"
+#include "image/sequence.h"
 #include "image/statistics.h"
 
 static void list_builtins(Cli *cli) {
@@ -42,6 +43,17 @@ static void describe_origin(Cli *cli, const PngOrigin *origin) {
     json_close_object(&cli->json);
 }
 
+static void describe_length(Cli *cli, const Image *image) {
+    Length length = sequence_length(image);
+    if (length.images > 1)
+        text_printf(&cli->out, "  the first of %zu images, one after another\n", length.images);
+    if (sequence_is_animated(image))
+        text_printf(&cli->out, "  the still image of an animated PNG of %u frame%s\n",
+                    length.frames, plural(length.frames));
+    json_uint(&cli->json, "images", length.images);
+    json_uint(&cli->json, "frames", length.frames);
+}
+
 static bool inspect_image(Cli *cli, const char *path, Error *err) {
     static const char *const names[2][4] = {{"grey", "alpha"}, {"red", "green", "blue", "alpha"}};
     Image image;
@@ -55,6 +67,7 @@ static bool inspect_image(Cli *cli, const char *path, Error *err) {
     if (image.format.type == SAMPLE_BOOL)
         text_puts(&cli->out, "  NPY: booleans\n");
     json_string(&cli->json, "sample_type", sample_name(image.format.type));
+    describe_length(cli, &image);
     json_open_array(&cli->json, "channels");
     for (uint32_t c = 0; c < image.format.channels; c++) {
         const char *name = names[format_has_colour(image.format)][c];

@@ -1,6 +1,7 @@
 // The steps of `run`.
 #include "cli/job.h"
 
+#include "cli/dropped.h"
 #include "cli/findings.h"
 #include "cli/present.h"
 #include "image/image_file.h"
@@ -145,7 +146,7 @@ bool job_take_kernel(Cli *cli, Error *err) {
 
 static bool launch(Job *job, Error *err) {
     Cli *cli = job->cli;
-    bool ok = run_plan(&job->run, &job->inputs, err) &&
+    bool ok = job_check_dropped(job, false, err) && run_plan(&job->run, &job->inputs, err) &&
               results_resolve(&job->run, &cli->results, err) &&
               (cli->explain || (run_launch(&job->run, err) && results_fetch(&cli->results, err)));
     run_free(&job->run);

@@ -66,13 +66,18 @@ static bool compare_output(Job *job, Result *output, const Reference *reference,
         return false;
     Image image = output->image;
     image.format = verdict_format(output->resource, image.format, &reference->image);
+    Deciding deciding;
     Comparison now, *worst = &trial->comparison;
     if ((reference->image.origin && !job_result_image(job, output, false, &image, err)) ||
-        !image_compare(job->run.arena, &image, &reference->image, &job->cli->compare, &now, NULL,
-                       err))
+        !sequence_compare(job->run.arena, &image, &reference->image, &job->cli->compare, &deciding,
+                          &now, NULL, err))
         return false;
     if (!trial->was_compared || (worst->match && (!now.match || now.max_error > worst->max_error)))
         *worst = now;
+    if (!deciding_lengths_agree(&deciding))
+        notes_add(&job->cli->notes, NOTE_WARNING,
+                  "%s holds several frames or images, so no one output can match it",
+                  job->cli->expect);
     trial->was_compared = true;
     return true;
 }

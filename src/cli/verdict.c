@@ -13,17 +13,24 @@ Format verdict_format(const Resource *output, Format own, const Image *reference
 }
 
 bool verdict_reach(Cli *cli, Verdict *verdict, Outputs *outputs, Error *err) {
+    Image a = *verdict->a;
     if (cli->expect)
-        verdict->a->format =
-            verdict_format(job_main_result(cli, false)->resource, verdict->a->format, verdict->b);
+        a.format = verdict_format(job_main_result(cli, false)->resource, a.format, verdict->b);
+    Deciding *deciding = arena_alloc(&cli->arena, sizeof *deciding);
+    if (!deciding)
+        return FAIL_MEMORY(err);
     CompareOptions options = cli->compare;
     options.wants_channels = cli->as_json || cli->verbose || cli->report || cli->junit;
     options.wants_ssim |= cli->report != NULL;
     bool shows = cli->preview && cli->command->bit == COMMAND_COMPARE;
     Image diff;
-    return image_compare(&cli->arena, verdict->a, verdict->b, &options, &verdict->comparison,
-                         cli->diff || shows ? &diff : NULL, err) &&
-           (!shows || preview_add(cli, &diff, true, err)) &&
+    if (!sequence_compare(&cli->arena, &a, verdict->b, &options, deciding, &verdict->comparison,
+                          cli->diff || shows ? &diff : NULL, err))
+        return false;
+    verdict->a = &deciding->a;
+    verdict->b = &deciding->b;
+    verdict->deciding = deciding;
+    return (!shows || preview_add(cli, &diff, true, err)) &&
            (!cli->diff ||
             files_stage_image(cli, outputs, cli->diff, &diff, PNG_KEEP_COLOUR_SPACE, err));
 }
@@ -79,6 +86,21 @@ static void put_channels(Json *json, const Comparison *c) {
     json_close_array(json);
 }
 
+// Which picture the figures are about, where a file has several.
+static void put_sequence(Json *json, const Deciding *d) {
+    if (!d ||
+        d->length_a.images + d->length_a.frames + d->length_b.images + d->length_b.frames == 4)
+        return;
+    json_open_object(json, "sequence");
+    json_uint(json, "image", d->image);
+    put_count(json, "frame", d->frame, d->frame);
+    json_uint(json, "a_images", d->length_a.images);
+    json_uint(json, "a_frames", d->length_a.frames);
+    json_uint(json, "b_images", d->length_b.images);
+    json_uint(json, "b_frames", d->length_b.frames);
+    json_close_object(json);
+}
+
 void verdict_put_json(Json *json, const Verdict *verdict) {
     const Comparison *c = &verdict->comparison;
     json_bool(json, "match", c->match);
@@ -97,6 +119,7 @@ void verdict_put_json(Json *json, const Verdict *verdict) {
     put_places(json, c);
     put_count(json, "non_finite_pixels", c->same_size, c->non_finite_pixels);
     put_channels(json, c);
+    put_sequence(json, verdict->deciding);
 }
 
 static void put_figures(Text *out, double max_error, double rmse, double psnr, double ssim) {
@@ -105,9 +128,33 @@ static void put_figures(Text *out, double max_error, double rmse, double psnr, d
         text_printf(out, ", SSIM %.5f", ssim);
 }
 
-static void put_differences(Text *out, const Comparison *c) {
-    text_printf(out, "%s: %zu of %zu pixels (%.3g%%) are off", c->match ? "match" : "differ",
-                c->different_pixels, c->pixels,
+// "in frame 2 of 3, ", or "" for files of one picture.
+static const char *place_words(Arena *arena, const Deciding *d) {
+    Text words = {.arena = arena};
+    if (d->length_a.images > 1)
+        text_printf(&words, "in image %zu of %zu, ", d->image, d->length_a.images);
+    if (d->length_a.frames != d->length_b.frames)
+        return text_string(&words);
+    if (!d->frame)
+        text_puts(&words, "in the still image, ");
+    else if (d->length_a.frames > 1)
+        text_printf(&words, "in frame %u of %u, ", d->frame, d->length_a.frames);
+    return text_string(&words);
+}
+
+static void put_identical(Text *out, const Deciding *d) {
+    if (d->length_a.images > 1)
+        text_printf(out, "match: all %zu images are identical\n", d->length_a.images);
+    else if (d->length_a.frames > 1)
+        text_printf(out, "match: all %s pixels are identical in all %u frames\n",
+                    extent_name(d->a.extent).text, d->length_a.frames);
+    else
+        text_printf(out, "match: all %s pixels are identical\n", extent_name(d->a.extent).text);
+}
+
+static void put_differences(Text *out, const Deciding *d, const Comparison *c) {
+    text_printf(out, "%s: %s%zu of %zu pixels (%.3g%%) are off", c->match ? "match" : "differ",
+                place_words(out->arena, d), c->different_pixels, c->pixels,
                 100.0 * (double)c->different_pixels / (double)c->pixels);
     if (c->different_pixels)
         text_printf(out, ", within %ux%u at %u,%u; ", c->bounds.width, c->bounds.height,
@@ -136,18 +183,25 @@ static void put_channel_lines(Text *out, const Comparison *c) {
 
 void verdict_put_words(Text *out, const Verdict *verdict, bool in_full) {
     const Comparison *c = &verdict->comparison;
+    const Deciding *d = verdict->deciding;
     const char *a = report_clean(out->arena, verdict->name_a, false),
                *b = report_clean(out->arena, verdict->name_b, false);
     if (verdict->missing)
         text_printf(out, "differ: %s is missing\n", verdict->missing == verdict->name_a ? a : b);
+    else if (d->length_a.images != d->length_b.images)
+        text_printf(out, "differ in length: %s holds %zu image%s, %s holds %zu\n", a,
+                    d->length_a.images, plural(d->length_a.images), b, d->length_b.images);
+    else if (d->length_a.frames != d->length_b.frames)
+        text_printf(out, "differ in length: %s%s has %u frame%s, %s has %u\n",
+                    place_words(out->arena, d), a, d->length_a.frames, plural(d->length_a.frames),
+                    b, d->length_b.frames);
     else if (!c->same_size)
-        text_printf(out, "differ in size: %s is %s, %s is %s\n", a,
+        text_printf(out, "differ in size: %s%s is %s, %s is %s\n", place_words(out->arena, d), a,
                     extent_name(verdict->a->extent).text, b, extent_name(verdict->b->extent).text);
     else if (c->max_error == 0)
-        text_printf(out, "match: all %s pixels are identical\n",
-                    extent_name(verdict->a->extent).text);
+        put_identical(out, d);
     else
-        put_differences(out, c);
+        put_differences(out, d, c);
     if (in_full && c->max_error > 0)
         put_channel_lines(out, c);
 }

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "cli/files.h"
+#include "image/sequence_compare.h"
 
 typedef struct {
-    Image *a;
-    const Image *b;
+    const Image *a, *b; // once it is reached, the pair that decides
     const char *name_a, *name_b;
     const char *missing; // in folders, the one of those names that has no file; no images then
+    const Deciding *deciding;
     Comparison comparison;
 } Verdict;
 

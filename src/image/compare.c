@@ -244,6 +244,7 @@ static bool tally_images(Arena *arena, Job *job, Tally *total, Error *err) {
             return FAIL_MEMORY(err);
         tally_merge(total, &job->bands[i]);
     }
+    arena_release(arena, job->bands);
     return true;
 }
 

@@ -9,12 +9,14 @@ typedef struct {
 } Extent;
 
 typedef struct PngOrigin PngOrigin;
+typedef struct Sequence Sequence;
 
 typedef struct {
     Extent extent;
     Format format;
-    uint8_t *pixels;         // an arena owns them
-    const PngOrigin *origin; // how the PNG that it came from was stored, or NULL
+    uint8_t *pixels;          // an arena owns them
+    const PngOrigin *origin;  // how the PNG that it came from was stored, or NULL
+    const Sequence *sequence; // the other pictures of its file, or NULL
 } Image;
 
 size_t extent_count(Extent extent);

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "image/npy.h"
 #include "image/png_chunks.h"
+#include "image/sequence.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -36,10 +37,9 @@ bool image_read(Arena *arena, const char *path, size_t pixel_limit, Notes *notes
     file_close(&file);
     if (!is_read)
         return false;
-    Bytes bytes = text_bytes(&contents);
-    bool ok = npy_is(bytes) ? npy_decode(arena, bytes, &source, image, err)
-                            : png_decode(arena, bytes, &source, image, err);
-    arena_release(arena, contents.data);
+    bool ok = sequence_decode(arena, text_bytes(&contents), &source, image, err);
+    if (!ok || sequence_length(image).images == 1)
+        arena_release(arena, contents.data);
     if (!ok)
         error_prefix(err, source.name);
     return ok;
@@ -61,7 +61,7 @@ bool file_holds_image(const char *path) {
         return false;
     Bytes bytes = {start, fread(start, 1, sizeof start, file)};
     fclose(file);
-    return npy_is(bytes) || memcmp(start, PNG_MAGIC, sizeof start) == 0;
+    return npy_is(bytes) || png_is(bytes);
 }
 
 const char *output_name_promise(const char *path, const char *endings) {

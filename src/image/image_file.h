@@ -3,7 +3,8 @@
 
 #include "image/png.h"
 
-// Reads a PNG or an NPY, told apart by content. "-" is standard input.
+// Reads a PNG or an NPY, told apart by content. "-" is standard input. If the file holds more
+// than this one picture, the image has a sequence, which the caller must use or warn of.
 MUST_USE bool image_read(Arena *arena, const char *path, size_t pixel_limit, Notes *notes,
                          Image *image, Error *err);
 

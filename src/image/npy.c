@@ -145,6 +145,21 @@ bool npy_measure(Arena *arena, Bytes start, const ImageSource *source, size_t *s
     return extent_check_limit(extent, source->pixel_limit, err);
 }
 
+size_t npy_length(Bytes file) {
+    Arena scratch = {0};
+    Error ignored = {0};
+    Header header;
+    Bytes data = file;
+    size_t length = file.size;
+    if (parse_header(&scratch, &data, &header, &ignored)) {
+        Format format;
+        size_t count = extent_count(extent_of(&header, &format));
+        length = MIN(length, size_add(file.size - data.size, size_mul(count, format_size(format))));
+    }
+    arena_free(&scratch);
+    return length;
+}
+
 static void note_planes(const Header *header, const ImageSource *source) {
     const size_t *shape = header->shape;
     if (header->axes == 3 && (shape[0] == 3 || shape[0] == 4) && shape[2] > 4 && !header->planar)

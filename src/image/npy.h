@@ -11,6 +11,8 @@
 void npy_use_planes(bool in_planes);
 
 bool npy_is(Bytes file);
+// The bytes up to the end of its numbers; all of them if it is unsound.
+size_t npy_length(Bytes file);
 // Checks the header alone, and gives the bytes that the numbers take.
 MUST_USE bool npy_measure(Arena *arena, Bytes start, const ImageSource *source, size_t *size,
                           Error *err);

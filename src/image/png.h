@@ -17,12 +17,19 @@ typedef struct {
     Bytes data;
 } PngChunk;
 
+typedef struct {
+    bool is_declared, is_damaged;
+    uint32_t frames;
+    VEC(PngChunk) chunks; // acTL, fcTL and fdAT, in their order
+    size_t before_data;   // how many of them come before the still image
+} PngAnimation;
+
 // What a file said beyond its pixels.
 struct PngOrigin {
     PngColour colour;
     uint32_t bit_depth;
     bool interlaced;
-    uint32_t frames; // over 1 in an animated PNG
+    PngAnimation animation;
     Bytes palette, transparency;
     VEC(PngChunk) chunks; // the ancillary chunks that can be carried over
 };
@@ -30,6 +37,7 @@ struct PngOrigin {
 typedef enum {
     PNG_KEEP_COLOUR_SPACE, // a new picture: only the colour-space chunks follow the origin
     PNG_KEEP_ALL,          // a copy: the stored type where it holds the pixels, and every chunk
+    PNG_KEEP_FRAMES,       // that, and the animation; the pixels must be those that were read
 } PngKeep;
 
 enum { PNG_DEFAULT_LEVEL = 1 };
@@ -40,8 +48,8 @@ typedef struct {
     Notes *notes;
 } ImageSource;
 
-// Gives 8- or 16-bit samples. A palette becomes RGB, tRNS becomes alpha, and grey of under 8 bits
-// is scaled to 8. Errors do not name the file.
+// Gives the still image, in 8- or 16-bit samples. A palette becomes RGB, tRNS becomes alpha, and
+// grey of under 8 bits is scaled to 8. Errors do not name the file.
 MUST_USE bool png_decode(Arena *arena, Bytes file, const ImageSource *source, Image *image,
                          Error *err);
 // Appends a PNG of an 8- or 16-bit image to `file`. Slices are stacked top to bottom.

@@ -3,6 +3,7 @@
 #include "base/checked.h"
 #include "image/png_fast.h"
 
+#include <endian.h>
 #include <string.h>
 
 #define DAMAGED REMEDY "the file is damaged: export or fetch it again"
@@ -12,6 +13,7 @@ enum { BEST_RATIO = 1032 };
 
 static const char colour_space_chunks[] = "gAMA cHRM sRGB iCCP cICP mDCV cLLI";
 static const char descriptive_chunks[] = "pHYs tEXt zTXt iTXt eXIf oFFs sCAL tIME sPLT";
+static const char animation_chunks[] = "acTL fcTL fdAT";
 static const char stored_type_chunks[] = "sBIT bKGD";
 
 const char *png_colour_name(PngColour colour) {
@@ -38,11 +40,37 @@ bool png_chunk_applies(const PngChunk *chunk, const PngOrigin *origin, PngColour
     if (string_in(chunk->type, colour_space_chunks))
         return true;
     if (string_in(chunk->type, stored_type_chunks))
-        return keep == PNG_KEEP_ALL && colour == origin->colour && bit_depth == origin->bit_depth;
-    return keep == PNG_KEEP_ALL;
+        return keep != PNG_KEEP_COLOUR_SPACE && colour == origin->colour &&
+               bit_depth == origin->bit_depth;
+    return keep != PNG_KEEP_COLOUR_SPACE;
 }
 
-static const char *other_format(Bytes file) {
+bool png_is(Bytes file) {
+    return file.size >= PNG_MAGIC_SIZE && memcmp(file.data, PNG_MAGIC, PNG_MAGIC_SIZE) == 0;
+}
+
+size_t png_length(Bytes file) {
+    for (size_t at = PNG_MAGIC_SIZE; at + PNG_CHUNK_OVERHEAD <= file.size;) {
+        bool is_last = memcmp(file.data + at + 4, "IEND", 4) == 0;
+        at += (size_t)big_endian_32(file.data + at) + PNG_CHUNK_OVERHEAD;
+        if (is_last)
+            return MIN(at, file.size);
+    }
+    return file.size;
+}
+
+void png_put_chunk(Text *file, const char *type, Bytes data) {
+    size_t start = file->length + 4;
+    text_append(file, &(uint32_t){htobe32((uint32_t)data.size)}, 4);
+    text_puts(file, type);
+    text_append(file, data.data, data.size);
+    if (!file->arena->exhausted)
+        text_append(
+            file, &(uint32_t){htobe32(png_checksum((uint8_t *)file->data + start, data.size + 4))},
+            4);
+}
+
+const char *png_other_format(Bytes file) {
     static const struct {
         size_t at;
         const char *magic, *name;
@@ -70,7 +98,7 @@ static bool check_signature(Bytes file, Error *err) {
         return FAIL(err, STATUS_USAGE,
                     "this is a ZIP archive, as NumPy's .npz is, and not one image" REMEDY
                     "unzip it and name one of its .npy files, or save the array with numpy.save");
-    const char *other = other_format(file);
+    const char *other = png_other_format(file);
     if (other)
         return FAIL(err, STATUS_USAGE,
                     "this is a %s file, not a PNG" REMEDY "convert it to PNG first", other);
@@ -144,8 +172,10 @@ static bool take_chunk(Arena *arena, PngChunk chunk, const ImageSource *source, 
         else
             notes_add(source->notes, NOTE_WARNING, "%s: ignored an invalid tRNS chunk",
                       source->name);
-    } else if (string_is(chunk.type, "acTL") && chunk.data.size == 8) {
-        origin->frames = big_endian_32(chunk.data.data);
+    } else if (string_in(chunk.type, animation_chunks)) {
+        chunk.data = bytes_copy(arena, chunk.data);
+        VEC_ADD(arena, &origin->animation.chunks, chunk);
+        origin->animation.before_data += !layout->data.count;
     } else if (string_in(chunk.type, colour_space_chunks) ||
                string_in(chunk.type, descriptive_chunks) ||
                string_in(chunk.type, stored_type_chunks)) {
@@ -224,6 +254,18 @@ static bool check_whole(const PngLayout *layout, Error *err) {
                 extent_name(layout->extent).text);
 }
 
+// A damaged animation still counts as one, so that its frames are not lost unseen.
+static void count_frames(const PngChunk *chunk, bool intact, uint32_t *controls,
+                         PngAnimation *animation) {
+    if (string_is(chunk->type, "acTL")) {
+        animation->is_declared = true;
+        animation->frames = intact && chunk->data.size == 8 ? big_endian_32(chunk->data.data) : 0;
+    }
+    *controls += string_is(chunk->type, "fcTL");
+    animation->frames = MAX(animation->frames, *controls);
+    animation->is_damaged |= !intact && string_in(chunk->type, animation_chunks);
+}
+
 bool png_scan(Arena *arena, Bytes file, const ImageSource *source, PngLayout *layout, Error *err) {
     *layout = (PngLayout){.origin = arena_alloc(arena, sizeof(PngOrigin))};
     if (!layout->origin)
@@ -232,12 +274,14 @@ bool png_scan(Arena *arena, Bytes file, const ImageSource *source, PngLayout *la
     if (!read_start(file, source, &at, layout, err))
         return false;
     PngChunk chunk;
+    uint32_t controls = 0;
     for (bool intact; next_chunk(file, &at, &chunk, &intact, err);) {
         if (string_is(chunk.type, "IEND"))
             return arena_check(arena, err) && check_whole(layout, err);
         if (!string_is(chunk.type, "IDAT") &&
             !limit_check(LIMIT_CHUNK, chunk.data.size, err, "its %s chunk is", chunk.type))
             return false;
+        count_frames(&chunk, intact, &controls, &layout->origin->animation);
         if (!intact)
             notes_add(source->notes, NOTE_WARNING, "%s: ignored a damaged %s chunk", source->name,
                       chunk.type);

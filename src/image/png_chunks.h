@@ -12,6 +12,13 @@ typedef struct {
     VEC(Bytes) data; // the IDAT chunks
 } PngLayout;
 
+bool png_is(Bytes file);
+// The bytes up to the end of IEND; all of them if it has none.
+size_t png_length(Bytes file);
+// "JPEG" and so on, for a file that starts as one of those does; else NULL.
+const char *png_other_format(Bytes file);
+void png_put_chunk(Text *file, const char *type, Bytes data);
+
 // Checks the signature, the header and every checksum, and copies out the chunks worth keeping.
 MUST_USE bool png_scan(Arena *arena, Bytes file, const ImageSource *source, PngLayout *layout,
                        Error *err);

@@ -106,12 +106,6 @@ bool png_decode(Arena *arena, Bytes file, const ImageSource *source, Image *imag
             arena, layout.extent, png_decoded_format(layout.origin), image, err))
         return false;
     image->origin = layout.origin;
-    if (layout.origin->frames > 1)
-        notes_add(source->notes, NOTE_WARNING,
-                  "%s is an animated PNG of %u frames: only its still image is used, and the "
-                  "other frames are dropped",
-                  source->name, layout.origin->frames);
-
     if (png_fast_decode(&layout, image))
         return true;
     Reader reader = {file, err};

@@ -89,7 +89,7 @@ static bool try_compact(const Image *image, uint8_t *row, PngStorage *storage) {
 
 void png_storage_choose(const Image *image, PngKeep keep, uint8_t *row, PngStorage *storage) {
     static const PngColour colours[] = {COLOUR_GREY, COLOUR_GREY_ALPHA, COLOUR_RGB, COLOUR_RGBA};
-    if (keep == PNG_KEEP_ALL && try_compact(image, row, storage))
+    if (keep != PNG_KEEP_COLOUR_SPACE && try_compact(image, row, storage))
         return;
     *storage = (PngStorage){.image = image,
                             .colour = colours[image->format.channels - 1],

@@ -9,7 +9,8 @@ typedef struct {
     PngStorage storage;
     PngKeep keep;
     unsigned level;
-    bool is_fast; // libpng writes only what comes before the pixels
+    bool is_fast;    // libpng writes only what comes before the pixels
+    bool interlaces; // as the frames that are carried over do
     uint8_t *row;
     Text *file;
     Error *err;
@@ -50,12 +51,26 @@ static void write_origin_chunks(png_structp png, const Writer *writer, bool afte
             write_chunk(png, chunk->type, chunk->data);
 }
 
+static void put_animation(Text *file, const PngAnimation *animation, size_t first, size_t end) {
+    for (size_t i = first; i < end; i++)
+        png_put_chunk(file, animation->chunks.items[i].type, animation->chunks.items[i].data);
+}
+
+// They go before the IEND that the file already ends with.
+static bool put_later_frames(Text *file, const PngAnimation *animation, Error *err) {
+    file->length -= PNG_CHUNK_OVERHEAD;
+    put_animation(file, animation, animation->before_data, animation->chunks.count);
+    png_put_chunk(file, "IEND", (Bytes){(const uint8_t *)"", 0});
+    return arena_check(file->arena, err);
+}
+
 static void write_file(png_structp png, png_infop info, Writer *writer) {
     const PngStorage *storage = &writer->storage;
     const Image *image = storage->image;
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     png_set_IHDR(png, info, image->extent.width, (png_uint_32)image_rows(image),
-                 (int)storage->bit_depth, (int)storage->colour, PNG_INTERLACE_NONE,
+                 (int)storage->bit_depth, (int)storage->colour,
+                 writer->interlaces ? PNG_INTERLACE_ADAM7 : PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     if (storage->colour == COLOUR_PALETTE)
         png_set_PLTE(png, info, (png_const_colorp)image->origin->palette.data,
@@ -70,12 +85,16 @@ static void write_file(png_structp png, png_infop info, Writer *writer) {
     write_origin_chunks(png, writer, false);
     png_write_info(png, info);
     write_origin_chunks(png, writer, true);
+    if (writer->keep == PNG_KEEP_FRAMES)
+        put_animation(writer->file, &image->origin->animation, 0,
+                      image->origin->animation.before_data);
     if (writer->is_fast)
         return;
     png_set_packing(png);
     png_set_swap(png);
-    for (size_t y = 0; y < image_rows(image); y++)
-        png_write_row(png, png_storage_row(storage, y, writer->row));
+    for (int passes = png_set_interlace_handling(png); passes--;)
+        for (size_t y = 0; y < image_rows(image); y++)
+            png_write_row(png, png_storage_row(storage, y, writer->row));
     png_write_end(png, NULL);
 }
 
@@ -95,8 +114,9 @@ bool png_encode(const Image *image, PngKeep keep, unsigned level, Text *file, Er
     if (!writer.row)
         return FAIL_MEMORY(err);
     png_storage_choose(image, keep, writer.row, &writer.storage);
-    writer.is_fast =
-        PNG_HAS_FAST_PATH && !writer.storage.compact && image_row_size(image) <= 1 << 30;
+    writer.interlaces = keep == PNG_KEEP_FRAMES && image->origin->interlaced;
+    writer.is_fast = PNG_HAS_FAST_PATH && !writer.interlaces && !writer.storage.compact &&
+                     image_row_size(image) <= 1 << 30;
 
     png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &writer, on_error, NULL);
     png_infop info = png_create_info_struct(png);
@@ -104,5 +124,6 @@ bool png_encode(const Image *image, PngKeep keep, unsigned level, Text *file, Er
     bool ok = info ? write_guarded(png, info, &writer) : FAIL_MEMORY(err);
     png_destroy_write_struct(&png, &info);
     arena_release(file->arena, writer.row);
-    return ok && (!writer.is_fast || png_fast_encode(image, level, file, err));
+    return ok && (!writer.is_fast || png_fast_encode(image, level, file, err)) &&
+           (keep != PNG_KEEP_FRAMES || put_later_frames(file, &image->origin->animation, err));
 }

@@ -10,6 +10,7 @@ typedef struct {
     Via via;      // what the kernel must use; afterwards, what it did use
     bool is_builtin, opaque;
     bool keeps_numbers; // the result is for an NPY file, where True is 1 and not white
+    bool keeps_frames;  // of an animated PNG, which go into the result as they are stored
     size_t texel_limit; // for one piece, besides the device's own
     const char *label;
     Notes *notes;

@@ -18,7 +18,9 @@ bool execution_fetch(const Execution *e, const Resource *r, Image *image, Error 
 }
 
 bool execution_view(const Execution *e, const Resource *r, Image *image, Error *err) {
-    *image = (Image){r->extent, r->format, r->input ? NULL : memory_of(e, r)->layout.lent, NULL};
+    *image = (Image){.extent = r->extent,
+                     .format = r->format,
+                     .pixels = r->input ? NULL : memory_of(e, r)->layout.lent};
     return execution_fetch(e, r, image, err);
 }
 

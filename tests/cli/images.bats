@@ -38,8 +38,9 @@ load ../helpers
 
 @test "bytes after the end and a damaged ancillary chunk change no pixel" {
     pngtool make clean.png 9x9 rgb8 random
-    cat clean.png clean.png >long.png
+    { cat clean.png && echo a trailer; } >long.png
     exits 0 compare clean.png long.png
+    says_nothing
     pngtool insert clean.png text.png tEXt 4100424344
     printf X | dd of=text.png bs=1 seek=43 conv=notrunc status=none
     exits 0 compare clean.png text.png

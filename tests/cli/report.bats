@@ -149,6 +149,22 @@ EOF
     prints_exactly 1.npy ∞ 1e+308 "grey -1 255 256" "grey 1 0 255"
 }
 
+@test "the page shows the frame that differs, and a difference in their number" {
+    mkdir a b
+    for value in 1 9; do pngtool make $value.png 1x1 r8 $value; done
+    pngtool animate a/frame.png {1,1}.png:0,0,0,0
+    pngtool animate b/frame.png {1,9}.png:0,0,0,0
+    cp a/frame.png a/count.png
+    cp 1.png b/count.png
+    exits 1 compare a b --report r.html
+    browse r.html <<'EOF'
+text #list button
+key j
+text #words, #pixel tr:last-child
+EOF
+    prints "count.png size 2 and 1 frames" "in frame 2 of 2" "grey 1 9 8"
+}
+
 @test "of a very large pair the page holds the part around the worst pixel, which the map never loses" {
     npy a.npy u1 20000 4 "$(printf '%80000s' '')"
     npy b.npy u1 20000 4 "$(printf '%60005s!%19994s' '' '')"

@@ -81,14 +81,6 @@ round_trip_all() {
     says "contradicts --via"
 }
 
-@test "dropping the frames of an animated PNG gets a warning" {
-    pngtool make still.png 4x4 rgb8 random
-    pngtool insert still.png in.png acTL 0000000300000000
-    exits 0 copy in.png out.png
-    says warning "animated PNG of 3 frames"
-    equal "$(pngtool chunks out.png)" ''
-}
-
 @test "standard streams, links and the input's own name all work as outputs" {
     pngtool make in.png 9x9 rgba8 random
     ptxrun copy - - <in.png >piped.png

@@ -1,9 +1,12 @@
-// Where both decode a PNG, ptxrun and libpng agree; and what is decoded survives being encoded.
+// Where both decode a PNG, ptxrun and libpng agree; and what is decoded survives being encoded,
+// with its frames.
 // An input that is not a PNG is also taken as a recipe for one, so that every row is reached.
 #include "fuzz.h"
 
 #include "base/checked.h"
 #include "image/png_fast.h"
+#include "image/png_frames.h"
+#include "image/sequence_compare.h"
 
 #include <png.h>
 #include <stdlib.h>
@@ -31,20 +34,38 @@ typedef struct {
     uint8_t width, height, colour, depth, extras, level, chunk_size;
 } Recipe;
 
-enum { INTERLACED = 1, TRANSPARENT = 2 };
+enum { INTERLACED = 1, TRANSPARENT = 2, ANIMATED = 4 };
 
-static void put_rows(Text *file, Recipe recipe, size_t row_size, Bytes noise) {
+// With a `number`, they are a frame.
+static void put_rows(Text *file, Recipe recipe, size_t row_size, Bytes noise, size_t number) {
     uLong size = (row_size + 1) * recipe.height * (recipe.extras & INTERLACED ? 2 : 1);
     uLong packed_size = compressBound(size);
-    uint8_t *rows = arena_alloc(file->arena, size), *packed = arena_alloc(file->arena, packed_size);
+    uint8_t *rows = arena_alloc(file->arena, size),
+            *packed = arena_alloc(file->arena, packed_size + 4);
     PROMISE(rows && packed);
     for (size_t i = 0; i < size; i++) {
         bool may_be_filter = recipe.extras & INTERLACED || i % (row_size + 1) == 0;
         rows[i] = (uint8_t)(noise.data[i % noise.size] % (may_be_filter ? 5 : 256));
     }
-    PROMISE(compress2(packed, &packed_size, rows, size, recipe.level % 10) == Z_OK);
-    for (size_t at = 0, step = recipe.chunk_size * 4U + 3; at < packed_size; at += step)
-        put_chunk(file, "IDAT", packed + at, MIN(step, packed_size - at));
+    PROMISE(compress2(packed + 4, &packed_size, rows, size, recipe.level % 10) == Z_OK);
+    store_32(packed, number);
+    if (number)
+        put_chunk(file, "fdAT", packed, packed_size + 4);
+    for (size_t at = 0, step = recipe.chunk_size * 4U + 3; !number && at < packed_size; at += step)
+        put_chunk(file, "IDAT", packed + 4 + at, MIN(step, packed_size - at));
+}
+
+static void put_frames(Text *file, Recipe recipe, size_t bits, Bytes noise) {
+    for (uint8_t i = 0; i < 3; i++) {
+        uint8_t choice = noise.data[i % noise.size], x = choice % 3, y = choice / 3 % 2;
+        uint8_t control[26] = {
+            [3] = 2 * i, [15] = x, [19] = y, [24] = choice / 6 % 3, [25] = choice / 18 % 2};
+        Recipe part = recipe;
+        control[7] = part.width = (uint8_t)(recipe.width - x);
+        control[11] = part.height = (uint8_t)(recipe.height - y) % 16;
+        put_chunk(file, "fcTL", control, sizeof control);
+        put_rows(file, part, size_div_up(part.width * bits, 8), noise, control[3] + 1U);
+    }
 }
 
 static Bytes cook(Arena *arena, Recipe recipe, Bytes noise) {
@@ -64,7 +85,11 @@ static Bytes cook(Arena *arena, Recipe recipe, Bytes noise) {
         put_chunk(&file, "PLTE", palette, sizeof palette);
     if (recipe.extras & TRANSPARENT)
         put_chunk(&file, "tRNS", palette, 2 * channels);
-    put_rows(&file, recipe, size_div_up(recipe.width * channels * depth, 8), noise);
+    if (recipe.extras & ANIMATED)
+        put_chunk(&file, "acTL", "\0\0\0\3\0\0\0\0", 8);
+    put_rows(&file, recipe, size_div_up(recipe.width * channels * depth, 8), noise, 0);
+    if (recipe.extras & ANIMATED)
+        put_frames(&file, recipe, channels * depth, noise);
     put_chunk(&file, "IEND", "", 0);
     return text_bytes(&file);
 }
@@ -182,6 +207,26 @@ static void round_trip(Arena *arena, const Image *image, size_t choice) {
     PROMISE(compare_with_libpng(text_bytes(&file), image));
 }
 
+// False if a frame cannot be decoded.
+static bool round_trip_frames(Arena *arena, const Image *image, Error *err) {
+    Text file = {.arena = arena};
+    Image back, first = *image;
+    Sequence alone = *image->sequence;
+    alone.length.images = 1;
+    first.sequence = &alone;
+    Deciding deciding;
+    Comparison comparison;
+    if (!png_frames_check(image, err))
+        return false;
+    PROMISE(png_encode(image, PNG_KEEP_FRAMES, PNG_DEFAULT_LEVEL, &file, err));
+    PROMISE(sequence_decode(arena, text_bytes(&file), &source, &back, err));
+    if (!sequence_compare(arena, &first, &back, &(CompareOptions){0}, &deciding, &comparison, NULL,
+                          err))
+        return false;
+    PROMISE(comparison.match);
+    return true;
+}
+
 static bool run(Arena *arena, Bytes input, Error *err) {
     size_t choice = input.size;
     PngLayout layout;
@@ -194,19 +239,25 @@ static bool run(Arena *arena, Bytes input, Error *err) {
             cook(arena, recipe, (Bytes){input.data + sizeof recipe, input.size - sizeof recipe});
     }
     Bytes file = mend(arena, input);
-    if (!png_decode(arena, file, &source, &image, err))
+    if (!sequence_decode(arena, file, &source, &image, err))
         return false;
     compare_with_libpng(file, &image);
     round_trip(arena, &image, choice);
-    return true;
+    return !sequence_is_animated(&image) || round_trip_frames(arena, &image, err);
 }
 
 static void make_seeds(Arena *arena, Samples *seeds) {
     static const Recipe recipes[] = {
-        {37, 5, COLOUR_RGBA, 3, 0, 0, 20},         {21, 6, COLOUR_RGB, 3, 0, 6, 0},
-        {9, 7, COLOUR_RGBA, 4, 0, 1, 255},         {40, 5, COLOUR_GREY, 3, 0, 9, 9},
-        {11, 5, COLOUR_GREY_ALPHA, 4, 0, 0, 255},  {13, 5, COLOUR_GREY, 1, TRANSPARENT, 0, 255},
-        {8, 5, COLOUR_RGB, 3, INTERLACED, 0, 255}, {9, 3, COLOUR_PALETTE, 2, TRANSPARENT, 0, 255},
+        {37, 5, COLOUR_RGBA, 3, 0, 0, 20},
+        {21, 6, COLOUR_RGB, 3, 0, 6, 0},
+        {9, 7, COLOUR_RGBA, 4, 0, 1, 255},
+        {40, 5, COLOUR_GREY, 3, 0, 9, 9},
+        {11, 5, COLOUR_GREY_ALPHA, 4, 0, 0, 255},
+        {13, 5, COLOUR_GREY, 1, TRANSPARENT, 0, 255},
+        {8, 5, COLOUR_RGB, 3, INTERLACED, 0, 255},
+        {9, 3, COLOUR_PALETTE, 2, TRANSPARENT, 0, 255},
+        {6, 4, COLOUR_RGBA, 4, ANIMATED, 0, 255},
+        {9, 5, COLOUR_PALETTE, 1, ANIMATED | INTERLACED | TRANSPARENT, 0, 255},
     };
     static const char noise[] = "Sphinx of black quartz, judge my vow!";
     for (size_t i = 0; i < COUNT_OF(recipes); i++) {

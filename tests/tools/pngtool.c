@@ -8,6 +8,8 @@
 // chunks FILE                the ancillary chunks and palette, in hex
 // insert IN OUT TYPE HEX     adds a chunk after the header
 // retype IN OUT COLOUR       changes the header's colour type, and nothing else
+// animate OUT STILL FRAME... makes an animated PNG of small files of one type. A FRAME is
+//                            FILE:X,Y,DISPOSE,BLEND; STILL is one too, or a FILE that is not shown
 #include "picture.h"
 
 #include <string.h>
@@ -152,14 +154,69 @@ static int retype(char **args) {
     return fclose(out);
 }
 
+static void put_chunk(FILE *out, const char *type, const png_byte *data, size_t size) {
+    png_byte length[4], checksum[4];
+    png_save_uint_32(length, (png_uint_32)size);
+    png_save_uint_32(checksum,
+                     (png_uint_32)crc32_z(crc32_z(0, (const png_byte *)type, 4), data, size));
+    fwrite(length, 1, 4, out);
+    fwrite(type, 1, 4, out);
+    fwrite(data, 1, size, out);
+    fwrite(checksum, 1, 4, out);
+}
+
+static void put_control(FILE *out, uint32_t number, const SmallFile *frame, char *fields) {
+    png_byte control[26] = {[21] = 1, [23] = 10};
+    png_save_uint_32(control, number);
+    memcpy(control + 4, frame->bytes + 16, 8);
+    png_save_uint_32(control + 12, (png_uint_32)strtoul(fields + 1, &fields, 10));
+    png_save_uint_32(control + 16, (png_uint_32)strtoul(fields + 1, &fields, 10));
+    control[24] = (png_byte)strtoul(fields + 1, &fields, 10);
+    control[25] = (png_byte)strtoul(fields + 1, &fields, 10);
+    put_chunk(out, "fcTL", control, sizeof control);
+}
+
+static int animate(char **args) {
+    static SmallFile in;
+    FILE *out = checked(fopen(args[0], "wb"), args[0]);
+    png_byte counts[8] = {0};
+    for (char **arg = args + 1; *arg; arg++)
+        counts[3] = (png_byte)(counts[3] + (strchr(*arg, ':') != NULL));
+    uint32_t number = 0;
+    for (char **arg = args + 1; *arg; arg++) {
+        char *fields = strchr(*arg, ':');
+        if (fields)
+            *fields = '\0';
+        small_read(*arg, &in);
+        bool is_still = arg == args + 1;
+        if (is_still) {
+            fwrite(in.bytes, 1, 33, out);
+            put_chunk(out, "acTL", counts, sizeof counts);
+        }
+        if (fields)
+            put_control(out, number++, &in, fields);
+        for (png_byte *at = in.bytes + 33; memcmp(at + 4, "IEND", 4) != 0;
+             at += 12 + png_get_uint_32(at)) {
+            if (is_still) {
+                fwrite(at, 1, 12 + png_get_uint_32(at), out);
+            } else if (memcmp(at + 4, "IDAT", 4) == 0) {
+                png_save_uint_32(at + 4, number++);
+                put_chunk(out, "fdAT", at + 4, 4 + png_get_uint_32(at));
+            }
+        }
+    }
+    put_chunk(out, "IEND", counts, 0);
+    return fclose(out);
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
         int arguments;
         int (*run)(char **);
-    } commands[] = {{"make", 4, make},    {"same", 2, same},     {"type", 1, type},
-                    {"dump", 1, dump},    {"chunks", 1, chunks}, {"insert", 4, insert},
-                    {"retype", 3, retype}};
+    } commands[] = {{"make", 4, make},     {"same", 2, same},      {"type", 1, type},
+                    {"dump", 1, dump},     {"chunks", 1, chunks},  {"insert", 4, insert},
+                    {"retype", 3, retype}, {"animate", 2, animate}};
     for (size_t i = 0; argc > 1 && i < sizeof commands / sizeof *commands; i++)
         if (strcmp(argv[1], commands[i].name) == 0 && argc >= 2 + commands[i].arguments)
             return commands[i].run(argv + 2);

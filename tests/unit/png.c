@@ -81,8 +81,10 @@ TEST(a_compact_type_gives_way_when_it_cannot_hold_the_pixels) {
          PNG_COLOR_TYPE_GA},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        Image image = {
-            {1, 1, 1}, {SAMPLE_U8, cases[i].channels}, (uint8_t *)cases[i].pixel, &cases[i].origin};
+        Image image = {.extent = {1, 1, 1},
+                       .format = {SAMPLE_U8, cases[i].channels},
+                       .pixels = (uint8_t *)cases[i].pixel,
+                       .origin = &cases[i].origin};
         Text file = {.arena = &arena};
         assert_ok(png_encode(&image, PNG_KEEP_ALL, PNG_DEFAULT_LEVEL, &file, &err));
         Picture picture = read_with_libpng(&file);

@@ -26,6 +26,10 @@ const shapeOf = image => `${image.width}×${image.height}${image.depth > 1 ? `×
 function stateOf(row) {
   if (row.error) return ['error', 'not compared'];
   if (row.missing) return ['missing', `only in ${row.missing === 'a' ? 'B' : 'A'}`];
+  for (const unit of ['images', 'frames']) {
+    const [a, b] = [row.sequence?.[`a_${unit}`], row.sequence?.[`b_${unit}`]];
+    if (a !== b) return ['size', `${a} and ${b} ${unit}`];
+  }
   if (!row.same_size) return ['size', `${shapeOf(row.a)} and ${shapeOf(row.b)}`];
   if (!row.worst) return ['match', 'identical'];
   return [row.match ? 'match' : 'differs',
