@@ -42,6 +42,13 @@ static bool upload_image(Execution *e, const Resource *r, const Image *source, R
     return ok;
 }
 
+// A texture that scales its integers to floats gives 1.0 for the highest.
+static Range range_for_file(const Resource *r) {
+    bool is_scaled = r->input->image.format.type == SAMPLE_BOOL && r->kind == SLOT_TEXTURE &&
+                     r->slot->use.reads_float && !sample_is_float(r->format.type);
+    return is_scaled ? (Range){0, (double)sample_highest(r->format.type)} : r->range;
+}
+
 // A kernel's `char` may hold a picture's bits, but a file's signed samples are always numbers.
 static bool upload_file(Execution *e, const Resource *r, Error *err) {
     Arena scratch = {0};
@@ -50,7 +57,7 @@ static bool upload_file(Execution *e, const Resource *r, Error *err) {
     bool widen = sample_as_image(image.format.type) != image.format.type &&
                  (sample_is_float(r->format.type) || sample_size(r->format.type) > 2);
     bool ok = (!widen || image_convert(&scratch, &image, wide, r->range, &image, NULL, err)) &&
-              upload_image(e, r, &image, r->range, err);
+              upload_image(e, r, &image, range_for_file(r), err);
     arena_free(&scratch);
     return ok;
 }

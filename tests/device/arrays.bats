@@ -21,6 +21,18 @@ load ../helpers
     equal "$(tail -c 3 out.npy | od -An -tu1 | xargs)" "1 0 1"
 }
 
+@test "True is 1.0 from a texture that scales its integers" {
+    kernel k.cu <<'EOF'
+texture<T, 2, cudaReadModeNormalizedFloat> in;
+__global__ void k(float *out, int w, int h) { if (X < w && Y < h) out[Y * w + X] = tex2D(in, X, Y); }
+EOF
+    npy mask.npy b1 1 3 '\1\0\1'
+    for type in 'unsigned char' short; do
+        exits 0 run k.cu mask.npy -DT="$type" --print out
+        prints_exactly "1 0 1"
+    done
+}
+
 @test "--planes reads and writes a picture in planes" {
     npy in.npy u1 "3, 1" 5 '\1\2\3\4\5\6\7\x08\x09\x0a\x0b\x0c\x0d\x0e\x0f'
     exits 0 copy in.npy out.png --planes
