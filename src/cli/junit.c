@@ -33,6 +33,15 @@ void junit_open(Text *xml, const Cli *cli, Totals totals) {
                 "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n"
                 "  <testsuite name=\"ptxrun %s\" %s>\n",
                 counts, cli->command->name, counts);
+    Text properties = {.arena = xml->arena};
+    VEC_EACH (note, &cli->notes.list)
+        if (note->level == NOTE_WARNING) {
+            text_puts(&properties, "      <property name=\"warning\" value=\"");
+            put_escaped(&properties, note->text, false);
+            text_puts(&properties, "\"/>\n");
+        }
+    if (properties.length)
+        text_printf(xml, "    <properties>\n%s    </properties>\n", properties.data);
 }
 
 void junit_put_case(Text *xml, const Cli *cli, const char *name, const Verdict *verdict,

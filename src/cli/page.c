@@ -43,6 +43,11 @@ void page_open(Text *html, const Cli *cli, Totals totals) {
     json_literal(&json, "tolerance",
                  isinf(tolerance) ? "1e999" : arena_printf(html->arena, "%.17g", tolerance));
     json_bool(&json, "ignore_alpha", cli->compare.ignore_alpha);
+    json_open_array(&json, "warnings");
+    VEC_EACH (note, &cli->notes.list)
+        if (note->level == NOTE_WARNING)
+            put_clean(&json, NULL, note->text);
+    json_close_array(&json);
     json_close_object(&json);
     put_block(html, "summary", &json);
 }

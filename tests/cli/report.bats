@@ -17,7 +17,7 @@ cases() {
 import sys, xml.etree.ElementTree as xml
 suite = xml.parse(sys.argv[1]).find("testsuite")
 print(*(suite.get(count) for count in ("tests", "failures", "errors")))
-for case in suite:
+for case in suite.findall("testcase"):
     print(case.get("name"), *(problem.tag + ": " + problem.get("message") for problem in case))' "$1")
 }
 
@@ -343,4 +343,12 @@ block() {
     run -1 sh -ec "$(block sh 2)"
     cases results/junit.xml
     prints "2 2 0" "sample.png failure"
+}
+
+@test "both files say what was passed over" {
+    pair x.png 1x1 r8 1 1
+    touch 'a/<y>.gif'
+    exits 0 compare a b --report r.html --junit r.xml -q
+    contains "$(<r.xml)" '<property name="warning" value="passed over 1 file not named .png or .npy: a/&#60;y&#62;.gif"/>'
+    contains "$(<r.html)" '"warnings":["passed over 1 file not named .png or .npy: a/\u003cy>.gif"]'
 }

@@ -49,7 +49,8 @@ function showList() {
   $('#summary').textContent = `${summary.different} different, ${matching} matching` +
     (summary.failed ? `, ${summary.failed} failed` : '');
   $('#options').textContent = [summary.tolerance && `Tolerance ${summary.tolerance}`,
-                               summary.ignore_alpha && 'Alpha ignored'].filter(Boolean).join('. ');
+                               summary.ignore_alpha && 'Alpha ignored',
+                               ...summary.warnings].filter(Boolean).join('. ');
   if (rows.length < summary.files)
     $('#unlisted').textContent = `These are the worst ${rows.length} of ${summary.files}.`;
 }
