@@ -387,7 +387,8 @@ const Option options[] = {
     {"--timeout", NULL, "SECONDS", LAUNCHES, GROUP_DEVICE, set_timeout, 0,
      "End a launch that takes longer. Default: 60."},
     {"--limit", NULL, "NAME=N", EVERY, GROUP_DEVICE, set_limit, 0,
-     "Change a limit: pixels, chunk, source, ptx, binary, files, nesting, memory, texels or cache. "
+     "Change a limit: pixels, chunk, source, ptx, binary, files, nesting, memory, stack, heap, "
+     "texels or cache. "
      "'ptxrun doctor' lists them. Repeatable."},
 
     {"--json", NULL, NULL, EVERY, GROUP_GENERAL, set_flag, CLI(as_json),

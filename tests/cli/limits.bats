@@ -39,12 +39,11 @@ repeat() {
     prints '"limits":{"pixels":268435456,' '"ptx":1234,'
     run ptxrun doctor
     names=$(sed -n '/^limits/,$ s/^[a-z]* *\([a-z]*\)=[0-9].*/\1/p' <<<"$output")
-    listed=$(grep -vx 'stack\|heap' <<<"$names")
-    equal "$listed" "$(sed -n 's/^| .\([a-z]*\). | [0-9].*/\1/p' "$ROOT/docs/limits.md" | grep -vx 'stack\|heap')"
+    equal "$names" "$(sed -n 's/^| .\([a-z]*\). | [0-9].*/\1/p' "$ROOT/docs/limits.md")"
     exits 2 doctor --limit size=1
     says "${names//$'\n'/, }"
     exits 0 doctor --help
-    for name in $listed; do prints "$name"; done
+    for name in $names; do prints "$name"; done
     exits 2 doctor --limit nesting=1025
     says "from 1 to 1024"
     exits 2 doctor --limit ptx

@@ -114,3 +114,13 @@ EOF
     prints_exactly "77777777777777777777777777777777%d"
     says_nothing
 }
+
+@test "a recursion that is too deep names --limit stack, which admits it" {
+    kernel k.cu <<<'__device__ __noinline__ int sum(int n) { volatile int a[16]; a[n & 15] = n; return n ? sum(n - 1) + a[n & 15] : 0; }
+        __global__ void k(int *out, int depth) { out[I] = sum(depth); }'
+    exits 4 run k.cu --size 1x1 --block 1 --print out --arg depth=1000
+    says "the stack overflows" "--limit stack=N"
+    [[ $PTXRUN_DEVICE == cpu ]] || return 0 # a small card has no room for it
+    exits 0 run k.cu --size 1x1 --block 1 --print out --arg depth=1000 --limit stack=131072
+    prints_exactly 500500
+}

@@ -2,10 +2,12 @@
 #include "device/cpu/warp.h"
 
 #include "base/checked.h"
+#include "base/limit.h"
 
 #include <string.h>
 
-enum { MAX_CALL_DEPTH = 4096, MAX_SAVED_REGISTERS = 1 << 18 };
+// Calls and saved registers are kept beside the stack, and grow with its limit.
+enum { BYTES_PER_CALL = 16, SAVED_PER_BYTE = 4 };
 
 void frame_enter(Warp *warp, unsigned lane, const Routine *routine) {
     warp->frame[lane] = warp->top[lane];
@@ -33,12 +35,14 @@ static bool is_running(const Warp *warp, unsigned lane, const Routine *routine) 
 static bool enter(Warp *warp, const Op *op, unsigned lane, const Routine *routine) {
     Worker *worker = warp->worker;
     size_t depth = warp->calls[lane].count;
-    if (depth == MAX_CALL_DEPTH || warp->saved[lane].count > MAX_SAVED_REGISTERS ||
+    size_t room = MAX(limit_get(LIMIT_STACK), limit_rule(LIMIT_STACK)->standard);
+    if (depth == room / BYTES_PER_CALL || warp->saved[lane].count > room * SAVED_PER_BYTE ||
         warp->top[lane] + (size_t)routine->frame_size > warp->grid->code->stack_size)
         return fault(warp, op, lane,
                      "the stack overflows, %zu calls deep" REMEDY
-                     "look for a recursion that never ends",
-                     depth);
+                     "look for a recursion that never ends, or raise the stack from %zu bytes with "
+                     "--limit stack=N",
+                     depth, limit_get(LIMIT_STACK));
     Call call = {op, routine, warp->frame[lane], is_running(warp, lane, routine)};
     for (size_t i = 0; call.saved && i < routine->registers.count; i++)
         if (!VEC_PUSH(&worker->arena, &warp->saved[lane],

@@ -2,13 +2,13 @@
 #include "device/cpu/decoder.h"
 
 #include "base/checked.h"
+#include "base/limit.h"
 
 #include <string.h>
 
 enum {
     MAX_CALL_NESTING = 256,
     MAX_FRAME_SIZE = 512 << 10, // the card's limit too
-    RECURSION_ROOM = 64 << 10,
     MAX_FILE_SIZE = 256 << 20,
 };
 
@@ -231,7 +231,7 @@ static bool decode_kernel(Decoder *d) {
     d->frame_alignment = frame_alignment(&program->module);
     if (!decode_routine(d, code->kernel))
         return false;
-    code->stack_size += d->is_recursive ? RECURSION_ROOM : 0;
+    code->stack_size += d->is_recursive ? limit_get(LIMIT_STACK) : 0;
     code->shared_size = size_round_up(code->shared_size, 16);
     return arena_check(&d->scratch, d->err) && arena_check(d->arena, d->err);
 }
