@@ -116,11 +116,12 @@ static void describe_outputs(Cli *cli) {
         json_open_object(&cli->json, NULL);
         json_string(&cli->json, "name", result->resource->slot->name);
         json_string(&cli->json, "path", result->path);
-        json_image_shape(&cli->json, result->image.extent, result->image.format);
+        json_image_shape(&cli->json, result->resource->extent, result->resource->format);
         json_close_object(&cli->json);
-        notes_add(&cli->notes, NOTE_VERBOSE, "wrote %s: '%s', %s %s", result->path,
-                  result->resource->slot->name, extent_name(result->image.extent).text,
-                  format_name(result->image.format).text);
+        if (!cli->explain)
+            notes_add(&cli->notes, NOTE_VERBOSE, "wrote %s: '%s', %s %s", result->path,
+                      result->resource->slot->name, extent_name(result->image.extent).text,
+                      format_name(result->image.format).text);
     }
     json_close_array(&cli->json);
 }
@@ -158,6 +159,8 @@ static bool finish(Job *job, Error *err) {
     present_stages(cli, &job->run, !cli->explain);
     if (cli->explain) {
         present_explanation(cli, &job->run);
+        describe_outputs(cli);
+        present_tables(cli);
         return true;
     }
     if (!files_finish(&job->outputs, stage_outputs(job, err), err))

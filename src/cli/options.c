@@ -53,13 +53,13 @@ static bool set_report(const Option *option, OptionTarget target, const char *va
 
 // A comment's default gives way to a flag, and its --threads to a --grid.
 static bool set_launch(const Option *option, OptionTarget target, const char *value, Error *err) {
-    (void)err;
-    const LaunchOptions *launch = &target.stage->options;
+    LaunchOptions *launch = &target.stage->options;
     const char **field = stage_field(option, target);
     bool is_extent = field == &launch->grid || field == &launch->threads;
     if (!target.is_default || !(*field || (is_extent && (launch->grid || launch->threads))))
         *field = value;
-    return true;
+    return !target.is_default || VEC_PUSH(&target.cli->arena, &launch->defaults, value) ||
+           FAIL_MEMORY(err);
 }
 
 static bool add_flag(const Option *option, OptionTarget target, const char *value, Error *err) {
@@ -107,6 +107,7 @@ static bool add_output(const Option *option, OptionTarget target, const char *va
         target.cli->command->bit & (COMMAND_RUN | COMMAND_WATCH | COMMAND_BENCH))
         result = (Result){.name = arena_strndup(&target.cli->arena, value, length),
                           .path = value + length + 1};
+    result.follows = (size_t)(target.stage - target.cli->chain.stages.items);
     return check_not_empty(option, result.path, err) &&
            (VEC_PUSH(&target.cli->arena, &target.cli->results, result) || FAIL_MEMORY(err));
 }

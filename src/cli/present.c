@@ -108,7 +108,9 @@ void present_tables(Cli *cli) {
         tables += !result->path;
     json_open_object(&cli->json, "tables");
     VEC_EACH (result, &cli->results) {
-        if (result->path)
+        if (!result->path && cli->explain)
+            json_literal(&cli->json, result->name, "null");
+        if (result->path || cli->explain)
             continue;
         Image numbers = result_numbers(result);
         if (cli->as_json) {

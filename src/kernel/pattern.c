@@ -35,8 +35,8 @@ AtomSet term_slots(const Signature *signature, const Term *term) {
 }
 
 // y * (pitch / 4) and y * pitch / 4 both have a quarter of their term's coefficient.
-static long double term_stride(const Signature *signature, const Term *term, Atom atom,
-                               bool is_multiplied, int nesting) {
+static long double stride_within(const Signature *signature, const Term *term, Atom atom,
+                                 bool is_multiplied, int nesting) {
     long double size = fabsl((long double)term->coefficient);
     int64_t divisor;
     is_multiplied |= term_degree(term) > 1;
@@ -47,7 +47,7 @@ static long double term_stride(const Signature *signature, const Term *term, Ato
             !term_has(term, d->atom) || !poly_is_constant(&d->divisor, &divisor) || divisor < 1)
             continue;
         EACH_TERM (inner, &d->dividend) {
-            long double stride = term_stride(signature, inner, atom, is_multiplied, nesting - 1);
+            long double stride = stride_within(signature, inner, atom, is_multiplied, nesting - 1);
             if (stride > 0)
                 return size * stride * d->factor / divisor;
         }
@@ -55,17 +55,19 @@ static long double term_stride(const Signature *signature, const Term *term, Ato
     return 0;
 }
 
+uint64_t term_stride(const Signature *signature, const Term *term, Atom atom) {
+    long double stride = stride_within(signature, term, atom, false, MAX_NESTING) + 1e-6L;
+    return stride > 0 && stride < 0x1p62L ? (uint64_t)stride : 0;
+}
+
 uint64_t pattern_stride(const Signature *signature, const Slot *resource, const Slot *number) {
     Atom atom = slot_atom(signature, number);
     uint64_t stride = 0;
     if (resource->kind != SLOT_POINTER || !atoms_have(&resource->use.depends, atom))
         return 0;
-    EACH_ADDRESS (address, resource) {
-        EACH_TERM (term, address) {
-            long double own = term_stride(signature, term, atom, false, MAX_NESTING) + 1e-6L;
-            stride = gcd_u64(stride, own > 0 && own < 0x1p62L ? (uint64_t)own : 0);
-        }
-    }
+    EACH_ADDRESS (address, resource)
+        EACH_TERM (term, address)
+            stride = gcd_u64(stride, term_stride(signature, term, atom));
     return stride;
 }
 

@@ -19,6 +19,8 @@ void pattern_gather(Signature *signature, const AtomSet *meet_index, const AtomS
 size_t pattern_dimensions(const Signature *signature);
 // The slots that a term grows with, through quotients that all threads share too.
 AtomSet term_slots(const Signature *signature, const Term *term);
+// What the term grows by for each unit of `atom`, where that multiplies something; else 0.
+uint64_t term_stride(const Signature *signature, const Term *term, Atom atom);
 // The bytes that an address moves for each unit of `number`, where that multiplies an index; or 0.
 uint64_t pattern_stride(const Signature *signature, const Slot *resource, const Slot *number);
 // Whether there are some, and no number multiplies or divides an index in any.

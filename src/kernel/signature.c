@@ -179,6 +179,45 @@ bool slot_is_bool(const Slot *slot) {
     return format_size(slot->format) == 1 && string_is(last ? last + 1 : slot->spelling, "bool");
 }
 
+static bool pointer_admits(const Slot *slot, Format format) {
+    Format declared = slot->format;
+    size_t own = format_size(declared), asked = format_size(format);
+    if (declared.type == SAMPLE_NONE || own == 1)
+        return true;
+    if (sample_is_float(declared.type)
+            ? format.type != declared.type
+            : sample_is_float(format.type) || sample_size(format.type) > sample_size(declared.type))
+        return false;
+    return own % asked == 0 || asked % own == 0;
+}
+
+static bool texel_admits(const Slot *slot, SlotKind kind, Format format) {
+    const Use *use = &slot->use;
+    Format texel = use->accessed;
+    if (texel.type == SAMPLE_NONE)
+        return true;
+    if (kind == SLOT_SURFACE)
+        return format_size(format) == format_size(texel) &&
+               (!use->texel_is_known ||
+                sample_is_float(format.type) == sample_is_float(texel.type) ||
+                format.type == SAMPLE_F16);
+    bool gives_floats =
+        sample_is_float(format.type) || (use->reads_float && sample_size(format.type) <= 2);
+    if (gives_floats != use->reads_float)
+        return false;
+    if (!use->texel_is_known)
+        return true;
+    // An object's float result may come from narrower texels; a reference declares its own.
+    bool any_type = use->reads_float && (!slot_is_reference(slot) ||
+                                         (format.type == SAMPLE_F16 && texel.type == SAMPLE_F32));
+    return format.channels == texel.channels && (any_type || format.type == texel.type);
+}
+
+bool slot_admits(const Slot *slot, SlotKind kind, Format format) {
+    return kind == SLOT_TEXTURE || kind == SLOT_SURFACE ? texel_admits(slot, kind, format)
+                                                        : pointer_admits(slot, format);
+}
+
 const char *slot_noun(const Slot *slot) {
     if (slot_is_reference(slot))
         return slot->kind == SLOT_TEXTURE ? "texture reference" : "surface reference";

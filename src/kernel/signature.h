@@ -105,6 +105,8 @@ MUST_USE bool signature_build(Arena *arena, const Program *program, Kernel kerne
 
 bool slot_is_reference(const Slot *slot);
 bool slot_is_bool(const Slot *slot);
+// Whether its declared type or its texel can hold that format, when it is bound as that kind.
+bool slot_admits(const Slot *slot, SlotKind kind, Format format);
 // "parameter", "texture reference", "variable" and so on.
 const char *slot_noun(const Slot *slot);
 // What the kernel does with it, in a few words.

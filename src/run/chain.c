@@ -1,5 +1,7 @@
 #include "run/chain.h"
 
+#include "compile/assets.h"
+#include "run/handoffs.h"
 #include "run/replay.h"
 
 static Strings strings_copy(Arena *arena, const Strings *strings) {
@@ -44,6 +46,25 @@ static bool can_share(const Stage *earlier, const Stage *later) {
                          strings_equal(&a->nvrtc_options, &b->nvrtc_options)));
 }
 
+// A bare name is a built-in, even beside a file that has a kernel of that name.
+static void warn_of_hidden_kernels(Arena *arena, const Chain *chain, Notes *notes) {
+    VEC_EACH (stage, &chain->stages) {
+        const char *name = stage->spec.file;
+        VEC_EACH (other, &chain->stages) {
+            if (other->owner != other || !builtin_source(arena, name) ||
+                builtin_source(arena, other->spec.file))
+                continue;
+            Kernels kernels = program_kernels(arena, &other->own_program);
+            VEC_EACH (kernel, &kernels)
+                if (!stage->spec.name && string_is(kernel->name.name, name))
+                    notes_add(
+                        notes, NOTE_WARNING,
+                        "'%s' is the built-in kernel, though %s has a %s too; that one is %s:%s",
+                        name, other->spec.file, name, other->spec.file, name);
+        }
+    }
+}
+
 bool chain_compile(Arena *arena, Chain *chain, Notes *notes, Error *err) {
     const Device *device = chain->device;
     Target target = {.architecture = device ? device->architecture : DEFAULT_ARCHITECTURE,
@@ -69,6 +90,7 @@ bool chain_compile(Arena *arena, Chain *chain, Notes *notes, Error *err) {
             !signature_build(arena, program, kernel, &stage->signature, err))
             return false;
     }
+    warn_of_hidden_kernels(arena, chain, notes);
     return true;
 }
 
@@ -83,26 +105,6 @@ void chain_reset(Chain *chain) {
             if (((*each)->space == SPACE_GLOBAL || (*each)->space == SPACE_CONST) &&
                 (*each)->type < PTX_TEXREF && (*each)->name[0] != '$')
                 module_free(chain->device, &stage->module);
-}
-
-static bool add_handoffs(Run *run, size_t from, Inputs *inputs, Error *err) {
-    StageRun *earlier = &run->stages[from];
-    VEC_EACH (r, &earlier->plan.resources) {
-        if (!resource_is_output(r))
-            continue;
-        Handoff *handoff = arena_alloc(run->arena, sizeof *handoff);
-        if (!handoff)
-            return FAIL_MEMORY(err);
-        *handoff = (Handoff){&earlier->execution, r};
-        const char *label = arena_printf(run->arena, "'%s' of %s", r->slot->name,
-                                         earlier->plan.signature->kernel.name.name);
-        VEC_ADD(run->arena, inputs,
-                (Input){.label = label,
-                        .image = {.extent = r->extent, .format = r->format},
-                        .is_positional = true,
-                        .handoff = handoff});
-    }
-    return true;
 }
 
 static Resources variables_set_before(const Run *run, size_t index) {
@@ -123,7 +125,7 @@ bool run_plan(Run *run, const Inputs *inputs, Error *err) {
         return FAIL_MEMORY(err);
     for (size_t i = 0; i < chain->stages.count; i++) {
         Inputs own = {0};
-        if (i && !add_handoffs(run, i - 1, &own, err))
+        if (!handoffs_add(run, i, &own, err))
             return false;
         VEC_EACH (input, inputs)
             if (!i || !input->is_positional)
@@ -134,6 +136,7 @@ bool run_plan(Run *run, const Inputs *inputs, Error *err) {
             chain->pixel_limit, run->notes};
         if (!plan_make(run->arena, &request, &run->stages[i].plan, err))
             return false;
+        handoffs_check_names(run, i);
     }
     return true;
 }

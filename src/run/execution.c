@@ -54,6 +54,12 @@ static bool upload_file(Execution *e, const Resource *r, Error *err) {
     Arena scratch = {0};
     Image image = r->input->image;
     Format wide = {SAMPLE_I32, image.format.channels};
+    bool is_unsigned = image.format.type == SAMPLE_U8 || image.format.type == SAMPLE_U16;
+    if (!image.origin && is_unsigned && sample_is_float(r->format.type) && !r->range_was_asked_for)
+        notes_add(e->notes, NOTE_NOTICE,
+                  "%s is unsigned, so '%s' gets it as a picture, from 0 to 1; --arg "
+                  "%s.range=0:%.0Lf keeps its numbers, as signed ones are kept",
+                  r->input->label, r->slot->name, r->slot->name, sample_highest(image.format.type));
     bool widen = sample_as_image(image.format.type) != image.format.type &&
                  (sample_is_float(r->format.type) || sample_size(r->format.type) > 2);
     bool ok = (!widen || image_convert(&scratch, &image, wide, r->range, &image, NULL, err)) &&

@@ -26,6 +26,21 @@ void binding_fail(Planner *p, const Binding *binding, const char *format, ...) {
         planner_fail(p, "%s '%s' (%s) %s", slot_noun(slot), slot->name, slot->spelling, text);
 }
 
+void binding_fail_on(Planner *p, const Binding *binding, Property property, const char *example,
+                     const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    const char *text = arena_vprintf(p->arena, format, args),
+               *flag = binding_flag(p, binding, property);
+    va_end(args);
+    if (!example)
+        binding_fail(p, binding, "%s" REMEDY "leave out %s", text, flag);
+    else
+        binding_fail(p, binding, "%s, so its %s cannot be told" REMEDY "add %s=%s%s", text,
+                     property_names[property], flag,
+                     property == PROPERTY_FORMAT ? "FORMAT, such as " : "", example);
+}
+
 bool planner_blame(Planner *p, const char *option) {
     if (!string_starts(p->err->message, p->signature->program->name))
         error_prefix(p->err, arena_printf(p->arena, "%s: %s", p->signature->program->name, option));
@@ -128,6 +143,9 @@ bool plan_make(Arena *arena, const PlanRequest *request, Plan *plan, Error *err)
             p->plan = plan;
             p->err = err;
             ok = true;
+        } else if (!ok && passed_over.status && !second.misfits && !second.plan->grid[2]) {
+            // The launch is what failed, so the multiple that it names must be the transpose's.
+            *err = first.plan->grid[2] ? *err : passed_over;
         }
     }
     ok = ok && plan_check_samplers(p);

@@ -41,7 +41,7 @@ typedef struct Resource {
     Extent extent; // as an image
     Format format; // as an image; layout.format has the same size, and is what the kernel sees
     bool packed_by_default; // an `unsigned` taken as RGBA, so its numbers are still the words
-    bool format_was_asked_for, planar;
+    bool format_was_asked_for, range_was_asked_for, planar;
     Range range;
     MemoryLayout layout;
     Sampler sampler;

@@ -2,8 +2,6 @@
 // bounds checks and addresses.
 #include "run/planner.h"
 
-#include "base/checked.h"
-
 #include <math.h>
 #include <stdlib.h>
 
@@ -50,85 +48,33 @@ static void cover_guards(const Planner *p, size_t axis, Coverage *c) {
     c->blocks = step ? nearest : 0;
 }
 
-// Orders the axes by how far each moves an address, before the grid that this may depend on is
-// known: first by the number of sizes that multiply it.
-static Number axis_weight(const Poly *address, size_t axis) {
-    Number weight = 0;
-    for (Atom index = ATOM_THREAD; index <= ATOM_BLOCK && weight == 0; index += 3) {
-        EACH_TERM (term, address) {
-            Number own = term_has(term, index + (Atom)axis) ? (Number)llabs(term->coefficient) : 0;
-            for (size_t i = 0; i < term_degree(term); i++)
-                own *= term->atoms[i] >= ATOM_GRID_DIM ? 0x1p32L : 1;
-            weight = MAX(weight, own);
-        }
-    }
-    return weight;
-}
-
-// In a tiled transpose, a block's rows are its threads' columns.
-static bool is_crossed(const Poly *address) {
-    Poly threads[2], blocks[2];
-    for (Atom i = 0; i < 2; i++) {
-        threads[i] = poly_slope(address, ATOM_THREAD + i);
-        blocks[i] = poly_slope(address, ATOM_BLOCK + i);
-        if (threads[i].count != 1 || blocks[i].count != 1)
-            return false;
-    }
-    return threads[1].terms[0].atoms[0] >= ATOM_SLOT &&
-           threads[1].terms[0].atoms[0] == blocks[0].terms[0].atoms[0] &&
-           threads[0].terms[0].atoms[0] < ATOM_SLOT && blocks[1].terms[0].atoms[0] < ATOM_SLOT;
-}
-
-// Its place among the axes whose blocks move the address: 0 for columns, 1 for rows.
-static size_t axis_rank(const Poly *address, size_t axis, size_t *axes) {
-    size_t rank = 0;
-    *axes = 0;
-    for (size_t other = 0; other < 3; other++) {
-        if (!poly_has(address, ATOM_BLOCK + (Atom)other) && other != axis)
-            continue;
-        ++*axes;
-        Number difference = axis_weight(address, other) - axis_weight(address, axis);
-        rank += difference < 0 || (difference == 0 && other < axis);
-    }
-    return axis < 2 && rank < 2 && is_crossed(address) ? 1 - rank : rank;
-}
-
-static bool walks_columns(const Planner *p, const Resource *r) {
-    bool sums_columns = false;
-    VEC_EACH (binding, &p->bindings)
-        sums_columns |= binding->summary == SUMMARY_COLUMN;
-    return addresses_walk_columns(p, sums_columns ? &r->slot->use.loads : &r->slot->use.stores);
-}
-
+// An axis runs up to the next larger stride: along a row, down a slice, or through the whole.
 static bool cover_by_address(const Planner *p, const Resource *r, const Poly *address, size_t axis,
                              Coverage *c) {
     const MemoryLayout *layout = &r->layout;
-    int64_t texel = (int64_t)format_size(layout->format), pitch = (int64_t)layout->pitch;
-    *c = (Coverage){.step = llabs(planner_slope(p, address, ATOM_BLOCK + (Atom)axis)),
-                    .unit = texel};
-    c->reason = arena_printf(p->arena, "how '%s' is indexed", r->slot->name);
-    if (r->kind == SLOT_SURFACE) {
-        c->span = layout->extent.width * texel;
+    const Axis *z = &p->signature->axes[2];
+    int64_t texel = (int64_t)format_size(layout->format), pitch = (int64_t)layout->pitch,
+            row = layout->extent.width * texel, plane = pitch * layout->extent.height;
+    *c = (Coverage){row, llabs(planner_slope(p, address, ATOM_BLOCK + (Atom)axis)), texel,
+                    arena_printf(p->arena, "how '%s' is indexed", r->slot->name), 0};
+    if (r->kind == SLOT_SURFACE)
         return c->step > 0 && (p->dimensions > 1 || layout->geometry == GEOMETRY_1D);
-    }
-    size_t axes, rank = axis_rank(address, axis, &axes);
-    bool last = rank + 1 == axes && axes >= p->dimensions - (r->planar || r->format.channels > 1
-                                                                 ? p->signature->axes[2].thread &&
-                                                                       !p->signature->axes[2].block
-                                                                 : 0);
-    last &= !walks_columns(p, r);
-    bool z_takes_planes = r->planar && (axis != 2 || !last);
-    int64_t slices = z_takes_planes ? r->extent.depth : layout->extent.depth;
-    c->span = last   ? pitch * layout->extent.height * slices
-              : rank ? pitch * layout->extent.height
-                     : layout->extent.width * texel;
-    c->unit = rank ? pitch : texel;
-    // A byte pointer whose z picks the channel moves by samples along z and pixels along x.
-    if (axis == 2 && c->step < texel)
+    bool has_z = (z->thread && (z->block || (!r->planar && r->format.channels == 1))) || z->block,
+         is_lone = p->dimensions - (z->thread && !has_z) == 1, sums_columns = false;
+    VEC_EACH (binding, &p->bindings)
+        sums_columns |= binding->summary == SUMMARY_COLUMN;
+    int64_t stride = c->step / p->plan->block[axis];
+    int columns = pattern_column_axis(r->slot);
+    // A byte pointer's z may pick the channel.
+    if (axis == 2 && stride < texel)
         c->span = texel;
-    else if (axis_weight(address, 2) > 0 && axis_weight(address, 2) < texel &&
-             poly_has(address, ATOM_BLOCK + 2))
-        c->span = axis ? pitch * layout->extent.height : layout->extent.width * texel;
+    else if (is_lone ? !addresses_walk_columns(p, sums_columns ? &r->slot->use.loads
+                                                               : &r->slot->use.stores)
+                     : axis == 2 || (columns >= 0 ? columns != (int)axis : stride >= pitch))
+        c->span = plane * (axis == 2                 ? layout->extent.depth
+                           : has_z && stride < plane ? 1
+                                                     : r->extent.depth);
+    c->unit = c->span > row && !is_lone ? pitch : texel;
     return c->step > 0 && !poly_has_opaque(address);
 }
 

@@ -2,8 +2,6 @@
 // from that takes it; a plan that does not fit is refused.
 #include "run/plan_footprints.h"
 
-#include "base/checked.h"
-
 #include <math.h>
 #include <stdlib.h>
 
@@ -19,9 +17,7 @@ static bool shape_is_open(const Planner *p, const Binding *binding) {
 static bool resize(Planner *p, Binding *binding, Number width, Number height, const char *why) {
     if (!(width >= 1 && height >= 1 && MAX(width, height) <= UINT32_MAX &&
           width * height <= p->request->pixel_limit))
-        return BINDING_FAIL(p, binding,
-                            "%s, so its size cannot be told" REMEDY "add %s=WIDTHxHEIGHT", why,
-                            binding_flag(p, binding, PROPERTY_SIZE));
+        return ASK(p, binding, PROPERTY_SIZE, "WIDTHxHEIGHT", "%s", why);
     binding->resource->extent = (Extent){(uint32_t)width, (uint32_t)height, 1};
     binding->looks_transposed = false;
     claim(p, binding, PROPERTY_SIZE, FROM_USE, "it %s", why);
@@ -284,10 +280,8 @@ static bool check_pitched(Planner *p, const Binding *binding) {
         EACH_TERM (term, address)
             steps |= term->coefficient % (int64_t)layout->pitch == 0 &&
                      !term_has(term, ATOM_BLOCK) && !term_has(term, ATOM_THREAD);
-    return steps || BINDING_FAIL(p, binding,
-                                 "is indexed with no pitch, so its rows cannot be padded" REMEDY
-                                 "leave out %s",
-                                 binding_flag(p, binding, PROPERTY_MEMORY));
+    return steps || REFUSE(p, binding, PROPERTY_MEMORY,
+                           "is indexed with no pitch, so its rows cannot be padded");
 }
 
 void plan_find_transposes(Planner *p) {

@@ -1,7 +1,5 @@
 #include "run/plan_footprints.h"
 
-#include "base/checked.h"
-
 #include <string.h>
 
 // In instructions: some tens of milliseconds.

@@ -1,8 +1,6 @@
 // The block, the grid and dynamic shared memory.
 #include "run/planner.h"
 
-#include "base/checked.h"
-
 #include <math.h>
 #include <string.h>
 

@@ -1,8 +1,6 @@
 // The domain, and each resource's size, kind of memory and first contents.
 #include "run/planner.h"
 
-#include "base/checked.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -126,11 +124,9 @@ static bool unstack(Planner *p, Binding *binding) {
         (is_volume(r) || r->kind == SLOT_POINTER))
         r->extent = domain;
     return !is_volume(r) || r->extent.depth > 1 ||
-           BINDING_FAIL(p, binding,
-                        "is %s, and nothing says how many slices %s has" REMEDY
-                        "add %s=WIDTHxHEIGHTxDEPTH; slices are stacked top to bottom",
-                        geometry_name(r->slot->use.geometry), r->input->label,
-                        binding_flag(p, binding, PROPERTY_SIZE));
+           ASK(p, binding, PROPERTY_SIZE, "WIDTHxHEIGHTxDEPTH; slices are stacked top to bottom",
+               "is %s, and nothing says how many slices %s has",
+               geometry_name(r->slot->use.geometry), r->input->label);
 }
 
 static bool read_list(Planner *p, Binding *binding) {
@@ -201,10 +197,7 @@ static bool choose_extent(Planner *p, Binding *binding) {
         return true;
     if (!r->is_image && !binding->summary &&
         (p->dimensions || !(p->request->options->size || planner_first_input(p))))
-        return BINDING_FAIL(p, binding,
-                            "is not indexed by position, so its size cannot be told" REMEDY
-                            "add %s=COUNT",
-                            binding_flag(p, binding, PROPERTY_SIZE));
+        return ASK(p, binding, PROPERTY_SIZE, "COUNT", "is not indexed by position");
     r->extent = p->plan->domain;
     if (atoms_have(&p->transposed, binding->atom)) {
         r->extent = (Extent){r->extent.height, r->extent.width, r->extent.depth};
@@ -230,6 +223,7 @@ static bool read_range_and_fill(Planner *p, Binding *binding) {
                                 "give the floats for black and white, as in 0:255",
                                 range);
         r->range = (Range){(double)low, (double)high};
+        r->range_was_asked_for = true;
     }
     if (!fill)
         return true;
@@ -286,14 +280,13 @@ static bool choose_memory(Planner *p, Binding *binding) {
                      (r->kind == SLOT_TEXTURE && layout->geometry == GEOMETRY_2D && !use->gathered);
     if (kind == usual || (kind == MEMORY_PITCH && may_pitch))
         return true;
-    return BINDING_FAIL(p, binding, "cannot be in %s memory: %s" REMEDY "leave out %s",
-                        memory_kind_name(layout->kind),
-                        r->kind == SLOT_VALUE     ? "a variable has its own"
-                        : r->kind == SLOT_POINTER ? "an array has no address"
-                        : fetches                 ? "tex1Dfetch reads linear memory only"
-                        : may_pitch               ? "a 2D texture needs pitched memory or an array"
-                                                  : "it needs an array",
-                        binding_flag(p, binding, PROPERTY_MEMORY));
+    return REFUSE(p, binding, PROPERTY_MEMORY, "cannot be in %s memory: %s",
+                  memory_kind_name(layout->kind),
+                  r->kind == SLOT_VALUE     ? "a variable has its own"
+                  : r->kind == SLOT_POINTER ? "an array has no address"
+                  : fetches                 ? "tex1Dfetch reads linear memory only"
+                  : may_pitch               ? "a 2D texture needs pitched memory or an array"
+                                            : "it needs an array");
 }
 
 bool plan_lay_out(Planner *p, Binding *binding) {

@@ -1,8 +1,6 @@
 // Puts a plan on the CPU device's dry run, and supplies what its threads read.
 #include "run/planner.h"
 
-#include "base/checked.h"
-
 #include <math.h>
 #include <string.h>
 

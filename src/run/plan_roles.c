@@ -38,16 +38,15 @@ static bool choose_kind(Planner *p, Binding *binding, SlotKind *kind) {
     }
     *kind = SLOT_POINTER + (SlotKind)asked;
     if (slot->size != 8)
-        return BINDING_FAIL(p, binding, "cannot be a %s, which takes 8 bytes" REMEDY "leave out %s",
-                            slot_kind_name(*kind), binding_flag(p, binding, PROPERTY_KIND));
+        return REFUSE(p, binding, PROPERTY_KIND, "cannot be a %s, which takes 8 bytes",
+                      slot_kind_name(*kind));
     if (*kind != slot->kind && (slot->use.read || slot->use.written || slot_is_reference(slot)))
-        return BINDING_FAIL(p, binding,
-                            "is %s, so it cannot be given a %s: the handles look alike, but are "
-                            "not interchangeable" REMEDY "leave out %s",
-                            slot->kind == SLOT_POINTER
-                                ? "used as an address"
-                                : slot_describe_use(p->arena, p->signature, slot),
-                            slot_kind_name(*kind), binding_flag(p, binding, PROPERTY_KIND));
+        return REFUSE(p, binding, PROPERTY_KIND,
+                      "is %s, so it cannot be given a %s: the handles look alike, but are not "
+                      "interchangeable",
+                      slot->kind == SLOT_POINTER ? "used as an address"
+                                                 : slot_describe_use(p->arena, p->signature, slot),
+                      slot_kind_name(*kind));
     return true;
 }
 
@@ -62,9 +61,8 @@ static bool check_properties(Planner *p, const Binding *binding, SlotKind kind, 
     else if (kind != SLOT_TEXTURE)
         stray = first_property(binding, PROPERTY_FILTER, PROPERTY_READ);
     if (stray != PROPERTY_COUNT)
-        return BINDING_FAIL(p, binding, "is a %s, which has no '%s'" REMEDY "leave out %s",
-                            kind == SLOT_VALUE ? "number" : slot_kind_name(kind),
-                            property_names[stray], binding_flag(p, binding, stray));
+        return REFUSE(p, binding, stray, "is a %s, which has no '%s'",
+                      kind == SLOT_VALUE ? "number" : slot_kind_name(kind), property_names[stray]);
     if (!is_resource && has_file(binding))
         return BINDING_FAIL(p, binding,
                             "is a number, so it cannot take a file" REMEDY "give %s=NUMBER",
@@ -103,15 +101,11 @@ static bool choose_role(Planner *p, Binding *binding, Resource *r) {
     if (!claim(p, binding, PROPERTY_ROLE, FROM_USE, "%s",
                slot_describe_use(p->arena, p->signature, binding->slot)))
         return r->kind != SLOT_TEXTURE || role == ROLE_IN || role == ROLE_SCRATCH ||
-               BINDING_FAIL(p, binding,
-                            "is a texture, which a kernel can only read" REMEDY "leave out %s",
-                            binding_flag(p, binding, PROPERTY_ROLE));
+               REFUSE(p, binding, PROPERTY_ROLE, "is a texture, which a kernel can only read");
     return use->read || use->written || r->kind == SLOT_TEXTURE || r->kind == SLOT_VALUE ||
            stated(binding, PROPERTY_VALUE) || stated(binding, PROPERTY_FILL) ||
-           BINDING_FAIL(p, binding,
-                        "is not seen to be read or written" REMEDY
-                        "add %s=in, out, inout or scratch",
-                        binding_flag(p, binding, PROPERTY_ROLE));
+           ASK(p, binding, PROPERTY_ROLE, "in, out, inout or scratch",
+               "is not seen to be read or written");
 }
 
 static bool add_resource(Planner *p, Binding *binding) {

@@ -2,7 +2,6 @@
 // is held against the coordinates that a few threads really fetch.
 #include "run/planner.h"
 
-#include "base/checked.h"
 #include "kernel/sampler_facts.h"
 
 #include <math.h>
@@ -78,12 +77,8 @@ static bool choose_sampler(Planner *p, Binding *binding) {
         !binding_flag_value(p, binding, PROPERTY_NORMALIZED, &normalized))
         return false;
     if (use->read && !float_texels && as_float != use->reads_float)
-        return BINDING_FAIL(p, binding,
-                            "is fetched as %s, which contradicts read=%s" REMEDY
-                            "leave out %s, or change the type that the kernel fetches",
-                            use->reads_float ? "floats" : "integers",
-                            stated(binding, PROPERTY_READ),
-                            binding_flag(p, binding, PROPERTY_READ));
+        return REFUSE(p, binding, PROPERTY_READ, "is fetched as %s, which contradicts read=%s",
+                      use->reads_float ? "floats" : "integers", stated(binding, PROPERTY_READ));
     if (r->sampler.read_float && sample_size(r->layout.format.type) > 2)
         return BINDING_FAIL(
             p, binding,

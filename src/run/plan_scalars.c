@@ -1,8 +1,6 @@
 // The numbers that a kernel takes: stated, or the sizes of its images.
 #include "run/planner.h"
 
-#include "base/checked.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -147,14 +145,17 @@ static bool count_image(Planner *p, Binding *binding, const Resource *image, con
     int64_t step = address ? thread_slope(address) : 0;
     if (address && !step && (share < 1 || p->is_elementwise))
         step = llabs(planner_slope(p, address, ATOM_THREAD));
-    if (bound && step && thread_slope(bound) && (!image->planar || p->is_elementwise))
+    if (bound && step && thread_slope(bound) &&
+        (!image->planar || p->is_elementwise || p->splits_planes))
         *value = round_up((Number)bytes * thread_slope(bound) / step / share);
     else if (share < 1)
         return false; // with no address to go by, n / 4 threads may have a pixel each, or four
     else if (binding->size.kind == MEANS_BYTES)
         *value = bytes;
     else
-        *value = image && p->is_elementwise ? size_mul(pixels, image->format.channels) : pixels;
+        *value = image && (p->is_elementwise || p->splits_planes)
+                     ? size_mul(pixels, image->format.channels)
+                     : pixels;
     claim(p, binding, PROPERTY_VALUE, FROM_NAME, "a count of %s",
           *value == pixels  ? "pixels"
           : *value == bytes ? "bytes"
@@ -254,7 +255,7 @@ static bool take_inferred(Planner *p, Binding *binding, uint8_t *place) {
                   "the PTX has no names, so parameter %s is assumed to be %.0Lf, %s; --arg "
                   "%s=VALUE changes that",
                   slot->name, binding->number, what, slot->name);
-    else if (binding->size_is_unconfirmed && !strchr(slot->name, '.'))
+    else if (binding->size_is_unconfirmed && !string_ends(slot->spelling, "dim3"))
         notes_add(&p->notes, NOTE_NOTICE,
                   "'%s' goes into no index, and is taken by its name alone for %.0Lf, %s; --arg "
                   "%s=VALUE changes that",

@@ -14,6 +14,18 @@ bool term_has_size(const Planner *p, const Term *term, SizeKind kind) {
     return false;
 }
 
+const Binding *planner_size(const Planner *p, SizeKind kind) {
+    VEC_EACH (binding, &p->bindings)
+        if (binding->size.kind == kind)
+            return binding;
+    return NULL;
+}
+
+bool term_is_area(const Planner *p, const Term *term) {
+    return term_has_size(p, term, MEANS_HEIGHT) &&
+           (term_has_size(p, term, MEANS_WIDTH) || term_has_size(p, term, MEANS_PITCH));
+}
+
 bool address_has_size(const Planner *p, const Slot *slot, SizeKind kind) {
     EACH_ADDRESS (address, slot)
         EACH_TERM (term, address)
@@ -46,19 +58,16 @@ static bool counts_planes(const Planner *p, const Binding *count) {
 }
 
 static bool has_volume(const Planner *p) {
-    VEC_EACH (slot, &p->signature->slots)
-        if (slot->use.geometry > GEOMETRY_2D)
-            return true;
+    bool found = p->dimensions == 3;
     for (size_t i = 0; i < p->request->input_count; i++)
-        if (p->request->inputs[i].image.extent.depth > 1)
-            return true;
-    VEC_EACH (slot, &p->signature->slots)
+        found |= p->request->inputs[i].image.extent.depth > 1;
+    VEC_EACH (slot, &p->signature->slots) {
+        found |= slot->use.geometry > GEOMETRY_2D;
         EACH_ADDRESS (address, slot)
             EACH_TERM (term, address)
-                if (term_moves(term) && term_has_size(p, term, MEANS_HEIGHT) &&
-                    (term_has_size(p, term, MEANS_WIDTH) || term_has_size(p, term, MEANS_PITCH)))
-                    return true;
-    return p->dimensions == 3;
+                found |= term_moves(term) && term_is_area(p, term);
+    }
+    return found;
 }
 
 static Evidence evidence_of_count(const Planner *p, const Binding *binding) {
@@ -81,9 +90,10 @@ static Evidence evidence_for(const Planner *p, const Binding *binding) {
     case MEANS_NOTHING: return EVIDENCE_NONE;
     case MEANS_WIDTH:
     case MEANS_HEIGHT:
-        return guards || use->strides_index       ? EVIDENCE_FIRM
-               : use->strides || use->meets_index ? EVIDENCE_LOOSE
-                                                  : EVIDENCE_NONE;
+        return guards || use->strides_index ? EVIDENCE_FIRM
+               : use->strides || use->meets_index || (use->ends_loop && binding->size.is_plain)
+                   ? EVIDENCE_LOOSE
+                   : EVIDENCE_NONE;
     case MEANS_DEPTH:
         return guards && (use->bounds[2] || p->dimensions == 1)        ? EVIDENCE_FIRM
                : has_volume(p) && (use->meets_index || use->ends_loop) ? EVIDENCE_LOOSE
@@ -92,7 +102,7 @@ static Evidence evidence_for(const Planner *p, const Binding *binding) {
     case MEANS_CHANNELS: {
         bool is_shown = use->strides || guards;
         VEC_EACH (d, &p->signature->derived)
-            is_shown |= poly_has(&d->divisor, binding->atom) && binding->size.is_plain;
+            is_shown |= poly_has(&d->divisor, binding->atom);
         bool counts = (use->ends_loop || use->bounds[2]) && has_volume(p);
         return is_shown || counts ? EVIDENCE_FIRM : EVIDENCE_NONE;
     }

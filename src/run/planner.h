@@ -1,6 +1,7 @@
 // What the steps of planning share. Not for use outside them.
 #pragma once
 
+#include "base/checked.h"
 #include "device/cpu/dry_run.h"
 #include "kernel/pattern.h"
 #include "run/expression.h"
@@ -35,9 +36,10 @@ typedef struct {
     Plan *plan;
     VEC(Binding) bindings; // one for each slot
     AtomSet transposed;    // the outputs that this attempt takes to be so
-    bool has_domain, is_elementwise;
-    bool misfits;    // the kernel's accesses do not suit the images' shapes
-    int64_t last[3]; // the last thread along each axis that has work
+    bool has_domain;
+    bool is_elementwise, splits_planes; // a thread for each sample, of pixels or of planes
+    bool misfits;                       // the kernel's accesses do not suit the images' shapes
+    int64_t last[3];                    // the last thread along each axis that has work
     Names names;
     Notes notes;
     Error *err;
@@ -46,11 +48,18 @@ typedef struct {
 // These record an error that starts with the kernel's file, and are false.
 #define PLAN_FAIL(...) (planner_fail(__VA_ARGS__), false)
 #define BINDING_FAIL(...) (binding_fail(__VA_ARGS__), false)
+// The remedy is to add the property's flag, with a value like `example`; or to leave it out.
+#define ASK(p, binding, property, example, ...) \
+    (binding_fail_on(p, binding, property, example, __VA_ARGS__), false)
+#define REFUSE(p, binding, property, ...) ASK(p, binding, property, NULL, __VA_ARGS__)
 
 // plan.c
 PRINTF_LIKE(2) void planner_fail(Planner *p, const char *format, ...);
 // The message goes on from "parameter 'name' (type) ".
 PRINTF_LIKE(3) void binding_fail(Planner *p, const Binding *binding, const char *format, ...);
+PRINTF_LIKE(5)
+void binding_fail_on(Planner *p, const Binding *binding, Property property, const char *example,
+                     const char *format, ...);
 // Says which option a failed expression was in; always false.
 bool planner_blame(Planner *p, const char *option);
 
@@ -86,6 +95,10 @@ void plan_settle_rivals(Planner *p);
 // The image that a size describes; NULL for the domain.
 const Resource *size_subject(const Planner *p, const Binding *binding);
 bool resource_is_on_side(const Resource *r, Side side);
+// The first number that is a size of that kind, or NULL.
+const Binding *planner_size(const Planner *p, SizeKind kind);
+// Whether the term has a height and a row's length.
+bool term_is_area(const Planner *p, const Term *term);
 // Whether the term grows with a size of that kind.
 bool term_has_size(const Planner *p, const Term *term, SizeKind kind);
 bool address_has_size(const Planner *p, const Slot *slot, SizeKind kind);

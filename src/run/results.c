@@ -1,5 +1,8 @@
 #include "run/results.h"
 
+#include "base/checked.h"
+#include "run/handoffs.h"
+
 #include <string.h>
 
 static const char *list_resources(const Run *run, bool outputs_only) {
@@ -12,12 +15,9 @@ static const char *list_resources(const Run *run, bool outputs_only) {
     return text_string(&list);
 }
 
-// A name means the last stage that has it.
 static bool resolve_named(const Run *run, Result *result, Error *err) {
-    for (size_t i = run->chain->stages.count; i-- && !result->resource;) {
-        result->stage = &run->stages[i];
-        result->resource = plan_find_resource(&result->stage->plan, result->name);
-    }
+    result->resource =
+        run_find_resource(run, run->chain->stages.count, result->name, &result->stage);
     const char *list = result->resource ? "" : list_resources(run, false);
     return result->resource ||
            FAIL(err, STATUS_USAGE,
@@ -72,6 +72,26 @@ static bool resolve_unnamed(const Run *run, Results *results, size_t wanted, Err
                 (int)strcspn(outputs, ","), outputs);
 }
 
+// An -o means the last stage wherever it stands, which surprises one who gives each stage its own.
+static void warn_of_early_files(const Run *run, const Results *results) {
+    VEC_EACH (early, results) {
+        const StageRun *meant = &run->stages[MIN(early->follows, run->chain->stages.count - 1)];
+        const Resource *own = early->name ? plan_find_resource(&meant->plan, early->name) : NULL;
+        VEC_EACH (r, &meant->plan.resources)
+            own = own || early->name || !resource_is_output(r) ? own : r;
+        VEC_EACH (late, results)
+            if (own && early->path && late->path && *late->path && meant < early->stage &&
+                late->follows > early->follows && late->stage == early->stage &&
+                (!early->name || late->resource == early->resource))
+                notes_add(run->notes, NOTE_WARNING,
+                          "%s gets the output of kernel '%s', as %s does, though it stands before "
+                          "that --then; to write that of '%s', give -o %zu.%s=%s",
+                          early->path, early->stage->plan.signature->kernel.name.name, late->path,
+                          meant->plan.signature->kernel.name.name, early->follows + 1,
+                          own->slot->name, early->path);
+    }
+}
+
 bool results_resolve(const Run *run, Results *results, Error *err) {
     size_t unnamed = 0;
     VEC_EACH (result, results) {
@@ -79,7 +99,10 @@ bool results_resolve(const Run *run, Results *results, Error *err) {
         if (result->name && !resolve_named(run, result, err))
             return false;
     }
-    return !unnamed || resolve_unnamed(run, results, unnamed, err);
+    if (unnamed && !resolve_unnamed(run, results, unnamed, err))
+        return false;
+    warn_of_early_files(run, results);
+    return true;
 }
 
 static bool is_new(Arena *arena, Resources *seen, const Resource *r) {
@@ -131,7 +154,7 @@ bool results_fetch(Results *results, Error *err) {
 Image result_numbers(const Result *result) {
     Image image = result->image;
     if (result->resource->packed_by_default)
-        image.format = (Format){SAMPLE_U32, 1};
+        image.format = result->resource->layout.format;
     return image;
 }
 

@@ -7,6 +7,7 @@
 typedef struct {
     const char *name; // as asked for, or NULL for the next output
     const char *path; // NULL for a table
+    size_t follows;   // the stage that it stands after on the command line
     StageRun *stage;
     const Resource *resource;
     Image image; // in the resource's format

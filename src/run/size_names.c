@@ -121,7 +121,7 @@ static SizeName read_vector_member(const Signature *signature, const Slot *slot)
                     !strstr(stem, "off") && !strstr(stem, "tile"));
     name.kind = is_size ? MEANS_WIDTH + (SizeKind)(dot[1] - 'x') : MEANS_NOTHING;
     name.family = ~(uint32_t)slot->parameter;
-    name.is_plain = name.names_image = is_size && (name.names_image || dot[1] == 'z');
+    name.is_plain = is_size;
     return name;
 }
 
