@@ -324,8 +324,10 @@ const Option options[] = {
      "Search a folder for headers."},
     {"--nvrtc-option", NULL, "OPTION", COMPILES, GROUP_COMPILER, add_flag,
      STAGE(flags.nvrtc_options), "Pass an option to NVRTC, such as --use_fast_math."},
-    {"--arch", NULL, "sm_NN", COMMAND_COMPILE, GROUP_COMPILER, set_string, CLI(architecture),
-     "Compile for this architecture. Default: sm_75 for PTX, sm_90 for a cubin."},
+    {"--arch", NULL, "sm_NN", PLANS | COMMAND_COMPILE, GROUP_COMPILER, set_string,
+     CLI(architecture),
+     "Compile for this architecture, such as sm_86 or sm_90a. Default: the device's; for compile, "
+     "sm_75 for PTX and sm_90 for a cubin."},
     {"--no-cache", NULL, NULL, COMPILES, GROUP_COMPILER, set_flag, CLI(chain.no_cache),
      "Neither read nor write the compile cache."},
 

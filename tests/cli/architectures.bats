@@ -93,6 +93,20 @@ EOF
     says "has no sm_80a"
 }
 
+@test "a run takes --arch too" {
+    kernel k.cu <<'EOF'
+#ifdef __CUDA_ARCH_FEAT_SM90_ALL
+__global__ void k(int *out, int n) { if (I < n) out[I] = -__CUDA_ARCH__; }
+#else
+__global__ void k(int *out, int n) { if (I < n) out[I] = __CUDA_ARCH__; }
+#endif
+EOF
+    exits 0 run k.cu --device cpu --size 1 --print out --arch sm_90a
+    prints_exactly -900
+    exits 0 run k.cu --device cpu --size 1 --print out --arch sm_80
+    prints_exactly 800
+}
+
 old_card() {
     needs_nvrtc nvrtc-newest
     export PTXRUN_DRIVER=${BUILD:-$ROOT/build}/tests/libraries/stand_in_driver.so PTXRUN_DEVICE=gpu STAND_IN_CARD=$1
