@@ -1,6 +1,5 @@
 #include "base/file.h"
-#include "base/output.h"
-#include "cli/cli.h"
+#include "cli/files.h"
 
 #include <string.h>
 
@@ -46,12 +45,14 @@ static bool run(Cli *cli, Error *err) {
                     "compile takes CUDA source; 'ptxrun run' takes this file as it is",
                     spec.file);
     Kernels kernels = program_kernels(arena, &program);
+    Outputs outputs = {0};
     if (((spec.name || !kernels.count) &&
          !program_find_kernel(arena, &program, spec.name, &kernel, err)) ||
-        !output_write(arena, path,
-                      cubin ? program.binary
-                            : (Bytes){(const uint8_t *)program.ptx, strlen(program.ptx)},
-                      err))
+        !files_stage(cli, &outputs, path,
+                     cubin ? program.binary
+                           : (Bytes){(const uint8_t *)program.ptx, strlen(program.ptx)},
+                     err) ||
+        !files_finish(&outputs, true, err))
         return false;
     json_string(&cli->json, "output", path);
     json_string(

@@ -77,6 +77,7 @@ fails_to_print() {
     fails_to_print run loud.cu --size 2 --arg out.format=r8 -o out/kept.png
     fails_to_print copy in.png out/kept.png --json
     fails_to_print compare in.png expected.png --diff out/kept.png --report out/new.html
+    fails_to_print compile k.cu -D VALUE=1 -o out/new.ptx --json
     fails_to_print bench "$INVERT" in.png -o out/kept.png
     mkdir in
     cp in.png in/kept.png
