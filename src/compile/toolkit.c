@@ -16,6 +16,7 @@ static const char *library_under(Arena *arena, const char *root) {
         ".",
         "lib64",
         "lib",
+        "lib/*-linux-gnu",
         "targets/*/lib",
         "lib/python3*/site-packages/nvidia/cu[0-9]*/lib",
         "lib/python3*/site-packages/nvidia/cuda_nvrtc/lib",
@@ -109,6 +110,10 @@ static void find_includes(Arena *arena, Toolkit *toolkit) {
         if (file_is_folder(path) && !file_exists(path_join(arena, path, "stdio.h")))
             VEC_ADD(arena, &toolkit->includes, path);
     }
+    // Debian and Ubuntu put the library in /usr/lib/TRIPLET, and its headers among the host's.
+    const char *shared = path_resolve(arena, path_join(arena, folder, "../../include"));
+    if (!toolkit->includes.count && file_exists(path_join(arena, shared, "cuda_fp16.h")))
+        VEC_ADD(arena, &toolkit->includes, shared);
 }
 
 bool toolkit_is_chosen(void) {

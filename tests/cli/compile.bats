@@ -76,6 +76,19 @@ nvrtc_path() {
     PTXRUN_NVRTC=loader found "through PTXRUN_NVRTC"
 }
 
+@test "a toolkit laid out as apt's is found, with its headers among the host's" {
+    library=$(nvrtc_path)
+    mkdir -p usr/{lib/x86_64-linux-gnu,include}
+    cp -L "$library" usr/lib/x86_64-linux-gnu/libnvrtc.so.99
+    ln -s "${library%/*}"/libnvrtc-builtins.so.* usr/lib/x86_64-linux-gnu
+    echo '#define SEVEN 7' >usr/include/cuda_fp16.h
+    echo '#error the stand-in comes first' >usr/include/stdio.h
+    echo '#include <bits/missing.h>' >usr/include/host.h
+    printf '%s\n' '#include <'{stdio,cuda_fp16,host}'.h>' '__global__ void k() { printf("%d", SEVEN); }' >k.cu
+    PTXRUN_NVRTC=$PWD/usr exits 0 run k.cu --grid 1 --block 1 --device cpu
+    prints_exactly 7
+}
+
 @test "the old texture syntax compiles to a real reference on every NVRTC here" {
     for nvrtc in "$(nvrtc_path)" "$ROOT"/.deps/nvrtc-*/lib; do
         [[ -e $nvrtc ]] || continue
