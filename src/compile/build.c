@@ -4,6 +4,7 @@
 #include "base/threads.h"
 #include "compile/advice.h"
 #include "compile/comments.h"
+#include "compile/host_samplers.h"
 #include "compile/log.h"
 #include "compile/unit.h"
 #include "compile/whole_program.h"
@@ -311,6 +312,9 @@ static bool finish(Passes *p, Text *remarks, Compiled *compiled, Error *err) {
     // The facts go last, so that the assembler's line numbers hold.
     text_puts(&ptx, with_relative_paths(arena, code->ptx, &p->build->sources));
     if (!gather_facts(p, &ptx, remarks, err))
+        return false;
+    if (!host_samplers_describe(p->nvrtc, &p->build->sources, &p->build->flags->defines,
+                                &p->code.job.options, &ptx, err))
         return false;
     *compiled = (Compiled){.ptx = text_string(&ptx),
                            .log = log_tidy(arena, code->log),

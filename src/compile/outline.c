@@ -189,12 +189,28 @@ static bool ends_unknown_macro(const Parser *p, const Head *head) {
            strspn(name.text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") >= name.length;
 }
 
+// A reference's constructor sets its sampler, which is the host's work, and NVRTC has none.
+static void split_constructor(Parser *p, const Head *head) {
+    size_t open = p->at;
+    skip_brackets(p, head);
+    VEC_ADD(p->arena, &p->outline.items,
+            (Item){ITEM_HOST, open, p->at, .parent = head->item, .needs_device = NO_ITEM});
+}
+
+static bool constructs_reference(const Parser *p, const Head *head) {
+    return head->reference && !head->device && !head->alias && !head->parameters &&
+           is(p, p->at, "( {") && is_word(p, p->at - 1) &&
+           (lexeme_at(p, p->at + 1).kind == LEXEME_NUMBER || is(p, p->at + 1, "true false"));
+}
+
 static void read_head(Parser *p, Head *head) {
     while (p->at < p->tokens->count && !is(p, p->at, "; }") && !ends_unknown_macro(p, head)) {
         if (head->in_value)
             read_value(p, head);
         else if (is_word(p, p->at))
             read_word(p, head);
+        else if (constructs_reference(p, head))
+            split_constructor(p, head);
         else if (is(p, p->at, "("))
             read_round_brackets(p, head);
         else if (is(p, p->at, "["))
