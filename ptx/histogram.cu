@@ -4,7 +4,7 @@
 
 constexpr unsigned LEVELS = 256;
 
-// ptxrun: --block 256 --arg in.format=r8 --arg bins.format=r32u --arg bins.size=256
+// ptxrun: --arg in.format=r8 --arg bins.format=r32u --arg bins.size=256
 __global__ void histogram(const unsigned char *in, unsigned *bins, unsigned count) {
     __shared__ unsigned own[LEVELS];
     for (unsigned level = threadIdx.x; level < LEVELS; level += blockDim.x)

@@ -159,6 +159,9 @@ static bool finish(Job *job, Error *err) {
     present_stages(cli, &job->run, !cli->explain);
     if (cli->explain) {
         present_explanation(cli, &job->run);
+        // The fields of a run are all there, with null for what only a launch gives.
+        json_string(&cli->json, "device", NULL);
+        json_string(&cli->json, "device_name", NULL);
         describe_outputs(cli);
         present_tables(cli);
         return true;

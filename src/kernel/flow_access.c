@@ -161,8 +161,11 @@ static void note_tile(Tracer *t, const PtxVariable *tile, const Value *address) 
             span = strides[j] > strides[i] ? MIN(span, strides[j]) : span;
         Axis *axis = &t->signature->axes[i];
         uint32_t side = strides[i] > 0 ? (uint32_t)MIN(span / strides[i], UINT32_MAX) : 0;
-        // An array indexed by blockDim too holds some unknown multiple of the block.
-        side = side && poly_coefficient(&address->poly, ATOM_BLOCK_DIM + (Atom)i, 0) ? 1 : side;
+        // Outside a loop, an array indexed by blockDim too holds some unknown multiple of the
+        // block.
+        if (side && t->walk && !poly_has_opaque(&address->poly) &&
+            poly_coefficient(&address->poly, ATOM_BLOCK_DIM + (Atom)i, 0))
+            side = 1;
         axis->tile = axis->tile && side ? MIN(axis->tile, side) : MAX(axis->tile, side);
     }
 }

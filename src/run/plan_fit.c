@@ -151,7 +151,8 @@ static bool take_footprint(Planner *p, Binding *binding, const Footprint *f) {
     // A thread that fills several pixels of a larger image may as well mean channels by them.
     bool fits = row < pitch ? filled <= row + pixel && f->whole.low >= 0 &&
                                   (is_dense || (f->lines[across].low - f->whole.low) % row == 0)
-                            : is_dense && step == pixel && (row > pitch || end > size + pitch);
+                            : is_dense && step == pixel && f->is_regular[!across] &&
+                                  (row > pitch || end > size + pitch);
     if (!fits || (is_height && binding->looks_transposed) ||
         (p->dimensions == 1 && (!is_dense || (end == size && !is_height))))
         return true;
@@ -221,17 +222,18 @@ static bool check_reach(Planner *p, const Binding *binding, const Footprint *f) 
         (launch_was_given(p) && !is_short) || stated(binding, PROPERTY_SIZE))
         return true;
     Number pixels = ceill((Number)f->whole.high / size * extent_count(r->extent));
-    const char *extent = arena_strdup(p->arena, extent_name(r->extent).text);
+    const char *extent = arena_strdup(p->arena, extent_name(r->extent).text),
+               *verb = r->slot->use.written ? "written" : "read";
     if (!r->input)
         return BINDING_FAIL(p, binding,
-                            "is written as far as pixel %.0Lf, past the end of its %s %s" REMEDY
+                            "is %s as far as pixel %.0Lf, past the end of its %s %s" REMEDY
                             "add %s=WIDTHxHEIGHT, such as width*2,height*2%s; or check the sizes "
                             "and formats that --explain shows",
-                            pixels, extent, format_name(r->format).text,
+                            verb, pixels, extent, format_name(r->format).text,
                             binding_flag(p, binding, PROPERTY_SIZE),
                             p->request->options->size ? ", in place of --size" : "");
     return BINDING_FAIL(p, binding, "is %s as far as pixel %.0Lf, but %s is only %s" REMEDY "%s",
-                        r->slot->use.written ? "written" : "read", pixels, r->input->label, extent,
+                        verb, pixels, r->input->label, extent,
                         extent_equal(r->extent, p->plan->domain)
                             ? "add the --size that the kernel is to cover, or check the sizes and "
                               "formats that --explain shows"

@@ -1,9 +1,12 @@
 #include "run/plan_footprints.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-// In instructions: some tens of milliseconds.
-enum { BUDGET = 3000000 };
+enum {
+    BUDGET = 3000000, // instructions: some tens of milliseconds
+    LONGEST_GAP = 16, // between threads that have work, as where only the even ones store
+};
 
 typedef struct {
     Planner *p;
@@ -67,11 +70,13 @@ static int64_t find_edge(Survey *s, const int64_t from[2], size_t axis, int64_t 
     int64_t at[] = {from[0], from[1]}, inside = from[axis], way = end < inside ? -1 : 1;
     for (int tries = 0; inside != end; tries++) {
         // The edge is most often at the end, or just where it was guessed to be.
-        at[axis] = tries == 0 ? end : tries == 1 ? inside + way : inside + (end - inside + way) / 2;
-        if (visit(s, at, 0))
-            inside = at[axis];
-        else
-            end = at[axis] - way;
+        int64_t start = tries == 0   ? end
+                        : tries == 1 ? inside + way
+                                     : inside + (end - inside + way) / 2,
+                stop = start + way * MIN(LONGEST_GAP, llabs(end - start) + 1);
+        for (at[axis] = start; at[axis] != stop && !visit(s, at, 0);)
+            at[axis] += way;
+        *(at[axis] != stop ? &inside : &end) = at[axis] != stop ? at[axis] : start - way;
     }
     return inside;
 }
@@ -79,7 +84,7 @@ static int64_t find_edge(Survey *s, const int64_t from[2], size_t axis, int64_t 
 static bool find_rectangle(Survey *s, int64_t first[2], int64_t last[2]) {
     const int64_t *meant = s->p->last, row = s->row_threads;
     int64_t far[] = {row ? row - 1 : meant[0], row ? meant[0] / row : meant[1]};
-    const int64_t seeds[][2] = {{far[0], far[1]}, {far[0] / 4 * 2, far[1] / 4 * 2}, {0, 0}};
+    const int64_t seeds[][2] = {{far[0], far[1]}, {far[0] / 16 * 8, far[1] / 16 * 8}, {0, 0}};
     for (size_t i = 0; i < COUNT_OF(seeds); i++) {
         if (!visit(s, seeds[i], 0))
             continue;
@@ -94,26 +99,29 @@ static bool find_rectangle(Survey *s, int64_t first[2], int64_t last[2]) {
 
 static void measure_line(Survey *s, const int64_t middle[2], size_t axis, int64_t first,
                          int64_t last, Span *centre, Span *start) {
-    const int64_t places[] = {middle[axis], middle[axis] + 1, middle[axis] + 2,
-                              first,        last - 1,         last};
+    const int64_t places[] = {0, 1, 2, 4, first - middle[axis], last - middle[axis]};
     for (size_t n = 0; n < COUNT_OF(places); n++) {
         int64_t at[] = {middle[0], middle[1]};
-        at[axis] = MAX(MIN(places[n], last), first);
+        at[axis] = MIN(middle[axis] + places[n], last);
         visit(s, at, 0);
         for (size_t i = 0; i < s->p->plan->resources.count; i++) {
             Footprint *f = &s->prints[i];
             Span span = s->spans[i];
             centre[i] = n == 0 ? span : centre[i];
-            start[i] = n == 3 ? span : start[i];
+            start[i] = n == 4 ? span : start[i];
             f->own = centre[i].high - centre[i].low;
             widen(&f->lines[axis], span);
-            if (n < 3 && !f->steps[axis] && f->own && !is_empty(span))
+            if (n < 4 && !f->steps[axis] && f->own && !is_empty(span))
                 f->steps[axis] = span.low - centre[i].low;
             f->is_regular[axis] =
                 f->steps[axis] && !is_empty(start[i]) && !is_empty(span) &&
                 (Number)span.low - start[i].low == (Number)f->steps[axis] * (last - first);
         }
     }
+    // Another output may be written by the even threads alone.
+    visit(s, (int64_t[]){axis ? middle[0] : last / 2 * 2, axis ? last / 2 * 2 : middle[1]}, 0);
+    for (size_t i = 0; i < s->p->plan->resources.count; i++)
+        widen(&s->prints[i].lines[axis], s->spans[i]);
 }
 
 static void survey(Survey *s, Span *scratch) {

@@ -221,11 +221,6 @@ static bool choose_grid(Planner *p, Shape *shape) {
             c = coverage_of(p, shape, axis);
         }
         p->plan->grid[axis] = (uint32_t)MIN((c.span - 1) / c.step + 1, UINT32_MAX);
-        p->last[axis] = (int64_t)ceill(fminl(c.blocks > 0 ? c.blocks : (Number)c.span / c.step,
-                                             p->plan->grid[axis]) *
-                                           p->plan->block[axis] -
-                                       1e-6L) -
-                        1;
         if (c.reason && !strstr(text_string(&reasons), c.reason))
             text_join(&reasons, "; ", c.reason);
     }
@@ -295,8 +290,14 @@ bool plan_launch(Planner *p) {
         !check_shape(p, p->plan->grid))
         return false;
     pad_images(p, shape.pads || (options->grid && !p->signature->axes[0].guarded && can_pad(p)));
-    for (size_t i = 0; options->grid && i < 3; i++)
-        p->last[i] = (int64_t)p->plan->grid[i] * p->plan->block[i] - 1;
+    for (size_t i = 0; i < 3; i++) {
+        Coverage c = p->signature->axes[i].block ? plan_coverage(p, i) : (Coverage){0};
+        Number blocks = c.blocks > 0                     ? c.blocks
+                        : c.step && !launch_was_given(p) ? (Number)c.span / c.step
+                                                         : INFINITY;
+        p->last[i] =
+            (int64_t)ceill(fminl(blocks, p->plan->grid[i]) * p->plan->block[i] - 1e-6L) - 1;
+    }
     // Nothing shows whether a binary checks its bounds, so a block's worth of room costs little.
     VEC_EACH (r, &p->plan->resources)
         if (p->signature->is_binary && r->kind == SLOT_POINTER)

@@ -72,15 +72,15 @@ static bool has_volume(const Planner *p) {
 
 static Evidence evidence_of_count(const Planner *p, const Binding *binding) {
     const Indexing *use = &binding->slot->indexing;
-    bool is_flat = p->dimensions < 2;
+    bool is_flat = p->dimensions < 2 || !p->signature->axes[1].block;
     // One that guards both axes is the side of a square.
     if (use->bounds_flat || (use->guards[0] && (is_flat || use->guards[1])) ||
         counts_planes(p, binding))
         return EVIDENCE_FIRM;
-    bool is_square = use->bounds[0] && use->bounds[1];
+    bool is_bound = use->guards[0] || (use->bounds[0] && use->bounds[1]);
     bool counts_rounds = use->ends_loop && !p->signature->axes[0].block;
-    return is_square || (is_flat && (use->meets_index || counts_rounds)) ? EVIDENCE_LOOSE
-                                                                         : EVIDENCE_NONE;
+    return is_bound || (is_flat && (use->meets_index || counts_rounds)) ? EVIDENCE_LOOSE
+                                                                        : EVIDENCE_NONE;
 }
 
 static Evidence evidence_for(const Planner *p, const Binding *binding) {
@@ -231,15 +231,20 @@ const Resource *size_subject(const Planner *p, const Binding *binding) {
     return first;
 }
 
+// An image that is changed in place is as good as the domain.
+static const Resource *contested(const Planner *p, const Binding *binding) {
+    const Resource *r = size_subject(p, binding);
+    return r && r->role == ROLE_INOUT && !binding->size.names_image ? NULL : r;
+}
+
 // Any size that guards the launch is a count's rival: it tells how far the index goes.
 static bool is_outdone(const Planner *p, const Binding *binding) {
     SizeKind kind = binding->size.kind;
     VEC_EACH (other, &p->bindings) {
         const Indexing *use = &other->slot->indexing;
-        bool is_rival =
-            size_is_count(kind)
-                ? use->guards[0] || use->bounds_flat
-                : other->size.kind == kind && size_subject(p, other) == size_subject(p, binding);
+        bool is_rival = size_is_count(kind) ? use->guards[0] || use->bounds_flat
+                                            : other->size.kind == kind &&
+                                                  contested(p, other) == contested(p, binding);
         if (is_rival && evidence_for(p, other) > evidence_for(p, binding))
             return true;
     }

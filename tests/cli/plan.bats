@@ -196,3 +196,60 @@ EOF
     plans 2 k.cu:third in.png
     says "cannot name a file"
 }
+
+@test "--explain names the source that won" {
+    kernel k.cu <<'EOF'
+// ptxrun: --block=64 --arg p.format=r32f --arg p.role=inout --size "101x37"
+__global__ void k(float *p, int n, int height) { if (I < n) p[I] *= 2; }
+EOF
+    plans 0 k.cu in.png
+    chose block comment
+    chose size comment
+    chose p "role: the default in the kernel's comment" "format: the default in the kernel's comment"
+    chose n "its name and its use"
+    chose height "its name alone"
+    plans 0 k.cu in.png --block 64 --arg p.format=r32f
+    chose block "(given)"
+    chose p "format: given"
+    plans 0 k.cu in.png --arg p.format=r32f --json
+    prints '"sources":{"role":"comment","format":"flag"}' '"sources":{"value":"use"}'
+    kernel k.cu <<<'__global__ void __launch_bounds__(64) bounded(float *p, int n) { if (I < n) p[I] *= 2; }
+        __global__ void lone(float *p) { p[threadIdx.x] *= 2; }'
+    plans 0 k.cu:bounded in.png
+    chose block "no more than 64"
+    plans 0 k.cu:lone --arg p=1,2,3 --size 3
+    chose block "one block"
+}
+
+keys() { grep -o '"[a-z_]*":' <<<"$output" | sort -u; }
+
+@test "--explain --json has the fields of a run" {
+    plans 0 invert in.png -o out.png --print in --json
+    planned=$(keys)
+    prints '"outputs":[{"name":"out","path":"out.png","width":101,"height":37'
+    [[ ! -e out.png ]]
+    exits 0 run invert in.png -o out.png --print in --json --device cpu
+    equal "$planned" "$(keys)"
+}
+
+@test "--explain refuses what no device takes" {
+    kernel k.cu <<<'__global__ void k(float *p, int n) { if (I < n) p[I] += 1; }'
+    plans 2 k.cu in.png --block 4096
+    says "4096 threads" 1024
+    plans 2 k.cu in.png --filter bogus
+    says bogus "point linear"
+}
+
+@test "the most negative constant is no coefficient" {
+    kernel k.cu <<<'__global__ void k(long long *p, int n) { if (I < n) p[I] = p[I] > 0 ? n : -0x7fffffffffffffffLL - 1; }'
+    plans 0 k.cu in.png --arg p.format=r64i
+}
+
+@test "a loop over shared memory by blockDim suits any block, however it is unrolled" {
+    kernel k.cu <<<'__global__ void k(const unsigned char *in, unsigned *bins, int n) { __shared__ unsigned s[256];
+        _Pragma("unroll 4") for (int i = threadIdx.x; i < 256; i += blockDim.x) s[i] = 0;
+        __syncthreads(); if (I < n) atomicAdd(&s[in[I]], 1); __syncthreads();
+        for (unsigned i = threadIdx.x; i < 256; i += blockDim.x) atomicAdd(&bins[i], s[i]); }'
+    plans 0 k.cu in.png --arg bins.size=256
+    chose block " 256 "
+}

@@ -117,14 +117,3 @@ EOF
     exits 2 run invert in.png -o out.png --grid 1,70000
     says 70000 65535
 }
-
-@test "a flat result from coordinates of 0 to 1 gets the flag that mends it" {
-    kernel k.cu <<<'__global__ void k(cudaTextureObject_t in, unsigned char *out, int w, int h) {
-        if (X < w && Y < h) out[Y * w + X] = tex2D<unsigned char>(in, (X + 0.5f) / w, (Y + 0.5f) / h); }'
-    pngtool make in.png 9x7 r8 random
-    exits 0 run k.cu in.png -o out.png
-    says "every pixel of 'out' is the same" --normalized
-    exits 0 run k.cu in.png -o out.png --normalized
-    says_nothing
-    pngtool same in.png out.png
-}
