@@ -332,7 +332,8 @@ const Option options[] = {
      "Neither read nor write the compile cache."},
 
     {"--arg", NULL, "NAME[.PROPERTY]=VALUE", LAUNCHES, GROUP_ARGUMENTS, add_argument, 0,
-     "Give a parameter, reference or variable a number, a list or a file; or set its role, kind, "
+     "Give a parameter, reference or variable a number, a list, a file or @an earlier stage's "
+     "buffer; or set its role, kind, "
      "type, memory, format, planar, size, fill, range, filter, address, normalized or read."},
     {"--filter", NULL, "point|linear", PLANS, GROUP_ARGUMENTS, add_sampler, 0,
      "Filter every texture so."},

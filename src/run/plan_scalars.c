@@ -255,7 +255,7 @@ static bool take_inferred(Planner *p, Binding *binding, uint8_t *place) {
                   "the PTX has no names, so parameter %s is assumed to be %.0Lf, %s; --arg "
                   "%s=VALUE changes that",
                   slot->name, binding->number, what, slot->name);
-    else if (binding->size_is_unconfirmed && !string_ends(slot->spelling, "dim3"))
+    else if (binding->size_is_unconfirmed && !string_ends(slot->name, ".z"))
         notes_add(&p->notes, NOTE_NOTICE,
                   "'%s' goes into no index, and is taken by its name alone for %.0Lf, %s; --arg "
                   "%s=VALUE changes that",

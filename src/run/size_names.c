@@ -115,8 +115,10 @@ static SizeName read_vector_member(const Signature *signature, const Slot *slot)
     if (!dot || !string_in(dot + 1, "x y z") ||
         !squeeze(slot->name, (size_t)(dot - slot->name), stem))
         return name;
-    bool is_size = string_in(stem, "dim dims dimensions shape extent res resolution") ||
-                   (read_words(signature, stem, MAX_WORDS, &name) && name.kind == MEANS_COUNT) ||
+    name.names_image = string_in(stem, "dim dims dimensions shape extent res resolution") ||
+                       (read_words(signature, stem, MAX_WORDS, &name) && name.kind == MEANS_COUNT &&
+                        (name.names_image || string_ends(slot->spelling, "dim3")));
+    bool is_size = name.names_image || name.kind == MEANS_COUNT ||
                    (string_ends(slot->spelling, "dim3") && !strstr(stem, "block") &&
                     !strstr(stem, "off") && !strstr(stem, "tile"));
     name.kind = is_size ? MEANS_WIDTH + (SizeKind)(dot[1] - 'x') : MEANS_NOTHING;
