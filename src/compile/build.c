@@ -247,6 +247,7 @@ static bool gather_facts(Passes *p, Text *out, Text *remarks, Error *err) {
                     "%s: the names of its parameters and its '// ptxrun:' comments are unknown, "
                     "since its debug build failed\n",
                     path);
+    debug_facts_rename(arena, p->code.output.ptx, &facts);
     // A crash may have been the machine's doing.
     p->build->is_fleeting = !p->debug.ok;
     facts_write(&facts, out);

@@ -4,6 +4,7 @@
 #include "kernel/demangle.h"
 #include "kernel/dwarf.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_TYPE_DEPTH = 24, MAX_STRUCT_ARRAY = 16, MAX_FIELDS = 4096, MAX_STEPS = 1 << 16 };
@@ -291,5 +292,36 @@ void debug_facts_gather(Arena *arena, const PtxModule *debug, SourceLookup *look
         if (variable->type < PTX_TEXREF && type_size(entry->type, 0) == variable->size)
             describe_variable(arena, entry, &declaration);
         VEC_ADD(arena, &facts->declarations, declaration);
+    }
+}
+
+// The first part of a mangled name in `text` that starts with `mark`, its length included; or
+// empty.
+static Bytes marked_part(const char *text, const char *mark) {
+    for (const char *at = text; (at = strstr(at, mark)); at++) {
+        // Such a part has under a hundred letters, and a name that ends in digits may come before
+        // it.
+        size_t length = at - text >= 2 && char_is_digit(at[-2]) ? strtoul(at - 2, NULL, 10) : 0;
+        if (length > strlen(mark) && strnlen(at, length) == length)
+            return (Bytes){(const uint8_t *)at - 2, length + 2};
+    }
+    return (Bytes){0};
+}
+
+void debug_facts_rename(Arena *arena, const char *ptx, Facts *facts) {
+    static const char *const marks[] = {"_GLOBAL__N__", "_INTERNAL_"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        Bytes real = marked_part(ptx, marks[i]);
+        VEC_EACH (declaration, &facts->declarations) {
+            Text symbol = {.arena = arena};
+            const char *rest = declaration->symbol;
+            for (Bytes own; real.size && (own = marked_part(rest, marks[i])).size;) {
+                text_append(&symbol, rest, (size_t)((const char *)own.data - rest));
+                text_append(&symbol, real.data, real.size);
+                rest = (const char *)own.data + own.size;
+            }
+            text_puts(&symbol, rest);
+            declaration->symbol = text_string(&symbol);
+        }
     }
 }

@@ -12,3 +12,7 @@ typedef const char *SourceLookup(void *context, const char *path);
 // name and no fields.
 void debug_facts_gather(Arena *arena, const PtxModule *debug, SourceLookup *lookup, void *context,
                         Facts *facts);
+
+// The symbols of an unnamed namespace hold the compiler's process number. This gives them that of
+// the build whose code is `ptx`.
+void debug_facts_rename(Arena *arena, const char *ptx, Facts *facts);

@@ -117,3 +117,16 @@ EOF
     exits 2 run invert in.png -o out.png --grid 1,70000
     says 70000 65535
 }
+
+@test "what is in an unnamed namespace, or static, keeps its names" {
+    kernel k.cu <<'EOF'
+namespace { struct Step { int by; }; __constant__ int first; }
+static __device__ int second;
+namespace v2 { namespace { __global__ void hidden(int *out, int n, Step step) { if (I < n) out[I] = first + second + step.by; } } }
+static __global__ void own(int *out, int n, Step step) { if (I < n) out[I] = first + second + step.by; }
+EOF
+    for name in hidden own; do
+        exits 0 run k.cu:$name --size 1 --arg first=100 --arg second=20 --arg step.by=3 --print out
+        prints_exactly 123
+    done
+}
