@@ -11,6 +11,49 @@ static void put_triple(Json *json, const char *key, const uint32_t sides[3]) {
     json_close_array(json);
 }
 
+static const char *choice_reason(Arena *arena, const Choice *choice) {
+    Text text = {.arena = arena};
+    for (size_t i = 1; i <= PROPERTY_COUNT; i++)
+        if (choice->claims[i % PROPERTY_COUNT].reason)
+            text_join(&text, "; ", choice->claims[i % PROPERTY_COUNT].reason);
+    return text_string(&text);
+}
+
+static const char *choice_words(Arena *arena, const Choice *choice) {
+    const Resource *r = choice->resource;
+    if (!r)
+        return choice->choice;
+    static const char *const roles[] = {"in", "out", "inout", "scratch"};
+    static const char *const addresses[] = {"clamp", "wrap", "mirror", "border"};
+    Text text = {.arena = arena};
+    text_printf(&text, "%s, %s%s, %s %s%s", roles[r->role],
+                r->kind == SLOT_VALUE ? "variable" : slot_kind_name(r->kind),
+                slot_is_reference(r->slot)                           ? " reference"
+                : r->kind == SLOT_TEXTURE || r->kind == SLOT_SURFACE ? " object"
+                                                                     : "",
+                extent_name(r->extent).text, format_name(r->format).text,
+                r->planar ? " planar" : "");
+    if (r->kind != SLOT_VALUE)
+        text_printf(&text, ", %s memory", memory_kind_name(r->layout.kind));
+    if (r->kind == SLOT_TEXTURE && r->layout.kind != MEMORY_LINEAR)
+        text_printf(&text, ", %s, %s%s", r->sampler.filter == FILTER_LINEAR ? "linear" : "point",
+                    addresses[r->sampler.address], r->sampler.normalized ? ", normalized" : "");
+    if (r->sampler.read_float)
+        text_puts(&text, ", read as floats");
+    if (r->input)
+        text_printf(&text, ", from %s", r->input->label);
+    return text_string(&text);
+}
+
+// The domain, then the arguments, then the launch; NULL after the last.
+static const Choice *choice_at(const Plan *plan, size_t index) {
+    size_t arguments = plan->arguments.count;
+    if (index >= 1 && index <= arguments)
+        return &plan->arguments.items[index - 1];
+    index -= index ? arguments : 0;
+    return index < plan->choices.count ? &plan->choices.items[index] : NULL;
+}
+
 void present_stages(Cli *cli, const Run *run, bool launched) {
     Json *json = &cli->json;
     json_open_array(json, "stages");
@@ -26,10 +69,11 @@ void present_stages(Cli *cli, const Run *run, bool launched) {
         json_uint(json, "shared", plan->shared);
         json_number(json, "kernel_ms", launched ? run->stages[i].seconds * 1e3 : NAN);
         json_open_array(json, "choices");
-        VEC_EACH (choice, &plan->choices) {
+        const Choice *choice;
+        for (size_t n = 0; (choice = choice_at(plan, n)); n++) {
             json_open_object(json, NULL);
             json_string(json, "subject", choice->subject);
-            json_string(json, "choice", choice->choice);
+            json_string(json, "choice", choice_words(&cli->arena, choice));
             json_string(json, "reason", choice_reason(&cli->arena, choice));
             json_open_object(json, "sources");
             for (Property each = 0; each < PROPERTY_COUNT; each++)
@@ -52,10 +96,11 @@ void present_explanation(Cli *cli, const Run *run) {
                     report_clean(&cli->arena, plan->signature->program->name, false),
                     plan->signature->kernel.name.name);
         Strings cells = {0};
-        VEC_EACH (choice, &plan->choices) {
+        const Choice *choice;
+        for (size_t n = 0; (choice = choice_at(plan, n)); n++) {
             VEC_ADD(&cli->arena, &cells, choice->subject);
             VEC_ADD(&cli->arena, &cells,
-                    arena_printf(&cli->arena, "%s  (%s)", choice->choice,
+                    arena_printf(&cli->arena, "%s  (%s)", choice_words(&cli->arena, choice),
                                  choice_reason(&cli->arena, choice)));
         }
         report_table(&cli->out, "  ", &cells, 2);

@@ -80,9 +80,9 @@ static inline void atoms_merge(AtomSet *set, const AtomSet *more) {
         set->words[i] |= more->words[i];
 }
 
-static inline bool atoms_meet(const AtomSet *a, const AtomSet *b) {
+static inline bool atoms_any(const AtomSet *set) {
     for (size_t i = 0; i < ATOM_VARIABLE / 64; i++)
-        if (a->words[i] & b->words[i])
+        if (set->words[i])
             return true;
     return false;
 }

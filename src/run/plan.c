@@ -4,41 +4,19 @@
 
 #include <string.h>
 
-void planner_fail(Planner *p, const char *format, ...) {
+void planner_fail(Planner *p, const Binding *binding, const char *format, ...) {
     va_list args;
     va_start(args, format);
-    const char *text = arena_vprintf(p->arena, format, args);
+    const char *text = arena_vprintf(p->arena, format, args), *split = strrchr(text, REMEDY[0]);
     va_end(args);
-    const char *split = strrchr(text, REMEDY[0]);
-    error_set(p->err, STATUS_USAGE, "%s: %.*s" REMEDY "%s", p->signature->program->name,
+    const Slot *slot = binding ? binding->slot : NULL;
+    const char *subject =
+        !slot ? ""
+        : slot_is_reference(slot)
+            ? arena_printf(p->arena, "%s '%s' ", slot_noun(slot), slot->name)
+            : arena_printf(p->arena, "%s '%s' (%s) ", slot_noun(slot), slot->name, slot->spelling);
+    error_set(p->err, STATUS_USAGE, "%s: %s%.*s" REMEDY "%s", p->signature->program->name, subject,
               (int)(split ? (size_t)(split - text) : strlen(text)), text, split ? split + 1 : "");
-}
-
-void binding_fail(Planner *p, const Binding *binding, const char *format, ...) {
-    va_list args;
-    va_start(args, format);
-    const char *text = arena_vprintf(p->arena, format, args);
-    va_end(args);
-    const Slot *slot = binding->slot;
-    if (slot_is_reference(slot))
-        planner_fail(p, "%s '%s' %s", slot_noun(slot), slot->name, text);
-    else
-        planner_fail(p, "%s '%s' (%s) %s", slot_noun(slot), slot->name, slot->spelling, text);
-}
-
-void binding_fail_on(Planner *p, const Binding *binding, Property property, const char *example,
-                     const char *format, ...) {
-    va_list args;
-    va_start(args, format);
-    const char *text = arena_vprintf(p->arena, format, args),
-               *flag = binding_flag(p, binding, property);
-    va_end(args);
-    if (!example)
-        binding_fail(p, binding, "%s" REMEDY "leave out %s", text, flag);
-    else
-        binding_fail(p, binding, "%s, so its %s cannot be told" REMEDY "add %s=%s%s", text,
-                     property_names[property], flag,
-                     property == PROPERTY_FORMAT ? "FORMAT, such as " : "", example);
 }
 
 bool planner_blame(Planner *p, const char *option) {
@@ -50,6 +28,12 @@ bool planner_blame(Planner *p, const char *option) {
 bool resource_is_output(const Resource *resource) {
     return resource->kind != SLOT_VALUE &&
            (resource->role == ROLE_OUT || resource->role == ROLE_INOUT);
+}
+
+size_t resource_sampled_axes(const Resource *r) {
+    static const size_t axes[] = {0, 1, 2, 3, 1, 2, 0};
+    return r->kind == SLOT_TEXTURE && r->layout.kind != MEMORY_LINEAR ? axes[r->layout.geometry]
+                                                                      : 0;
 }
 
 bool argument_is_file(const Argument *argument) {
@@ -124,7 +108,7 @@ static AtomSet outputs_to_transpose(const Planner *p, bool ok) {
         if (binding->may_transpose && (!ok || p->misfits))
             atoms_add(&possible, binding->atom);
     }
-    return atoms_meet(&likely, &likely) ? likely : possible;
+    return atoms_any(&likely) ? likely : possible;
 }
 
 bool plan_make(Arena *arena, const PlanRequest *request, Plan *plan, Error *err) {
@@ -133,8 +117,7 @@ bool plan_make(Arena *arena, const PlanRequest *request, Plan *plan, Error *err)
     Error passed_over = {0};
     bool ok = planner_start(p, arena, request, plan, err) && attempt(p);
     AtomSet transposed = outputs_to_transpose(p, ok);
-    if (atoms_meet(&transposed, &transposed) &&
-        planner_start(&second, arena, request, &other, &passed_over)) {
+    if (atoms_any(&transposed) && planner_start(&second, arena, request, &other, &passed_over)) {
         second.transposed = transposed;
         if (attempt(&second) && !second.misfits) {
             error_clear(err);
@@ -143,9 +126,9 @@ bool plan_make(Arena *arena, const PlanRequest *request, Plan *plan, Error *err)
             p->plan = plan;
             p->err = err;
             ok = true;
-        } else if (!ok && passed_over.status && !second.misfits && !second.plan->grid[2]) {
-            // The launch is what failed, so the multiple that it names must be the transpose's.
-            *err = first.plan->grid[2] ? *err : passed_over;
+        } else if (!ok && !plan->grid[2] && !other.grid[2]) {
+            // No grid divides the work, and the multiple to name is the transpose's.
+            *err = passed_over;
         }
     }
     ok = ok && plan_check_samplers(p);

@@ -95,6 +95,7 @@ typedef struct {
 // One line of --explain.
 typedef struct {
     const char *subject, *choice;
+    const Resource *resource; // if set, it is the choice
     Claim claims[PROPERTY_COUNT];
 } Choice;
 
@@ -102,9 +103,10 @@ typedef struct {
     const Signature *signature;
     Extent domain;
     uint32_t grid[3], block[3], shared;
+    int64_t last[3];     // the last thread along each axis that has work
     uint8_t *parameters; // with zeroes where addresses and handles go
     VEC(Resource) resources;
-    VEC(Choice) choices;
+    VEC(Choice) choices, arguments; // of the domain and then the launch; and of each slot
 } Plan;
 
 typedef struct {
@@ -126,8 +128,9 @@ MUST_USE bool plan_check_arguments(Arena *arena, const Signature *signature,
 const Resource *plan_find_resource(const Plan *plan, const char *name);
 // Whether it is what -o writes and the next stage gets, when no name is given.
 bool resource_is_output(const Resource *resource);
+// How many coordinates go through its sampler: none, unless it is a texture outside linear memory.
+size_t resource_sampled_axes(const Resource *resource);
 Launch plan_as_launch(const Plan *plan);
-const char *choice_reason(Arena *arena, const Choice *choice);
 // Whether --arg NAME means the slot; with `as_member`, the struct or array that it is part of.
 bool slot_answers_to(const Slot *slot, const char *name, bool as_member);
 // Whether an argument's value is a file to read.

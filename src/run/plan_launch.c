@@ -295,7 +295,7 @@ bool plan_launch(Planner *p) {
         Number blocks = c.blocks > 0                     ? c.blocks
                         : c.step && !launch_was_given(p) ? (Number)c.span / c.step
                                                          : INFINITY;
-        p->last[i] =
+        p->plan->last[i] =
             (int64_t)ceill(fminl(blocks, p->plan->grid[i]) * p->plan->block[i] - 1e-6L) - 1;
     }
     // Nothing shows whether a binary checks its bounds, so a block's worth of room costs little.

@@ -15,6 +15,13 @@ static bool read_extent(Planner *p, const char *text, const char *option, Extent
     return extent_check_limit(*extent, p->request->pixel_limit, p->err) || planner_blame(p, option);
 }
 
+// Leaves the resource's extent alone if no size is stated.
+static bool read_own_size(Planner *p, Binding *binding) {
+    const char *size = stated(binding, PROPERTY_SIZE);
+    return !size || read_extent(p, size, binding_flag(p, binding, PROPERTY_SIZE),
+                                &binding->resource->extent);
+}
+
 static void set_domain(Planner *p, Extent extent, Source source, const char *why) {
     p->plan->domain = extent;
     p->has_domain = true;
@@ -43,10 +50,7 @@ static bool size_input(Planner *p, Binding *binding) {
     Resource *r = binding->resource;
     Extent file = r->input->image.extent;
     r->extent = file;
-    if (!stated(binding, PROPERTY_SIZE))
-        return true;
-    if (!read_extent(p, stated(binding, PROPERTY_SIZE), binding_flag(p, binding, PROPERTY_SIZE),
-                     &r->extent))
+    if (!read_own_size(p, binding))
         return false;
     return extent_count(r->extent) == extent_count(file) ||
            BINDING_FAIL(p, binding,
@@ -61,13 +65,11 @@ static bool domain_without_input(Planner *p) {
     const LaunchOptions *options = p->request->options;
     uint32_t count[3], block[3] = {1, 1, 1};
     VEC_EACH (binding, &p->bindings) {
-        Extent extent = {0};
         if (!binding->resource || !binding->resource->is_image || !stated(binding, PROPERTY_SIZE))
             continue;
-        if (!read_extent(p, stated(binding, PROPERTY_SIZE), binding_flag(p, binding, PROPERTY_SIZE),
-                         &extent))
+        if (!read_own_size(p, binding))
             return false;
-        set_domain(p, extent, binding->claims[PROPERTY_SIZE].source,
+        set_domain(p, binding->resource->extent, binding->claims[PROPERTY_SIZE].source,
                    arena_printf(p->arena, "the size of '%s'", binding->slot->name));
         return true;
     }
@@ -152,14 +154,8 @@ static bool read_list(Planner *p, Binding *binding) {
                                 : arena_printf(p->arena, "list that many, or add %s=WIDTHxHEIGHT",
                                                binding_flag(p, binding, PROPERTY_SIZE)));
     uint8_t *bytes = arena_array(p->arena, room, sample);
-    if (!bytes)
-        return FAIL_MEMORY(p->err);
-    for (size_t i = 0; i < values.count; i++) {
-        if (!planner_sample(p, binding, PROPERTY_VALUE, values.items[i], r->format.type,
-                            &binding->number))
-            return false;
-        sample_store(r->format.type, bytes + i * sample, binding->number);
-    }
+    if (!planner_store(p, binding, PROPERTY_VALUE, &values, values.count, r->format.type, bytes))
+        return false;
     binding->has_number = r->kind == SLOT_VALUE && room == 1;
     r->listed = (Bytes){bytes, room * sample};
     if (values.count < room)
@@ -184,12 +180,8 @@ static bool size_variable(Planner *p, Binding *binding) {
 
 static bool choose_extent(Planner *p, Binding *binding) {
     Resource *r = binding->resource;
-    if (r->input ? !unstack(p, binding)
-                 : stated(binding, PROPERTY_SIZE) &&
-                       !read_extent(p, stated(binding, PROPERTY_SIZE),
-                                    binding_flag(p, binding, PROPERTY_SIZE), &r->extent))
-        return false;
-    if (r->kind == SLOT_VALUE && !size_variable(p, binding))
+    if (!(r->input ? unstack(p, binding) : read_own_size(p, binding)) ||
+        (r->kind == SLOT_VALUE && !size_variable(p, binding)))
         return false;
     if (!r->input && stated(binding, PROPERTY_VALUE))
         return read_list(p, binding);
@@ -207,24 +199,26 @@ static bool choose_extent(Planner *p, Binding *binding) {
     return true;
 }
 
-static bool read_range_and_fill(Planner *p, Binding *binding) {
+static bool read_range(Planner *p, Binding *binding) {
+    const char *range = stated(binding, PROPERTY_RANGE);
+    if (!range)
+        return true;
+    Strings ends = string_split(p->arena, range, ':');
+    double values[2] = {0};
+    if (ends.count == 2 && !planner_store(p, binding, PROPERTY_RANGE, &ends, 2, SAMPLE_F64, values))
+        return false;
+    binding->resource->range = (Range){values[0], values[1]};
+    binding->resource->range_was_asked_for = true;
+    return (values[0] != values[1] && isfinite(values[0]) && isfinite(values[1])) ||
+           BINDING_FAIL(p, binding,
+                        "cannot have the range '%s'" REMEDY
+                        "give the floats for black and white, as in 0:255",
+                        range);
+}
+
+static bool read_fill(Planner *p, Binding *binding) {
     Resource *r = binding->resource;
-    const char *range = stated(binding, PROPERTY_RANGE), *fill = stated(binding, PROPERTY_FILL);
-    if (range) {
-        Strings ends = string_split(p->arena, range, ':');
-        Number low = 0, high = 0;
-        if (ends.count == 2 &&
-            !(planner_sample(p, binding, PROPERTY_RANGE, ends.items[0], SAMPLE_F64, &low) &&
-              planner_sample(p, binding, PROPERTY_RANGE, ends.items[1], SAMPLE_F64, &high)))
-            return false;
-        if (low == high || !isfinite(high - low))
-            return BINDING_FAIL(p, binding,
-                                "cannot have the range '%s'" REMEDY
-                                "give the floats for black and white, as in 0:255",
-                                range);
-        r->range = (Range){(double)low, (double)high};
-        r->range_was_asked_for = true;
-    }
+    const char *fill = stated(binding, PROPERTY_FILL);
     if (!fill)
         return true;
     if (r->input || r->listed.size)
@@ -239,15 +233,8 @@ static bool read_range_and_fill(Planner *p, Binding *binding) {
                             "give one value, or one for each channel",
                             format.channels, plural(format.channels), values.count);
     uint8_t *pixel = arena_alloc(p->arena, format_size(format));
-    for (size_t c = 0; pixel && c < format.channels; c++) {
-        Number value;
-        if (!planner_sample(p, binding, PROPERTY_FILL, values.items[c % values.count], format.type,
-                            &value))
-            return false;
-        sample_store(format.type, pixel + c * sample_size(format.type), value);
-    }
     r->fill = pixel;
-    return pixel || FAIL_MEMORY(p->err);
+    return planner_store(p, binding, PROPERTY_FILL, &values, format.channels, format.type, pixel);
 }
 
 // A binary does not show how a texture is read: its memory says, and else the launch's shape.
@@ -329,8 +316,9 @@ bool plan_memory(Planner *p) {
     if (!choose_domain(p))
         return false;
     VEC_EACH (binding, &p->bindings)
-        if (binding->resource && !(choose_extent(p, binding) && read_range_and_fill(p, binding) &&
-                                   choose_memory(p, binding) && plan_lay_out(p, binding)))
+        if (binding->resource &&
+            !(choose_extent(p, binding) && read_range(p, binding) && read_fill(p, binding) &&
+              choose_memory(p, binding) && plan_lay_out(p, binding)))
             return false;
     return true;
 }

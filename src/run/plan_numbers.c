@@ -69,6 +69,16 @@ int64_t planner_slope(const Planner *p, const Poly *poly, Atom atom) {
     return sum;
 }
 
+Number planner_evaluate_at(const Planner *p, const Poly *poly, const int64_t place[3]) {
+    Number value = planner_evaluate(p, poly);
+    for (Atom i = 0; i < 3; i++) {
+        lldiv_t at = lldiv(place[i], p->plan->block[i]);
+        value += (Number)planner_slope(p, poly, ATOM_BLOCK + i) * at.quot +
+                 (Number)planner_slope(p, poly, ATOM_THREAD + i) * at.rem;
+    }
+    return value;
+}
+
 static Number share_within(const Numbers *n, const Poly *poly, Atom a, Atom b, int nesting) {
     Number share = (Number)poly_coefficient(poly, a, b);
     VEC_EACH (d, &n->p->signature->derived) {
@@ -103,5 +113,5 @@ int64_t planner_row_threads(const Planner *p) {
                           : !term_has_size(p, d->divisor.terms, MEANS_CHANNELS);
         least = counts && threads > 1 ? fminl(least, threads) : least;
     }
-    return p->dimensions == 1 && least <= p->last[0] ? (int64_t)least : 0;
+    return p->dimensions == 1 && least <= p->plan->last[0] ? (int64_t)least : 0;
 }

@@ -5,18 +5,6 @@
 #include "kernel/sampler_facts.h"
 
 #include <math.h>
-#include <string.h>
-
-enum { PLACES = 5, THREAD_BUDGET = 20000 };
-
-// Filtering has eight bits of fraction.
-#define TOLERANCE (1 / 128.0)
-
-static size_t axes_of(const Resource *r) {
-    static const size_t axes[] = {0, 1, 2, 3, 1, 2, 0};
-    return r->kind == SLOT_TEXTURE && r->layout.kind != MEMORY_LINEAR ? axes[r->layout.geometry]
-                                                                      : 0;
-}
 
 static bool can_filter(const Resource *r) {
     return r->sampler.read_float || sample_is_float(r->layout.format.type);
@@ -26,39 +14,35 @@ static HostSampler host_sampler(const Planner *p, const Resource *r) {
     const char *ptx = p->signature->program->ptx;
     return !ptx ? (HostSampler){0}
                 : sampler_facts_find(p->arena, ptx, p->signature->kernel.name.name, r->slot->name,
-                                     r->slot->parameter, axes_of(r));
+                                     r->slot->parameter, resource_sampled_axes(r));
 }
 
-// The card passes over what it cannot do, such as wrapping without normalized coordinates.
+// What the host code leaves alone has CUDA's default; but a forgotten `normalized` is worth a stop.
 static void claim_from_host(Planner *p, Binding *binding) {
-    static const Property properties[] = {PROPERTY_FILTER, PROPERTY_ADDRESS, PROPERTY_NORMALIZED};
     static const char *const defaults[] = {"point", "clamp", "false"};
     HostSampler host = host_sampler(p, binding->resource);
     Text taken = {.arena = p->arena};
     const char *place = NULL;
-    for (size_t i = COUNT_OF(properties); i--;) {
+    for (SamplerSetting i = SAMPLER_NORMALIZED + 1; i--;) {
+        Property property = PROPERTY_FILTER + (Property)i;
         const char *value = host.settings[i].value,
                    *normalized = stated(binding, PROPERTY_NORMALIZED);
-        if (!value && host.is_known && !host.settings[i].place && i != SAMPLER_NORMALIZED &&
-            claim(p, binding, properties[i], FROM_HOST, "%s: the host code leaves it alone",
-                  property_names[properties[i]]))
-            binding->claims[properties[i]].text = defaults[i];
-        if (!value || stated(binding, properties[i]))
+        bool is_unset = host.is_known && !host.settings[i].place && i != SAMPLER_NORMALIZED;
+        if (stated(binding, property) || !(value || is_unset))
             continue;
-        if ((string_is(value, "linear") && !can_filter(binding->resource)) ||
+        // The card passes over what it cannot do.
+        if (!value || (string_is(value, "linear") && !can_filter(binding->resource)) ||
             (string_in(value, "wrap mirror") && !(normalized && string_in(normalized, "true 1"))))
             value = defaults[i];
-        claim_stated(p, binding, properties[i], FROM_HOST, value, host.settings[i].place);
+        claim_stated(p, binding, property, FROM_HOST, value, host.settings[i].place);
         if (string_is(value, defaults[i]))
             continue;
         place = host.settings[i].place;
-        text_join(&taken, " ",
-                  i == SAMPLER_NORMALIZED
-                      ? "--normalized"
-                      : arena_printf(p->arena, "--%s %s", property_names[properties[i]], value));
+        text_printf(&taken, " --%s%s%s", property_names[property],
+                    i == SAMPLER_NORMALIZED ? "" : " ", i == SAMPLER_NORMALIZED ? "" : value);
     }
     if (place)
-        notes_add(&p->notes, NOTE_NOTICE, "'%s' is sampled as the host code sets it at %s: %s",
+        notes_add(&p->notes, NOTE_NOTICE, "'%s' is sampled as the host code sets it at %s:%s",
                   binding->slot->name, place, text_string(&taken));
 }
 
@@ -70,7 +54,7 @@ static bool choose_sampler(Planner *p, Binding *binding) {
     if (!binding_choose(p, binding, PROPERTY_READ, "element float", &as_float))
         return false;
     r->sampler.read_float = as_float && !float_texels;
-    if (axes_of(r))
+    if (resource_sampled_axes(r))
         claim_from_host(p, binding);
     if (!binding_choose(p, binding, PROPERTY_FILTER, FILTER_WORDS, &filter) ||
         !binding_choose(p, binding, PROPERTY_ADDRESS, ADDRESS_WORDS, &address) ||
@@ -84,7 +68,7 @@ static bool choose_sampler(Planner *p, Binding *binding) {
             p, binding,
             "has 32-bit integer texels, and only 8- and 16-bit ones can be read as floats" REMEDY
             "use a narrower format");
-    if (!axes_of(r)) {
+    if (!resource_sampled_axes(r)) {
         if (filter || address || normalized)
             notes_add(&p->notes, NOTE_WARNING,
                       "'%s' is read by tex1Dfetch, which ignores filter, address and normalized",
@@ -112,103 +96,53 @@ bool plan_samplers(Planner *p) {
     return true;
 }
 
-// What was seen of one texture's coordinates. The masks have a bit for each axis.
-typedef struct {
-    double low, high; // as the kernel gave them, along the axes that have several texels
-    unsigned between, centred, on_odd_edge, on_even_edge;
-    bool any, outside;
-} Fetches;
-
-typedef struct {
-    const Planner *p;
-    Fetches *seen, *pending; // for each resource; the latter with the running thread's
-    bool has_effect;         // the thread stores or prints, so its fetches matter
-} Survey;
-
-static void note_fetch(void *context, const Resource *r, const DryAccess *access) {
-    Survey *survey = context;
-    survey->has_effect |= access->kind == DRY_STORE || access->kind == DRY_PRINT;
-    if (access->kind != DRY_FETCH)
-        return;
-    Fetches *f = &survey->pending[r - survey->p->plan->resources.items];
-    const double sides[] = {r->layout.extent.width, r->layout.extent.height,
-                            r->layout.extent.depth};
-    for (unsigned axis = 0; axis < axes_of(r); axis++) {
-        double given = access->at[axis], at = given * (r->sampler.normalized ? sides[axis] : 1),
-               halves = round(2 * at);
-        if (sides[axis] == 1 || !isfinite(at))
-            continue;
-        f->low = f->any ? fmin(f->low, given) : given;
-        f->high = f->any ? fmax(f->high, given) : given;
-        f->any = true;
-        f->outside |= at < -TOLERANCE || at >= sides[axis];
-        *(fabs(at - halves / 2) > TOLERANCE ? &f->between
-          : fmod(halves, 2) != 0            ? &f->centred
-          : fmod(halves, 4) != 0            ? &f->on_odd_edge
-                                            : &f->on_even_edge) |= 1U << axis;
-    }
-}
-
-// False if some thread did not get to its end.
-static bool survey_threads(Probe *probe, Survey *survey) {
-    static const double shares[PLACES] = {0, 0, 0.382, 0.707, 1};
-    const Planner *p = survey->p;
-    size_t size = p->plan->resources.count * sizeof(Fetches);
-    bool all_ended = true;
-    for (size_t n = 0; n < (size_t)PLACES * PLACES; n++) {
-        size_t at[] = {n % PLACES, n / PLACES, (n % PLACES + n / PLACES) % PLACES};
-        int64_t place[3];
-        for (size_t i = 0; i < 3; i++) {
-            double share = p->dimensions > 1 ? shares[at[i]] : (double)n / (PLACES * PLACES - 1);
-            place[i] = MIN((int64_t)(share * (double)p->last[i]) + (at[i] == 1), p->last[i]);
-        }
-        memcpy(survey->pending, survey->seen, size);
-        survey->has_effect = p->signature->uses_tiles || p->signature->uses_dynamic_shared;
-        bool ended = dry_run_thread(probe->run, place, &(size_t){THREAD_BUDGET});
-        if (survey->has_effect || !ended)
-            memcpy(survey->seen, survey->pending, size);
-        all_ended &= ended;
-    }
-    return all_ended;
-}
-
 // " (file.cu:12 sets it, but not to one constant)", or "".
 static const char *host_remark(Planner *p, const Resource *r, SamplerSetting setting) {
     const char *place = host_sampler(p, r).settings[setting].place;
     return place ? arena_printf(p->arena, " (%s sets it, but not to one constant)", place) : "";
 }
 
+// A rotation or a repeat takes normalized coordinates somewhat past 0 and 1.
+static bool check_normalized(Planner *p, Binding *binding, const Fetches *f, double side) {
+    const Resource *r = binding->resource;
+    double reach = fmax(f->high, 1 - f->low);
+    if (!f->between || stated(binding, PROPERTY_NORMALIZED) || reach > fmax(fmin(side / 8, 16), 1))
+        return true;
+    const char *seen =
+        arena_printf(p->arena, "is fetched only from %.2g to %.2g, and is %s%s", f->low, f->high,
+                     extent_name(r->layout.extent).text, host_remark(p, r, SAMPLER_NORMALIZED));
+    if (reach > 2)
+        notes_add(
+            &p->notes, NOTE_WARNING,
+            "'%s' %s; if its coordinates count whole textures, add --normalized --address wrap",
+            r->slot->name, seen);
+    return reach > 2 ||
+           BINDING_FAIL(p, binding,
+                        "%s" REMEDY "add --normalized, with the --filter%s that its host code "
+                                    "used; if texels are meant, add %s=false",
+                        seen, reach > 1 ? " and --address" : "",
+                        binding_flag(p, binding, PROPERTY_NORMALIZED));
+}
+
 static bool check_fetches(Planner *p, Binding *binding, const Fetches *f) {
     const Resource *r = binding->resource;
     const char *name = r->slot->name;
-    double side = MAX(r->layout.extent.width, axes_of(r) > 1 ? r->layout.extent.height : 1);
-    // Whole coordinates are the usual way to point at a texel. Only odd ones are a 2x2 average.
-    bool between =
-        f->between || (f->centred & (f->on_odd_edge | f->on_even_edge)) ||
-        ((f->on_odd_edge & ~f->on_even_edge) && f->high - f->low > side / 2 && !f->outside);
-    bool may_filter = between && can_filter(r) && !r->slot->use.gathered &&
-                      !stated(binding, PROPERTY_FILTER),
+    bool may_filter = !stated(binding, PROPERTY_FILTER),
          may_address = !stated(binding, PROPERTY_ADDRESS);
-    // A rotation or a repeat takes normalized coordinates somewhat past 0 and 1.
-    double reach = fmax(f->high, 1 - f->low);
-    if (f->between && !stated(binding, PROPERTY_NORMALIZED) &&
-        (reach <= 1 || reach <= fmin(side / 8, 16))) {
-        const char *text =
-            arena_printf(p->arena,
-                         "is fetched only from %.2g to %.2g, and is %s%s" REMEDY
-                         "add --normalized, with the --filter%s that its host code used; if texels "
-                         "are meant, add %s=false",
-                         f->low, f->high, extent_name(r->layout.extent).text,
-                         host_remark(p, r, SAMPLER_NORMALIZED), reach > 1 ? " and --address" : "",
-                         binding_flag(p, binding, PROPERTY_NORMALIZED));
-        if (reach <= 2)
-            return BINDING_FAIL(p, binding, "%s", text);
-        notes_add(&p->notes, NOTE_WARNING,
-                  "'%s' is fetched only from %.2g to %.2g, and is %s; if its "
-                  "coordinates count whole textures, add --normalized --address wrap",
-                  name, f->low, f->high, extent_name(r->layout.extent).text);
-    }
-    if (may_filter)
+    if (f->is_unknown && may_filter && may_address && !stated(binding, PROPERTY_NORMALIZED))
+        notes_add(&p->notes, NOTE_NOTICE,
+                  "where '%s' is fetched cannot be told before the run, so it gets the nearest "
+                  "texel, clamped; --normalized, --filter and --address change that",
+                  name);
+    double side =
+        MAX(r->layout.extent.width, resource_sampled_axes(r) > 1 ? r->layout.extent.height : 1);
+    if (f->is_unknown || !check_normalized(p, binding, f, side))
+        return f->is_unknown;
+    // Whole coordinates are the usual way to point at a texel. Only odd ones are a 2x2 average.
+    bool averages =
+             (f->on_odd_edge & ~f->on_even_edge) && f->high - f->low > side / 2 && !f->outside,
+         between = f->between || (f->centred & (f->on_odd_edge | f->on_even_edge)) || averages;
+    if (may_filter && between && can_filter(r) && !r->slot->use.gathered)
         notes_add(
             &p->notes, NOTE_NOTICE,
             "'%s' is fetched between texel centres, and no filter was chosen%s, so the nearest "
@@ -225,36 +159,20 @@ static bool check_fetches(Planner *p, Binding *binding, const Fetches *f) {
 
 static bool is_undecided(const Planner *p, const Resource *r) {
     const Binding *b = binding_of(p, r->slot);
-    return axes_of(r) && r->slot->use.read && !r->slot->use.fetched &&
+    return resource_sampled_axes(r) && r->slot->use.read && !r->slot->use.fetched &&
            !(stated(b, PROPERTY_NORMALIZED) && stated(b, PROPERTY_ADDRESS) &&
              (stated(b, PROPERTY_FILTER) || !can_filter(r)));
 }
 
 bool plan_check_samplers(Planner *p) {
-    size_t count = p->plan->resources.count;
-    bool any = false;
-    VEC_EACH (r, &p->plan->resources)
-        any |= is_undecided(p, r);
-    Fetches *fetches = any ? arena_array(p->arena, 2 * count, sizeof *fetches) : NULL;
-    if (!fetches)
-        return !any || FAIL_MEMORY(p->err);
-    Survey survey = {p, fetches, fetches + count, false};
-    Probe probe = {.p = p, .pixels = PIXELS_REAL, .note = note_fetch, .context = &survey};
-    bool all_ended = probe_open(&probe) && survey_threads(&probe, &survey);
-    dry_run_close(&probe.run);
+    const Fetches *fetches = NULL;
     VEC_EACH (r, &p->plan->resources) {
-        Binding *b = binding_of(p, r->slot);
-        const Fetches *f = &fetches[r - p->plan->resources.items];
-        bool is_unseen = (!f->any && !all_ended) ||
-                         (probe.lacked_contents && atoms_have(&r->slot->use.depends, ATOM_DATA));
-        if (is_undecided(p, r) && !is_unseen && !check_fetches(p, b, f))
+        if (!is_undecided(p, r))
+            continue;
+        if (!fetches && !(fetches = probe_fetches(p->arena, p->plan)))
+            return FAIL_MEMORY(p->err);
+        if (!check_fetches(p, binding_of(p, r->slot), &fetches[r - p->plan->resources.items]))
             return false;
-        if (is_undecided(p, r) && is_unseen && !stated(b, PROPERTY_NORMALIZED) &&
-            !stated(b, PROPERTY_FILTER) && !stated(b, PROPERTY_ADDRESS))
-            notes_add(&p->notes, NOTE_NOTICE,
-                      "where '%s' is fetched cannot be told before the run, so it gets the nearest "
-                      "texel, clamped; --normalized, --filter and --address change that",
-                      r->slot->name);
     }
     return true;
 }

@@ -2,10 +2,9 @@
 #pragma once
 
 #include "base/checked.h"
-#include "device/cpu/dry_run.h"
 #include "kernel/pattern.h"
 #include "run/expression.h"
-#include "run/plan.h"
+#include "run/probe.h"
 #include "run/size_names.h"
 
 #define FILTER_WORDS "point linear"
@@ -39,27 +38,27 @@ typedef struct {
     bool has_domain;
     bool is_elementwise, splits_planes; // a thread for each sample, of pixels or of planes
     bool misfits;                       // the kernel's accesses do not suit the images' shapes
-    int64_t last[3];                    // the last thread along each axis that has work
     Names names;
     Notes notes;
     Error *err;
 } Planner;
 
-// These record an error that starts with the kernel's file, and are false.
-#define PLAN_FAIL(...) (planner_fail(__VA_ARGS__), false)
-#define BINDING_FAIL(...) (binding_fail(__VA_ARGS__), false)
-// The remedy is to add the property's flag, with a value like `example`; or to leave it out.
+// These record an error that starts with the kernel's file, and are false. With a binding, the
+// message goes on from "parameter 'name' (type) ".
+#define BINDING_FAIL(p, binding, ...) (planner_fail(p, binding, __VA_ARGS__), false)
+#define PLAN_FAIL(p, ...) BINDING_FAIL(p, NULL, __VA_ARGS__)
+// The remedy is to leave out the property's flag; or to add it, with a value like `example`.
+#define REFUSE(p, binding, property, ...) \
+    BINDING_FAIL(p, binding, "%s" REMEDY "leave out %s", arena_printf((p)->arena, __VA_ARGS__), \
+                 binding_flag(p, binding, property))
 #define ASK(p, binding, property, example, ...) \
-    (binding_fail_on(p, binding, property, example, __VA_ARGS__), false)
-#define REFUSE(p, binding, property, ...) ASK(p, binding, property, NULL, __VA_ARGS__)
+    BINDING_FAIL(p, binding, "%s, so its %s cannot be told" REMEDY "add %s=%s%s", \
+                 arena_printf((p)->arena, __VA_ARGS__), property_names[property], \
+                 binding_flag(p, binding, property), \
+                 (property) == PROPERTY_FORMAT ? "FORMAT, such as " : "", example)
 
 // plan.c
-PRINTF_LIKE(2) void planner_fail(Planner *p, const char *format, ...);
-// The message goes on from "parameter 'name' (type) ".
-PRINTF_LIKE(3) void binding_fail(Planner *p, const Binding *binding, const char *format, ...);
-PRINTF_LIKE(5)
-void binding_fail_on(Planner *p, const Binding *binding, Property property, const char *example,
-                     const char *format, ...);
+PRINTF_LIKE(3) void planner_fail(Planner *p, const Binding *binding, const char *format, ...);
 // Says which option a failed expression was in; always false.
 bool planner_blame(Planner *p, const char *option);
 
@@ -75,7 +74,6 @@ void planner_explain(Planner *p, const char *subject, const char *choice, Source
                      const char *why);
 // Where a launch option's value came from.
 Source option_source(const Planner *p, const char *value);
-// Puts a line for each slot after the first.
 void plan_explain_bindings(Planner *p);
 
 // plan_arguments.c
@@ -106,6 +104,8 @@ bool address_has_size(const Planner *p, const Slot *slot, SizeKind kind);
 // plan_numbers.c: the planned numbers, put into the kernel's polynomials.
 // Of the terms that all threads share, with a pointer as 0. NaN if some number is not known.
 Number planner_evaluate(const Planner *p, const Poly *poly);
+// The same for one thread, given by its index in the whole launch.
+Number planner_evaluate_at(const Planner *p, const Poly *poly, const int64_t place[3]);
 // How much `poly` grows with each step of `atom`, by the numbers known so far.
 int64_t planner_slope(const Planner *p, const Poly *poly, Atom atom);
 // As poly_coefficient, but through quotients: n has a share of 0.25 in n / 4. May be NaN.
@@ -134,13 +134,20 @@ MUST_USE bool plan_lay_out(Planner *p, Binding *binding);
 MUST_USE bool plan_samplers(Planner *p);
 MUST_USE bool plan_check_samplers(Planner *p);
 MUST_USE bool plan_scalars(Planner *p);
+// plan_values.c
 bool planner_lookup(void *planner, const char *name, Number *value, Error *err);
-// Evaluates one number for a sample of `type`, and refuses what does not fit.
-MUST_USE bool planner_sample(Planner *p, const Binding *binding, Property property,
-                             const char *text, SampleType type, Number *value);
+// Stores `count` samples, repeating the values as needed. `to` may be NULL, for want of memory.
+MUST_USE bool planner_store(Planner *p, Binding *binding, Property property, const Strings *values,
+                            size_t count, SampleType type, void *to);
+// Of a parameter that is a number, or several.
+MUST_USE bool planner_evaluate_stated(Planner *p, Binding *binding);
 MUST_USE bool plan_launch(Planner *p);
-// plan_fit.c: holds the images against where the threads go.
+// plan_shapes.c
 void plan_find_transposes(Planner *p);
+MUST_USE bool plan_shapes(Planner *p, const Footprint *prints);
+// Whether the threads have rows and columns in it, where they might only be numbered through.
+bool threads_form_rows(const Planner *p, const Resource *r);
+// plan_fit.c: holds the images against where the threads go.
 MUST_USE bool plan_fit(Planner *p);
 
 // plan_coverage.c: how far the launch must reach along one axis.
@@ -153,21 +160,6 @@ typedef struct {
 
 // The grid of the axes before `axis`, and the whole block, must be set.
 Coverage plan_coverage(const Planner *p, size_t axis);
-
-// plan_probe.c: single threads of the planned launch, on the CPU device.
-typedef enum { PIXELS_REAL, PIXELS_NOISE, PIXELS_INVERSE_NOISE } ProbePixels;
-
-typedef struct {
-    const Planner *p;
-    DryRun *run;
-    ProbePixels pixels;
-    bool lacked_contents; // a thread read what only an earlier stage's launch can tell
-    void (*note)(void *context, const Resource *r, const DryAccess *access); // r may be NULL
-    void *context;
-} Probe;
-
-// False if the CPU device cannot run the kernel. Close `run` after.
-bool probe_open(Probe *probe);
 
 // What a flag, a comment or the host code says, or NULL.
 static inline const char *stated(const Binding *binding, Property property) {

@@ -1,5 +1,7 @@
 // Puts a plan on the CPU device's dry run, and supplies what its threads read.
-#include "run/planner.h"
+#include "run/probe.h"
+
+#include "base/checked.h"
 
 #include <math.h>
 #include <string.h>
@@ -64,8 +66,10 @@ static void read_texel(Probe *probe, const Resource *r, const double at[3], uint
 
 static void handle(void *context, const DryAccess *access, uint8_t *data) {
     Probe *probe = context;
-    const Resource *r =
-        access->kind == DRY_PRINT ? NULL : probe->p->bindings.items[access->slot].resource;
+    const Resource *r = NULL;
+    VEC_EACH (each, &probe->plan->resources)
+        if (access->kind != DRY_PRINT && each->slot == &probe->plan->signature->slots.items[access->slot])
+            r = each;
     if (r && access->kind == DRY_FETCH)
         read_texel(probe, r, access->at, data);
     else if (r && access->kind == DRY_LOAD)
@@ -73,27 +77,27 @@ static void handle(void *context, const DryAccess *access, uint8_t *data) {
     probe->note(probe->context, r, access);
 }
 
-static void fill_variable(Probe *probe, const Resource *r) {
+static void fill_variable(Arena *arena, Probe *probe, const Resource *r) {
     const Resource *setter = r->layout.will_be_filled || r->listed.size ? r : r->inherited;
     if (!setter)
         return;
     probe->lacked_contents |= setter != r && setter->slot->use.written;
     size_t size = MIN(extent_count(setter->extent) * format_size(setter->format), r->slot->size);
-    uint8_t *bytes = setter->input || setter->fill ? arena_alloc(probe->p->arena, size) : NULL;
+    uint8_t *bytes = setter->input || setter->fill ? arena_alloc(arena, size) : NULL;
     if (bytes)
         read_bytes(probe, setter, 0, size, bytes);
     dry_run_fill(probe->run, r->slot, bytes ? (Bytes){bytes, size} : setter->listed);
 }
 
-bool probe_open(Probe *probe) {
-    const Plan *plan = probe->p->plan;
+bool probe_open(Arena *arena, Probe *probe) {
+    const Plan *plan = probe->plan;
     Launch launch = plan_as_launch(plan);
     probe->run = dry_run_open(&launch, handle, probe);
     if (!probe->run)
         return false;
     VEC_EACH (r, &plan->resources)
         if (r->kind == SLOT_VALUE)
-            fill_variable(probe, r);
+            fill_variable(arena, probe, r);
         else
             dry_run_bind(probe->run, (size_t)(r->slot - plan->signature->slots.items),
                          r->layout.extent);

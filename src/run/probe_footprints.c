@@ -1,4 +1,7 @@
-#include "run/plan_footprints.h"
+// Where the threads at the middle, the edges and the corners of the work go in each image.
+#include "run/probe.h"
+
+#include "base/checked.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,33 +12,33 @@ enum {
 };
 
 typedef struct {
-    Planner *p;
+    const Plan *plan;
     Probe probe;
     Footprint *prints;
-    Span *spans, *other; // of the last thread, for each resource; and of its run on other pixels
+    Stretch *spans, *other; // of the last thread, for each resource; and of its run on other pixels
     bool *is_erratic;
     int64_t row_threads, ends[2];
     size_t budget;
     bool writes_images, is_blind;
 } Survey;
 
-static bool is_empty(Span span) {
+static bool is_empty(Stretch span) {
     return span.low == span.high;
 }
 
-static void widen(Span *span, Span more) {
+static void widen(Stretch *span, Stretch more) {
     if (!is_empty(more))
         *span =
-            is_empty(*span) ? more : (Span){MIN(span->low, more.low), MAX(span->high, more.high)};
+            is_empty(*span) ? more : (Stretch){MIN(span->low, more.low), MAX(span->high, more.high)};
 }
 
 static void note_access(void *context, const Resource *r, const DryAccess *access) {
     Survey *s = context;
     if (!r || access->kind == DRY_FETCH)
         return;
-    size_t i = (size_t)(r - s->p->plan->resources.items);
+    size_t i = (size_t)(r - s->plan->resources.items);
     int64_t at = MIN(MAX(access->y, -INT32_MAX / 4), INT32_MAX / 4) * SURFACE_ROW + access->x;
-    Span span = {at, at + (int64_t)access->size};
+    Stretch span = {at, at + (int64_t)access->size};
     widen(&s->prints[i].whole, span);
     if ((access->kind == DRY_STORE) == r->slot->use.written)
         widen(&s->spans[i], span);
@@ -43,7 +46,7 @@ static void note_access(void *context, const Resource *r, const DryAccess *acces
 
 // Runs the thread on two opposite images, and gives whether it has work.
 static bool visit(Survey *s, const int64_t at[2], int64_t z) {
-    const Plan *plan = s->p->plan;
+    const Plan *plan = s->plan;
     int64_t place[] = {at[0] + at[1] * s->row_threads, s->row_threads ? 0 : at[1], z};
     size_t count = plan->resources.count;
     bool is_launched = place[0] < (int64_t)plan->grid[0] * plan->block[0], has_work = false;
@@ -57,7 +60,7 @@ static bool visit(Survey *s, const int64_t at[2], int64_t z) {
     for (size_t i = 0; i < count; i++) {
         const Resource *r = &plan->resources.items[i];
         s->is_erratic[i] |= !is_empty(s->spans[i]) && !is_empty(s->other[i]) &&
-                            memcmp(&s->spans[i], &s->other[i], sizeof(Span)) != 0;
+                            memcmp(&s->spans[i], &s->other[i], sizeof(Stretch)) != 0;
         widen(&s->spans[i], s->other[i]);
         has_work |=
             r->is_image && !is_empty(s->spans[i]) && r->slot->use.written == s->writes_images;
@@ -82,7 +85,7 @@ static int64_t find_edge(Survey *s, const int64_t from[2], size_t axis, int64_t 
 }
 
 static bool find_rectangle(Survey *s, int64_t first[2], int64_t last[2]) {
-    const int64_t *meant = s->p->last, row = s->row_threads;
+    const int64_t *meant = s->plan->last, row = s->row_threads;
     int64_t far[] = {row ? row - 1 : meant[0], row ? meant[0] / row : meant[1]};
     const int64_t seeds[][2] = {{far[0], far[1]}, {far[0] / 16 * 8, far[1] / 16 * 8}, {0, 0}};
     for (size_t i = 0; i < COUNT_OF(seeds); i++) {
@@ -98,15 +101,15 @@ static bool find_rectangle(Survey *s, int64_t first[2], int64_t last[2]) {
 }
 
 static void measure_line(Survey *s, const int64_t middle[2], size_t axis, int64_t first,
-                         int64_t last, Span *centre, Span *start) {
+                         int64_t last, Stretch *centre, Stretch *start) {
     const int64_t places[] = {0, 1, 2, 4, first - middle[axis], last - middle[axis]};
     for (size_t n = 0; n < COUNT_OF(places); n++) {
         int64_t at[] = {middle[0], middle[1]};
         at[axis] = MIN(middle[axis] + places[n], last);
         visit(s, at, 0);
-        for (size_t i = 0; i < s->p->plan->resources.count; i++) {
+        for (size_t i = 0; i < s->plan->resources.count; i++) {
             Footprint *f = &s->prints[i];
-            Span span = s->spans[i];
+            Stretch span = s->spans[i];
             centre[i] = n == 0 ? span : centre[i];
             start[i] = n == 4 ? span : start[i];
             f->own = centre[i].high - centre[i].low;
@@ -120,11 +123,11 @@ static void measure_line(Survey *s, const int64_t middle[2], size_t axis, int64_
     }
     // Another output may be written by the even threads alone.
     visit(s, (int64_t[]){axis ? middle[0] : last / 2 * 2, axis ? last / 2 * 2 : middle[1]}, 0);
-    for (size_t i = 0; i < s->p->plan->resources.count; i++)
+    for (size_t i = 0; i < s->plan->resources.count; i++)
         widen(&s->prints[i].lines[axis], s->spans[i]);
 }
 
-static void survey(Survey *s, Span *scratch) {
+static void survey(Survey *s, Stretch *scratch) {
     int64_t first[2], last[2], middle[2];
     if (!find_rectangle(s, first, last))
         return;
@@ -133,7 +136,7 @@ static void survey(Survey *s, Span *scratch) {
         middle[axis] = MAX((first[axis] + last[axis]) / 8 * 4, first[axis]);
     for (size_t axis = 0; axis < 2; axis++)
         measure_line(s, middle, axis, first[axis], last[axis], scratch,
-                     scratch + s->p->plan->resources.count);
+                     scratch + s->plan->resources.count);
     for (int corner = 0; corner < 5; corner++)
         visit(s,
               (int64_t[]){corner == 4  ? last[0] / 2 * 2
@@ -142,39 +145,30 @@ static void survey(Survey *s, Span *scratch) {
                           corner == 4  ? last[1] / 2 * 2
                           : corner & 2 ? last[1]
                                        : first[1]},
-              corner >= 3 ? s->p->last[2] : 0);
+              corner >= 3 ? s->plan->last[2] : 0);
 }
 
-const Footprint *footprints_measure(Planner *p, bool run) {
-    const Plan *plan = p->plan;
+bool probe_footprints(Arena *arena, const Plan *plan, int64_t row_threads, Footprint *prints) {
     size_t count = plan->resources.count;
-    Span *spans = arena_array(p->arena, 4 * count, sizeof *spans);
-    Survey s = {.p = p,
-                .probe = {.p = p, .note = note_access, .context = &s},
-                .prints = arena_array(p->arena, count, sizeof(Footprint)),
-                .is_erratic = arena_array(p->arena, count, sizeof(bool)),
-                .row_threads = planner_row_threads(p),
+    int64_t xs = (int64_t)plan->grid[0] * plan->block[0], ys = (int64_t)plan->grid[1] * plan->block[1];
+    Stretch *spans = arena_array(arena, 4 * count, sizeof *spans);
+    Survey s = {.plan = plan,
+                .probe = {.plan = plan, .note = note_access, .context = &s},
+                .prints = prints,
+                .is_erratic = arena_array(arena, count, sizeof(bool)),
+                .row_threads = row_threads,
+                .ends = {(row_threads ? row_threads : xs) - 1, row_threads ? (xs - 1) / row_threads : ys - 1},
                 .budget = BUDGET};
-    if (!spans || !s.prints || !s.is_erratic)
-        return NULL;
-    int64_t xs = (int64_t)plan->grid[0] * plan->block[0];
+    if (!spans || !s.is_erratic || !probe_open(arena, &s.probe))
+        return false;
     s.spans = spans;
     s.other = spans + count;
-    s.ends[0] = (s.row_threads ? s.row_threads : xs) - 1;
-    s.ends[1] =
-        s.row_threads ? (xs - 1) / s.row_threads : (int64_t)plan->grid[1] * plan->block[1] - 1;
     VEC_EACH (r, &plan->resources)
         s.writes_images |= r->is_image && r->slot->use.written;
-    s.is_blind = run && !probe_open(&s.probe);
-    if (s.probe.run)
-        survey(&s, spans + 2 * count);
+    survey(&s, spans + 2 * count);
     dry_run_close(&s.probe.run);
-    if (s.is_blind)
-        notes_add(&p->notes, NOTE_VERBOSE, "the plan of '%s' could not be tried on the CPU device",
-                  p->signature->kernel.name.name);
     for (size_t i = 0; i < count; i++)
-        if (s.is_blind || s.is_erratic[i] ||
-            atoms_have(&plan->resources.items[i].slot->use.depends, ATOM_DATA))
-            s.prints[i] = (Footprint){0};
-    return s.prints;
+        if (s.is_blind || s.is_erratic[i] || atoms_have(&plan->resources.items[i].slot->use.depends, ATOM_DATA))
+            prints[i] = (Footprint){0};
+    return !s.is_blind;
 }

@@ -1,0 +1,127 @@
+// The shapes of outputs that nothing states: what the threads fill, where that is not the domain.
+#include "run/planner.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static bool shape_is_open(const Planner *p, const Binding *binding) {
+    const Resource *r = binding->resource;
+    return r && r->slot->use.written && !r->input && !stated(binding, PROPERTY_SIZE) &&
+           !stated(binding, PROPERTY_VALUE) && !p->request->options->size;
+}
+
+static bool resize(Planner *p, Binding *binding, Number width, Number height, const char *why) {
+    if (!(width >= 1 && height >= 1 && MAX(width, height) <= UINT32_MAX &&
+          width * height <= p->request->pixel_limit))
+        return ASK(p, binding, PROPERTY_SIZE, "WIDTHxHEIGHT", "%s", why);
+    binding->resource->extent = (Extent){(uint32_t)width, (uint32_t)height, 1};
+    binding->looks_transposed = false;
+    claim(p, binding, PROPERTY_SIZE, FROM_USE, "it %s", why);
+    return plan_lay_out(p, binding);
+}
+
+// A summary is as long as the last thread's stores make it.
+static bool size_summary(Planner *p, Binding *binding) {
+    static const char *const reasons[] = {[SUMMARY_BLOCK] = "is written once for each block",
+                                          [SUMMARY_ROW] = "is written once for each row",
+                                          [SUMMARY_COLUMN] = "is written once for each column"};
+    const uint32_t *grid = p->plan->grid;
+    Extent domain = p->plan->domain;
+    int64_t last[3], line = binding->summary == SUMMARY_ROW ? domain.height : domain.width;
+    for (size_t i = 0; i < 3; i++)
+        last[i] = binding->summary == SUMMARY_BLOCK ? (grid[i] - 1L) * p->plan->block[i] : line - 1;
+    Number count = 0, size = format_size(binding->resource->format);
+    VEC_EACH (address, &binding->slot->use.stores)
+        count = fmaxl(count, floorl(planner_evaluate_at(p, address, last) / size) + 1);
+    Number rows = count == extent_count(domain) || binding->summary == SUMMARY_ROW ? domain.height
+                  : count == (Number)grid[0] * grid[1]                             ? grid[1]
+                                                                                   : 1;
+    return resize(p, binding, ceill(count / rows), rows, reasons[binding->summary]);
+}
+
+// Its rows run the other way from the input's, or are as far apart as the input is high.
+static bool looks_transposed(const Planner *p, const Resource *r, const Resource *input) {
+    int own = pattern_column_axis(r->slot), other = pattern_column_axis(input->slot);
+    if (p->dimensions > 1 && own >= 0 && other >= 0)
+        return own != other;
+    bool by_height = false;
+    VEC_EACH (b, &p->bindings) {
+        if (!b->has_number || !pattern_stride(p->signature, r->slot, b->slot))
+            continue;
+        if (b->number == r->extent.width || pattern_stride(p->signature, input->slot, b->slot))
+            return false;
+        by_height |= b->number == r->extent.height;
+    }
+    return by_height;
+}
+
+void plan_find_transposes(Planner *p) {
+    const Resource *input = planner_first_input(p);
+    VEC_EACH (b, &p->bindings) {
+        const Resource *r = b->resource;
+        b->may_transpose =
+            shape_is_open(p, b) && r->is_image && r->extent.width != r->extent.height;
+        b->looks_transposed = b->may_transpose && input && looks_transposed(p, r, input);
+    }
+}
+
+bool threads_form_rows(const Planner *p, const Resource *r) {
+    const AtomSet *by = &r->slot->use.depends;
+    bool any_moved = false;
+    VEC_EACH (other, &p->plan->resources) {
+        const Use *use = &other->slot->use;
+        any_moved |= other->is_image && !pattern_is_flat(use->written ? &use->stores : &use->loads);
+    }
+    EACH_ADDRESS (address, r->slot)
+        if (poly_coefficient(address, ATOM_THREAD + 1, ATOM_BLOCK_DIM))
+            return false;
+    if (p->dimensions == 1)
+        return any_moved;
+    return atoms_have(by, ATOM_BLOCK) && atoms_have(by, ATOM_BLOCK + 1) &&
+           !atoms_have(by, ATOM_BLOCK + 2) &&
+           (p->signature->axes[1].thread || !launch_was_given(p));
+}
+
+// Threads that each write one run of pixels, and together fill a rectangle, give its shape.
+static bool take_footprint(Planner *p, Binding *binding, const Footprint *f) {
+    const Resource *r = binding->resource;
+    size_t along = footprint_row_axis(f);
+    int64_t pixel = (int64_t)format_size(r->format), pitch = (int64_t)r->layout.pitch,
+            step = llabs(f->steps[along]), row = llabs(f->steps[!along]);
+    if (!step || !threads_form_rows(p, r) || f->own > MAX(step, pixel) || row % pixel ||
+        r->planar || r->extent.depth > 1 || r->layout.kind == MEMORY_PITCH || f->whole.low < 0)
+        return true;
+    int64_t end = (f->whole.high + pixel - 1) / pixel * pixel, rows = (end + row - 1) / row,
+            columns = (f->lines[along].high - f->lines[along].low + pixel - 1) / pixel,
+            size = pitch * r->extent.height;
+    bool starts = f->whole.low < pixel,
+         is_dense = starts && columns * pixel == row && end % row == 0,
+         is_height = row == r->extent.height * pixel, fits;
+    if (r->kind == SLOT_SURFACE)
+        fits = starts && row == SURFACE_ROW && !launch_was_given(p) &&
+               4 * columns < 3L * r->extent.width && 4 * rows < 3L * r->extent.height;
+    else if (row < pitch)
+        fits = is_dense ||
+               ((columns - 1) * pixel <= row && (f->lines[along].low - f->whole.low) % row == 0);
+    else // several pixels to a thread could as well be channels
+        fits = is_dense && step == pixel && f->is_regular[!along] &&
+               (row > pitch || end > size + pitch);
+    // A flat index may be divided just to shuffle the pixels.
+    fits &= p->dimensions > 1 || (is_dense && (end != size || is_height));
+    return !fits || (is_height && binding->looks_transposed) ||
+           resize(p, binding, (Number)(r->kind == SLOT_SURFACE ? columns * pixel : row) / pixel,
+                  rows, "has the shape that the threads fill");
+}
+
+bool plan_shapes(Planner *p, const Footprint *prints) {
+    VEC_EACH (r, &p->plan->resources) {
+        Binding *b = binding_of(p, r->slot);
+        if (!shape_is_open(p, b) || atoms_have(&p->transposed, b->atom))
+            continue;
+        if (b->summary
+                ? !size_summary(p, b)
+                : r->is_image && !take_footprint(p, b, &prints[r - p->plan->resources.items]))
+            return false;
+    }
+    return true;
+}
