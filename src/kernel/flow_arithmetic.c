@@ -86,6 +86,8 @@ Value tracer_compute(Tracer *t, const PtxInstruction *instruction) {
     if (ptx_is(instruction, "setp") && is_integer && count == 2)
         note_comparison(t, &in[0], &in[1]);
 
+    if (chooses && is_integer && tracer_extreme(t, instruction, in, &out.poly))
+        return out;
     if (chooses && is_integer) {
         // The side that is not a constant says more.
         int64_t ignored;

@@ -1,4 +1,4 @@
-// Quotients and remainders: no polynomials, but numbers once the sizes are known.
+// Quotients, remainders and extremes: no polynomials, but numbers once the sizes are known.
 #include "kernel/pattern.h"
 #include "kernel/tracer.h"
 
@@ -31,7 +31,7 @@ static bool read_division(const PtxInstruction *instruction, const Value in[2], 
     int64_t constant;
     *d = (Derived){.dividend = in[0].poly, .divisor = in[1].poly, .factor = 1};
     if (ptx_is(instruction, "div rem")) {
-        d->is_remainder = ptx_is(instruction, "rem");
+        d->kind = ptx_is(instruction, "rem") ? DERIVED_REMAINDER : DERIVED_QUOTIENT;
         return true;
     }
     if (ptx_is(instruction, "mul") && ptx_has(instruction, "hi") &&
@@ -49,7 +49,7 @@ static bool read_division(const PtxInstruction *instruction, const Value in[2], 
     }
     if (ptx_is(instruction, "and") && constant > 0 && constant < INT32_MAX &&
         !(constant & (constant + 1))) {
-        d->is_remainder = true;
+        d->kind = DERIVED_REMAINDER;
         d->divisor = poly_constant(constant + 1);
         return true;
     }
@@ -64,13 +64,34 @@ static bool read_division(const PtxInstruction *instruction, const Value in[2], 
 // The same quotient gets the same atom, so that addresses made with it compare equal.
 static Atom shared_atom(Tracer *t, Derived *d) {
     VEC_EACH (known, &t->signature->derived)
-        if (known->atom < ATOM_OPAQUE && known->factor == d->factor &&
+        if (known->atom < ATOM_OPAQUE && known->kind == d->kind && known->factor == d->factor &&
             poly_equal(&known->dividend, &d->dividend) && poly_equal(&known->divisor, &d->divisor))
             return known->atom;
     if (t->signature->derived.count == MAX_DERIVED)
         return 0;
     d->atom = ATOM_QUOTIENT + (Atom)t->signature->derived.count;
     return VEC_PUSH(t->arena, &t->signature->derived, *d) ? d->atom : 0;
+}
+
+static void add_slots(const Tracer *t, const Poly *poly, AtomSet *slots) {
+    EACH_TERM (term, poly) {
+        AtomSet own = term_slots(t->signature, term);
+        atoms_merge(slots, &own);
+    }
+}
+
+bool tracer_extreme(Tracer *t, const PtxInstruction *instruction, const Value in[2], Poly *out) {
+    Derived d = {.kind = ptx_is(instruction, "min") ? DERIVED_MIN : DERIVED_MAX,
+                 .dividend = in[0].poly,
+                 .divisor = in[1].poly,
+                 .factor = 1};
+    if (!ptx_is(instruction, "min max") || !is_shared(&d.dividend) || !is_shared(&d.divisor))
+        return false;
+    add_slots(t, &d.dividend, &d.slots);
+    add_slots(t, &d.divisor, &d.slots);
+    Atom atom = shared_atom(t, &d);
+    *out = poly_atom(atom);
+    return atom != 0;
 }
 
 bool tracer_divide(Tracer *t, const PtxInstruction *instruction, const Value in[2], Value *out) {
@@ -81,11 +102,8 @@ bool tracer_divide(Tracer *t, const PtxInstruction *instruction, const Value in[
         return true;
     if (!read_division(instruction, in, &d, &scale))
         return false;
-    EACH_TERM (term, &d.dividend) {
-        AtomSet slots = term_slots(t->signature, term);
-        atoms_merge(&d.slots, &slots);
-    }
-    if (!d.is_remainder && is_shared(&d.dividend) && is_shared(&d.divisor)) {
+    add_slots(t, &d.dividend, &d.slots);
+    if (d.kind == DERIVED_QUOTIENT && is_shared(&d.dividend) && is_shared(&d.divisor)) {
         out->poly = (Poly){{{scale, {shared_atom(t, &d)}}}, 1};
         return out->poly.terms[0].atoms[0] != 0;
     }

@@ -43,7 +43,7 @@ static long double stride_within(const Signature *signature, const Term *term, A
     if (term_has(term, atom))
         return is_multiplied ? size : 0;
     VEC_EACH (d, &signature->derived) {
-        if (!nesting || d->is_remainder || !atoms_have(&d->slots, atom) ||
+        if (!nesting || d->kind != DERIVED_QUOTIENT || !atoms_have(&d->slots, atom) ||
             !term_has(term, d->atom) || !poly_is_constant(&d->divisor, &divisor) || divisor < 1)
             continue;
         EACH_TERM (inner, &d->dividend) {
@@ -69,6 +69,22 @@ uint64_t pattern_stride(const Signature *signature, const Slot *resource, const 
         EACH_TERM (term, address)
             stride = gcd_u64(stride, term_stride(signature, term, atom));
     return stride;
+}
+
+bool pattern_steps_by(const Signature *signature, const Slot *resource, const Slot *number) {
+    EACH_ADDRESS (address, resource) {
+        EACH_TERM (term, address) {
+            size_t numbers = 0;
+            for (size_t i = 0; i < term_degree(term); i++)
+                numbers += term->atoms[i] >= ATOM_SLOT && term->atoms[i] < ATOM_OPAQUE;
+            // i % w * h is compiled as i * h - i / w * w * h.
+            bool undoes_division = numbers > 1 && term->atoms[0] & ATOM_VARIES;
+            if (resource->kind == SLOT_POINTER && term_moves(term) && !undoes_division &&
+                term_stride(signature, term, slot_atom(signature, number)))
+                return true;
+        }
+    }
+    return false;
 }
 
 bool pattern_is_flat(const Polys *addresses) {

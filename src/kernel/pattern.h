@@ -23,6 +23,8 @@ AtomSet term_slots(const Signature *signature, const Term *term);
 uint64_t term_stride(const Signature *signature, const Term *term, Atom atom);
 // The bytes that an address moves for each unit of `number`, where that multiplies an index; or 0.
 uint64_t pattern_stride(const Signature *signature, const Slot *resource, const Slot *number);
+// Whether `number` multiplies an index or a loop's counter there, and not just other numbers.
+bool pattern_steps_by(const Signature *signature, const Slot *resource, const Slot *number);
 // Whether there are some, and no number multiplies or divides an index in any.
 bool pattern_is_flat(const Polys *addresses);
 // The one axis whose blocks move along the resource's rows; else -1.

@@ -16,7 +16,7 @@ enum {
     ATOM_DATA = 13,          // in sets only: something loaded from memory
     ATOM_SLOT = 16,          // plus a slot's index
     ATOM_VARIABLE = 512,     // plus a variable's id: its address
-    ATOM_QUOTIENT = 1 << 28, // plus an index in `derived`: a quotient that all threads share
+    ATOM_QUOTIENT = 1 << 28, // plus an index in `derived`: one that all threads share
     ATOM_OPAQUE = 1 << 29,   // plus a serial number: a value that is no polynomial
     ATOM_VARIES = 1 << 30,   // set in an opaque atom that differs between threads
     MAX_SLOTS = ATOM_VARIABLE - ATOM_SLOT,

@@ -78,10 +78,12 @@ typedef struct {
 
 enum { MAX_DERIVED = 256 };
 
-// An atom that is no polynomial, but the quotient or remainder of factor * dividend by the divisor.
+typedef enum { DERIVED_QUOTIENT, DERIVED_REMAINDER, DERIVED_MIN, DERIVED_MAX } DerivedKind;
+
+// An atom that is no polynomial, but follows from factor * dividend and the divisor.
 typedef struct {
     Atom atom;
-    bool is_remainder;
+    DerivedKind kind;
     Poly dividend, divisor;
     long double factor;
     AtomSet slots; // those that the dividend grows with

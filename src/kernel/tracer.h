@@ -65,6 +65,8 @@ Value tracer_compute(Tracer *t, const PtxInstruction *instruction);
 // flow_derived.c
 // The result of a division in any of the compiler's spellings; false if it is not one.
 bool tracer_divide(Tracer *t, const PtxInstruction *instruction, const Value in[2], Value *out);
+// The same for the lesser or greater of two numbers that all threads share.
+bool tracer_extreme(Tracer *t, const PtxInstruction *instruction, const Value in[2], Poly *out);
 
 // flow_block.c: narrows a fixed block whose threads each take several places in their tile.
 void tracer_narrow_blocks(Tracer *t);

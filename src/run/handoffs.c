@@ -1,5 +1,6 @@
 #include "run/handoffs.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 const Resource *run_find_resource(const Run *run, size_t count, const char *name,
@@ -73,13 +74,40 @@ static const Resource *handed_to(const Resource *r) {
                                                                     : NULL;
 }
 
+// In lower case, without the words that say where a buffer is or which way it goes: d_gxIn is gx.
+static const char *name_stem(Arena *arena, const char *name) {
+    Text stem = {.arena = arena}, word = stem;
+    for (const char *c = name;; c++) {
+        if (!*c || *c == '_' ||
+            (c > name && isupper((unsigned char)*c) && islower((unsigned char)c[-1]))) {
+            if (!string_in(text_string(&word), "d dev device p ptr in input src out output dst"))
+                text_puts(&stem, text_string(&word));
+            word = (Text){.arena = arena};
+        }
+        if (!*c)
+            return text_string(&stem);
+        if (*c != '_')
+            text_putc(&word, (char)tolower((unsigned char)*c));
+    }
+}
+
+// The resource that is handed something, and is called as `from` is; or NULL.
+static const Resource *namesake_of(Arena *arena, const Plan *plan, const Resource *from) {
+    const char *stem = name_stem(arena, from->slot->name);
+    VEC_EACH (r, &plan->resources)
+        if (handed_to(r) && (*stem ? string_is(stem, name_stem(arena, r->slot->name))
+                                   : string_is(r->slot->name, from->slot->name)))
+            return r;
+    return NULL;
+}
+
 void handoffs_check_names(const Run *run, size_t index) {
     const Plan *plan = &run->stages[index].plan;
     Text moves = {.arena = run->arena}, flags = moves;
     VEC_EACH (r, &plan->resources) {
         const Resource *from = handed_to(r),
-                       *namesake = from ? plan_find_resource(plan, from->slot->name) : NULL;
-        if (!namesake || namesake == r || !handed_to(namesake) || !r->slot->named)
+                       *namesake = from ? namesake_of(run->arena, plan, from) : NULL;
+        if (!namesake || namesake == r || !r->slot->named)
             continue;
         text_join(&moves, " and ",
                   arena_printf(run->arena, "'%s' goes to '%s'", from->slot->name, r->slot->name));

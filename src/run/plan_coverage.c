@@ -63,6 +63,9 @@ static bool cover_by_address(const Planner *p, const Resource *r, const Poly *ad
          is_lone = p->dimensions - (z->thread && !has_z) == 1, sums_columns = false;
     VEC_EACH (binding, &p->bindings)
         sums_columns |= binding->summary == SUMMARY_COLUMN;
+    bool picks_plane = has_z;
+    EACH_TERM (term, address)
+        picks_plane |= !is_lone && term_is_area(p, term) && term_degree(term) > 2;
     int64_t stride = c->step / p->plan->block[axis];
     int columns = pattern_column_axis(r->slot);
     // A byte pointer's z may pick the channel.
@@ -71,9 +74,9 @@ static bool cover_by_address(const Planner *p, const Resource *r, const Poly *ad
     else if (is_lone ? !addresses_walk_columns(p, sums_columns ? &r->slot->use.loads
                                                                : &r->slot->use.stores)
                      : axis == 2 || (columns >= 0 ? columns != (int)axis : stride >= pitch))
-        c->span = plane * (axis == 2                 ? layout->extent.depth
-                           : has_z && stride < plane ? 1
-                                                     : r->extent.depth);
+        c->span = plane * (axis == 2                       ? layout->extent.depth
+                           : picks_plane && stride < plane ? 1
+                                                           : r->extent.depth);
     c->unit = c->span > row && !is_lone ? pitch : texel;
     return c->step > 0 && !poly_has_opaque(address);
 }

@@ -22,20 +22,16 @@ static uint32_t own_channels(const Planner *p, const Resource *r) {
     return own_image(p, r) ? own_image(p, r)->format.channels : 0;
 }
 
-// Whether z counts channels: nothing says that there is a volume.
-static bool z_is_channel(const Planner *p, const Resource *r) {
-    uint32_t sides[3];
-    Error ignored = {0};
-    const char *size = p->request->options->size;
-    return !planner_size(p, MEANS_DEPTH) && own_image(p, r) && own_image(p, r)->extent.depth == 1 &&
-           !(size && expression_triple(size, NULL, DIVIDE_DOWN, sides, NULL, &ignored) &&
-             sides[2] > 1);
-}
-
 static Steps read_steps(const Planner *p, const Resource *r, size_t sample) {
     Steps found = {0};
-    bool z_channel = z_is_channel(p, r);
-    const Binding *pitch = NULL;
+    // With nothing to say that there is a volume, z counts channels.
+    bool z_channel = own_image(p, r) && !planner_size(p, MEANS_DEPTH) && !planner_has_volume(p);
+    const Binding *pitch = NULL, *channels = planner_size(p, MEANS_CHANNELS);
+    // i % channels puts a pixel's samples side by side.
+    bool divides_planes = p->dimensions == 1;
+    VEC_EACH (d, &p->signature->derived)
+        divides_planes &= !(channels && poly_has(&d->dividend, ATOM_THREAD) &&
+                            poly_coefficient(&d->divisor, channels->atom, 0));
     VEC_EACH (b, &p->bindings)
         pitch = b->size.kind == MEANS_PITCH && pattern_stride(p->signature, r->slot, b->slot)
                     ? b
@@ -48,10 +44,10 @@ static Steps read_steps(const Planner *p, const Resource *r, size_t sample) {
                  is_plane = is_area || term_has_size(p, term, MEANS_PIXELS) ||
                             term_has_size(p, term, MEANS_COUNT);
             if (is_plane && z_channel &&
-                (has_z || (is_opaque && (!term_varies(term) || (is_area && p->dimensions == 1)))))
+                (has_z || (is_opaque && (!term_varies(term) || (is_area && divides_planes)))))
                 found.by_plane = true;
-            else if (is_plane && !term_varies(term) && term->coefficient > 0 &&
-                     (step == 2 * sample || step == 3 * sample))
+            else if (is_plane && !planner_size(p, MEANS_DEPTH) && !term_varies(term) &&
+                     term->coefficient > 0 && (step == 2 * sample || step == 3 * sample))
                 found.planes = MAX(found.planes, (uint32_t)(step / sample) + 1);
             else if (term_has_size(p, term, MEANS_CHANNELS))
                 found.by_channel = true;

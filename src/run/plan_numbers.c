@@ -46,8 +46,11 @@ static void numbers_start(Numbers *n, const Planner *p) {
         const Derived *d = &p->signature->derived.items[i];
         Number dividend = shared_value(n, &d->dividend), divisor = shared_value(n, &d->divisor);
         // How a negative number divides depends on a signedness that is not kept.
-        n->quotients[i] =
-            dividend >= 0 && divisor > 0 ? floorl(d->factor * dividend / divisor) : NAN;
+        n->quotients[i] = isnan(dividend + divisor)      ? NAN
+                          : d->kind == DERIVED_MIN       ? fminl(dividend, divisor)
+                          : d->kind == DERIVED_MAX       ? fmaxl(dividend, divisor)
+                          : dividend >= 0 && divisor > 0 ? floorl(d->factor * dividend / divisor)
+                                                         : NAN;
     }
 }
 
@@ -83,7 +86,7 @@ static Number share_within(const Numbers *n, const Poly *poly, Atom a, Atom b, i
     Number share = (Number)poly_coefficient(poly, a, b);
     VEC_EACH (d, &n->p->signature->derived) {
         // A bound's index may be divided too, but only a shared quotient is part of its limit.
-        bool counts = !d->is_remainder && (d->atom < ATOM_OPAQUE || a == ATOM_THREAD);
+        bool counts = d->kind == DERIVED_QUOTIENT && (d->atom < ATOM_OPAQUE || a == ATOM_THREAD);
         int64_t times = nesting && counts ? poly_coefficient(poly, d->atom, 0) : 0;
         Number inner = times ? share_within(n, &d->dividend, a, b, nesting - 1) : 0;
         if (inner != 0)

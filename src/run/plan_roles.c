@@ -82,7 +82,9 @@ static bool check_properties(Planner *p, const Binding *binding, SlotKind kind, 
 static bool is_indexed_as_image(const Planner *p, const Slot *slot) {
     if (p->signature->is_binary || (slot->use.geometry && slot->use.geometry != GEOMETRY_1D))
         return true;
-    for (Atom axis = 0; axis < 3; axis++)
+    // Bins for each row or block are a table too.
+    bool counts = slot->use.atomic && atoms_have(&slot->use.depends, ATOM_DATA);
+    for (Atom axis = 0; axis < 3 && !counts; axis++)
         if (atoms_have(&slot->use.depends, ATOM_BLOCK + axis) ||
             (atoms_have(&slot->use.depends, ATOM_THREAD + axis) && !p->signature->axes[0].block))
             return true;
@@ -94,7 +96,9 @@ static bool is_indexed_as_image(const Planner *p, const Slot *slot) {
 
 static bool choose_role(Planner *p, Binding *binding, Resource *r) {
     const Use *use = &binding->slot->use;
-    int role = use->written ? use->read && !use->atomic ? ROLE_INOUT : ROLE_OUT : ROLE_IN;
+    bool is_loaded =
+        use->atomic ? r->is_image && use->loads.count && p->request->input_count : use->read;
+    int role = !use->written ? ROLE_IN : is_loaded ? ROLE_INOUT : ROLE_OUT;
     if (!binding_choose(p, binding, PROPERTY_ROLE, "in out inout scratch", &role))
         return false;
     r->role = (Role)role;

@@ -67,10 +67,15 @@ static bool infer_count(Planner *p, Binding *binding, Number *value) {
         return false;
     const Resource *image = NULL;
     bool indexes = false;
+    int best = 0;
     VEC_EACH (r, &p->plan->resources) {
-        if (r->is_image && (!image || (r->kind == SLOT_POINTER && image->kind != SLOT_POINTER)) &&
-            resource_is_on_side(r, binding->size.side))
-            image = r;
+        // A pointer tells more than a texture, and one that the index goes straight into, most.
+        int rank = r->kind != SLOT_POINTER
+                       ? 1
+                       : 2 + pattern_is_flat(r->slot->use.written ? &r->slot->use.stores
+                                                                  : &r->slot->use.loads);
+        if (resource_is_on_side(r, binding->size.side) && rank > best)
+            image = r, best = rank;
         indexes |= r->is_image && atoms_have(&r->slot->use.depends, binding->atom);
     }
     // Half the threads do for p[i] and p[n - 1 - i], and n is still the whole.

@@ -44,11 +44,19 @@ static bool looks_transposed(const Planner *p, const Resource *r, const Resource
     int own = pattern_column_axis(r->slot), other = pattern_column_axis(input->slot);
     if (p->dimensions > 1 && own >= 0 && other >= 0)
         return own != other;
-    bool by_height = false;
+    // A flat output has the rows that its index is divided into.
+    const Binding *height = planner_size(p, MEANS_HEIGHT);
+    bool by_height = false, is_flat = pattern_is_flat(&r->slot->use.stores) &&
+                                      !pattern_is_flat(&input->slot->use.loads);
+    VEC_EACH (d, &p->signature->derived)
+        by_height |= is_flat && p->dimensions == 1 && r->extent.height == 1 &&
+                     poly_has(&d->dividend, ATOM_THREAD) && height &&
+                     poly_has(&d->divisor, height->atom) && term_degree(d->divisor.terms) == 1;
     VEC_EACH (b, &p->bindings) {
-        if (!b->has_number || !pattern_stride(p->signature, r->slot, b->slot))
+        if (!b->has_number || !pattern_steps_by(p->signature, r->slot, b->slot) ||
+            b->size.kind == MEANS_CHANNELS)
             continue;
-        if (b->number == r->extent.width || pattern_stride(p->signature, input->slot, b->slot))
+        if (b->number == r->extent.width || pattern_steps_by(p->signature, input->slot, b->slot))
             return false;
         by_height |= b->number == r->extent.height;
     }
@@ -82,13 +90,31 @@ bool threads_form_rows(const Planner *p, const Resource *r) {
            (p->signature->axes[1].thread || !launch_was_given(p));
 }
 
+// The bytes of a row that is a fraction of some size; or 0. One row of threads cannot show it.
+static int64_t divided_row(const Planner *p, const Resource *r) {
+    int64_t row = 0;
+    VEC_EACH (d, &p->signature->derived) {
+        Poly slope = poly_slope(r->slot->use.stores.items, d->atom), size = poly_atom(d->atom);
+        Number bytes = planner_evaluate(p, &size) * slope.terms[0].coefficient;
+        if (d->atom < ATOM_OPAQUE && slope.count && poly_varies(&slope) && bytes > 0 &&
+            bytes < r->layout.pitch)
+            row = (int64_t)bytes;
+    }
+    return row;
+}
+
 // Threads that each write one run of pixels, and together fill a rectangle, give its shape.
 static bool take_footprint(Planner *p, Binding *binding, const Footprint *f) {
     const Resource *r = binding->resource;
     size_t along = footprint_row_axis(f);
     int64_t pixel = (int64_t)format_size(r->format), pitch = (int64_t)r->layout.pitch,
             step = llabs(f->steps[along]), row = llabs(f->steps[!along]);
-    if (!step || !threads_form_rows(p, r) || f->own > MAX(step, pixel) || row % pixel ||
+    if (!step && f->own && r->kind == SLOT_POINTER && p->dimensions > 1) {
+        row = divided_row(p, r);
+        along = 0;
+        step = pixel;
+    }
+    if (!step || !row || !threads_form_rows(p, r) || f->own > MAX(step, pixel) || row % pixel ||
         r->planar || r->extent.depth > 1 || r->layout.kind == MEMORY_PITCH || f->whole.low < 0)
         return true;
     int64_t end = (f->whole.high + pixel - 1) / pixel * pixel, rows = (end + row - 1) / row,

@@ -54,13 +54,22 @@ static bool counts_planes(const Planner *p, const Binding *count) {
             seen = own ? own : seen;
         }
     }
-    return count->slot->indexing.strides && !count->slot->indexing.bounds[0];
+    return count->slot->indexing.strides && !count->slot->indexing.strides_index &&
+           !count->slot->indexing.bounds[0];
 }
 
-static bool has_volume(const Planner *p) {
-    bool found = p->dimensions == 3;
+bool planner_has_volume(const Planner *p) {
+    uint32_t sides[3];
+    const char *size = p->request->options->size;
+    bool found = size && expression_triple(size, NULL, DIVIDE_DOWN, sides, NULL, &(Error){0}) &&
+                 sides[2] > 1;
     for (size_t i = 0; i < p->request->input_count; i++)
         found |= p->request->inputs[i].image.extent.depth > 1;
+    return found;
+}
+
+static bool has_planes(const Planner *p) {
+    bool found = p->dimensions == 3 || planner_has_volume(p);
     VEC_EACH (slot, &p->signature->slots) {
         found |= slot->use.geometry > GEOMETRY_2D;
         EACH_ADDRESS (address, slot)
@@ -96,14 +105,14 @@ static Evidence evidence_for(const Planner *p, const Binding *binding) {
                    : EVIDENCE_NONE;
     case MEANS_DEPTH:
         return guards && (use->bounds[2] || p->dimensions == 1)        ? EVIDENCE_FIRM
-               : has_volume(p) && (use->meets_index || use->ends_loop) ? EVIDENCE_LOOSE
+               : has_planes(p) && (use->meets_index || use->ends_loop) ? EVIDENCE_LOOSE
                                                                        : EVIDENCE_NONE;
     case MEANS_PITCH: return EVIDENCE_FIRM; // its value comes from the address, or from nowhere
     case MEANS_CHANNELS: {
         bool is_shown = use->strides || guards;
         VEC_EACH (d, &p->signature->derived)
             is_shown |= poly_has(&d->divisor, binding->atom);
-        bool counts = (use->ends_loop || use->bounds[2]) && has_volume(p);
+        bool counts = (use->ends_loop || use->bounds[2]) && has_planes(p);
         return is_shown || counts ? EVIDENCE_FIRM : EVIDENCE_NONE;
     }
     default: return evidence_of_count(p, binding);
@@ -114,11 +123,11 @@ static Evidence evidence_for(const Planner *p, const Binding *binding) {
 static bool strides_rows(const Planner *p, const Binding *number) {
     bool reads = false, strides = false;
     VEC_EACH (slot, &p->signature->slots)
-        reads |= slot->kind != SLOT_VALUE && slot->use.read;
+        reads |= slot->kind != SLOT_VALUE && slot->use.read &&
+                 (p->dimensions > 1 || !pattern_is_flat(&slot->use.loads));
     // An output's rows may be a transpose's.
     VEC_EACH (slot, &p->signature->slots)
-        strides |= (slot->use.read || !reads || p->dimensions == 1) &&
-                   pattern_stride(p->signature, slot, number->slot);
+        strides |= (slot->use.read || !reads) && pattern_steps_by(p->signature, slot, number->slot);
     return strides;
 }
 
@@ -133,9 +142,10 @@ static void propose_pair(const Planner *p, Binding *a, Binding *b) {
     bool a_bounds = bounds_axis(a, 0) || bounds_axis(a, 1),
          b_bounds = bounds_axis(b, 0) || bounds_axis(b, 1);
     Binding *limit = a_bounds == b_bounds ? NULL : a_bounds ? a : b, *other = limit == a ? b : a;
-    bool swapped = a_strides != b_strides ? b_strides
-                                          : (bounds_axis(b, 0) && !bounds_axis(a, 0)) ||
-                                                (bounds_axis(a, 1) && !bounds_axis(b, 1));
+    bool swapped = a_strides != b_strides
+                       ? b_strides
+                       : !is_flat && ((bounds_axis(b, 0) && !bounds_axis(a, 0)) ||
+                                      (bounds_axis(a, 1) && !bounds_axis(b, 1)));
     // With a thread for each row, (rows, cols) looks just like (n, channels).
     if (is_flat && limit == a && !a_strides && b->slot->indexing.strides_index)
         return;
@@ -169,18 +179,50 @@ static void propose_unnamed(Planner *p) {
         propose_pair(p, open[0], open[1]);
 }
 
+// All are judged before any is denied, since each is evidence about the others.
+static void deny(Planner *p, const AtomSet *denied) {
+    VEC_EACH (binding, &p->bindings)
+        if (atoms_have(denied, binding->atom))
+            binding->size.kind = MEANS_NOTHING;
+}
+
+// In x < w * cols or x < w * n, one is a factor: the one that strides no rows by itself.
+static bool is_factor(const Planner *p, const Binding *binding) {
+    const Binding *width = binding->size.kind == MEANS_HEIGHT ? partner_of(p, binding) : binding;
+    bool is_count = size_is_count(binding->size.kind), multiplies = false, strides = false;
+    if (!width || binding->size.names_image || (!is_count && width->size.kind != MEANS_WIDTH))
+        return false;
+    VEC_EACH (other, &p->bindings) {
+        if (other == width || other->size.kind != MEANS_WIDTH)
+            continue;
+        VEC_EACH (bound, &p->signature->axes[0].bounds)
+            EACH_TERM (term, bound)
+                multiplies |= term_has(term, width->atom) && term_has(term, other->atom);
+        VEC_EACH (slot, &p->signature->slots)
+            strides |= pattern_steps_by(p->signature, slot, width->slot) &&
+                       !pattern_steps_by(p->signature, slot, other->slot);
+    }
+    return multiplies && (is_count || !(strides || width->size.is_plain));
+}
+
 void plan_confirm_sizes(Planner *p) {
+    AtomSet denied = {0};
     propose_unnamed(p);
+    // The depth of a flat image is its channels.
+    VEC_EACH (b, &p->bindings)
+        if (b->size.kind == MEANS_DEPTH && string_ends(b->slot->name, "depth") &&
+            p->dimensions < 3 && !planner_has_volume(p))
+            b->size.kind = b->slot->indexing.ends_loop ? MEANS_CHANNELS : MEANS_NOTHING;
     VEC_EACH (binding, &p->bindings) {
         const Binding *partner = partner_of(p, binding);
         binding->size_is_unconfirmed =
             binding->slot->use.reached && !evidence_for(p, binding) &&
             !(partner && (evidence_for(p, partner) || (partner->slot->indexing.ends_loop &&
                                                        binding->slot->indexing.ends_loop)));
+        if ((binding->size_is_unconfirmed && !binding->size.is_plain) || is_factor(p, binding))
+            atoms_add(&denied, binding->atom);
     }
-    VEC_EACH (binding, &p->bindings)
-        if (binding->size_is_unconfirmed && !binding->size.is_plain)
-            binding->size.kind = MEANS_NOTHING;
+    deny(p, &denied);
 }
 
 bool resource_is_on_side(const Resource *r, Side side) {
@@ -199,7 +241,10 @@ static const Resource *subject_of_width(const Planner *p, const Binding *width) 
         bool is_larger = !r->input && r->format.type && stride > format_size(r->format);
         enlarges |= is_larger;
         if (stride && resource_is_output(r) && !is_larger)
-            return r->input && !p->request->options->size ? r : NULL;
+            return r->input &&
+                           (!p->request->options->size || r->extent.width != p->plan->domain.width)
+                       ? r
+                       : NULL;
         input = input || !stride || !r->input ? input : r;
     }
     // Beside dst_width, a plain width that guards nothing is the input's.
@@ -257,7 +302,5 @@ void plan_settle_rivals(Planner *p) {
         if (binding->size.kind && binding->slot->use.reached && !binding->size.names_image &&
             is_outdone(p, binding))
             atoms_add(&outdone, binding->atom);
-    VEC_EACH (binding, &p->bindings)
-        if (atoms_have(&outdone, binding->atom))
-            binding->size.kind = MEANS_NOTHING;
+    deny(p, &outdone);
 }

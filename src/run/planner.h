@@ -93,6 +93,8 @@ void plan_settle_rivals(Planner *p);
 // The image that a size describes; NULL for the domain.
 const Resource *size_subject(const Planner *p, const Binding *binding);
 bool resource_is_on_side(const Resource *r, Side side);
+// Whether an input or --size has a depth.
+bool planner_has_volume(const Planner *p);
 // The first number that is a size of that kind, or NULL.
 const Binding *planner_size(const Planner *p, SizeKind kind);
 // Whether the term has a height and a row's length.

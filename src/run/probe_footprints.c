@@ -28,8 +28,8 @@ static bool is_empty(Stretch span) {
 
 static void widen(Stretch *span, Stretch more) {
     if (!is_empty(more))
-        *span =
-            is_empty(*span) ? more : (Stretch){MIN(span->low, more.low), MAX(span->high, more.high)};
+        *span = is_empty(*span) ? more
+                                : (Stretch){MIN(span->low, more.low), MAX(span->high, more.high)};
 }
 
 static void note_access(void *context, const Resource *r, const DryAccess *access) {
@@ -102,20 +102,28 @@ static bool find_rectangle(Survey *s, int64_t first[2], int64_t last[2]) {
 
 static void measure_line(Survey *s, const int64_t middle[2], size_t axis, int64_t first,
                          int64_t last, Stretch *centre, Stretch *start) {
-    const int64_t places[] = {0, 1, 2, 4, first - middle[axis], last - middle[axis]};
-    for (size_t n = 0; n < COUNT_OF(places); n++) {
+    // From the middle by doubling steps, until every output has moved; then the two ends.
+    enum { DOUBLINGS = 10 };
+    bool is_still = true;
+    for (int n = 0; n < DOUBLINGS + 2; n++) {
+        if (n > 2 && n < DOUBLINGS && !is_still)
+            continue;
         int64_t at[] = {middle[0], middle[1]};
-        at[axis] = MIN(middle[axis] + places[n], last);
+        at[axis] = n == DOUBLINGS ? first
+                                  : MIN(middle[axis] + (n > DOUBLINGS ? last : (1 << n) / 2), last);
+        is_still = false;
         visit(s, at, 0);
         for (size_t i = 0; i < s->plan->resources.count; i++) {
             Footprint *f = &s->prints[i];
             Stretch span = s->spans[i];
             centre[i] = n == 0 ? span : centre[i];
-            start[i] = n == 4 ? span : start[i];
+            start[i] = n == DOUBLINGS ? span : start[i];
             f->own = centre[i].high - centre[i].low;
             widen(&f->lines[axis], span);
-            if (n < 4 && !f->steps[axis] && f->own && !is_empty(span))
+            if (n < DOUBLINGS && !f->steps[axis] && f->own && !is_empty(span))
                 f->steps[axis] = span.low - centre[i].low;
+            is_still |= f->own && !f->steps[axis] && at[axis] < last &&
+                        s->plan->resources.items[i].slot->use.written;
             f->is_regular[axis] =
                 f->steps[axis] && !is_empty(start[i]) && !is_empty(span) &&
                 (Number)span.low - start[i].low == (Number)f->steps[axis] * (last - first);
@@ -150,14 +158,16 @@ static void survey(Survey *s, Stretch *scratch) {
 
 bool probe_footprints(Arena *arena, const Plan *plan, int64_t row_threads, Footprint *prints) {
     size_t count = plan->resources.count;
-    int64_t xs = (int64_t)plan->grid[0] * plan->block[0], ys = (int64_t)plan->grid[1] * plan->block[1];
+    int64_t xs = (int64_t)plan->grid[0] * plan->block[0],
+            ys = (int64_t)plan->grid[1] * plan->block[1];
     Stretch *spans = arena_array(arena, 4 * count, sizeof *spans);
     Survey s = {.plan = plan,
                 .probe = {.plan = plan, .note = note_access, .context = &s},
                 .prints = prints,
                 .is_erratic = arena_array(arena, count, sizeof(bool)),
                 .row_threads = row_threads,
-                .ends = {(row_threads ? row_threads : xs) - 1, row_threads ? (xs - 1) / row_threads : ys - 1},
+                .ends = {(row_threads ? row_threads : xs) - 1,
+                         row_threads ? (xs - 1) / row_threads : ys - 1},
                 .budget = BUDGET};
     if (!spans || !s.is_erratic || !probe_open(arena, &s.probe))
         return false;
@@ -168,7 +178,8 @@ bool probe_footprints(Arena *arena, const Plan *plan, int64_t row_threads, Footp
     survey(&s, spans + 2 * count);
     dry_run_close(&s.probe.run);
     for (size_t i = 0; i < count; i++)
-        if (s.is_blind || s.is_erratic[i] || atoms_have(&plan->resources.items[i].slot->use.depends, ATOM_DATA))
+        if (s.is_blind || s.is_erratic[i] ||
+            atoms_have(&plan->resources.items[i].slot->use.depends, ATOM_DATA))
             prints[i] = (Footprint){0};
     return !s.is_blind;
 }

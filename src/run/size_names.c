@@ -161,6 +161,7 @@ SizeName size_name_read(const Signature *signature, const Slot *slot) {
         !slot->indexing.guards[0] && !slot->indexing.guards[1] && !slot->indexing.strides &&
         strlen(word) == 3)
         return (SizeName){0};
+    name.family += string_in(slot->name, "W H") ? 1U << 30 : 0;
     name.names_image |= name.kind == MEANS_PIXELS && !string_in(word, "pixels pixel pix");
     name.is_plain |=
         name.names_image || (name.kind == MEANS_CHANNELS && strstr(word, "channels") > word);

@@ -10,6 +10,7 @@ __global__ void two(const unsigned char *in, unsigned char *out, int n) { if (I 
 __global__ void slopes(int *gx, int *gy, int n) { if (I < n) gx[I] = 10, gy[I] = 1; }
 __global__ void crossed(const int *gy, const int *gx, int *out, int n) { if (I < n) out[I] = gx[I] - gy[I]; }
 __global__ void shifted(const int *gy, const int *other, int *out, int n) { if (I < n) out[I] = other[I] - gy[I]; }
+__global__ void renamed(const int *d_gy, const int *GxIn, int *out, int n) { if (I < n) out[I] = GxIn[I] - d_gy[I]; }
 __global__ void straight(const int *gx, const int *gy, int *out, int n) { if (I < n) out[I] = gx[I] - gy[I]; }
 __global__ void grey(const uchar4 *in, uchar4 *out, int n) { if (I < n) out[I] = in[I]; }
 __global__ void sobel(const uchar4 *in, uchar4 *out, int n) { if (I < n) out[I] = in[I]; }
@@ -41,6 +42,8 @@ EOF
     prints_exactly "-9 -9"
     exits 0 run k.cu:slopes --size 2 --then k.cu:shifted --print out
     says "'gy' goes to 'other'" "--arg gy=@gy"
+    exits 0 run k.cu:slopes --size 2 --then k.cu:renamed --print out
+    says "--arg GxIn=@gx --arg d_gy=@gy"
     for flags in 'crossed --arg gx=@gx --arg gy=@1.gy' 'shifted --arg gy=@gy' straight; do
         # shellcheck disable=SC2086 # several words
         exits 0 run k.cu:slopes --size 2 --then k.cu:$flags --print out

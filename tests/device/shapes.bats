@@ -249,6 +249,15 @@ TRANSPOSE='at(y, x, c)'
     shows 61 43 'c == 0 ? at(w - 1 - x, h - 1 - y, 0) : c == 3 ? 255 : 0'
     launches "int turns, $body" --arg turns=3
     shows 43 61 'at(w - 1 - y, x, c)'
+    for size in 61x43 41x1; do
+        given rgba8 $size
+        for body in 'for (int y = blockIdx.x; y < h; y += gridDim.x) for (int x = threadIdx.x; x < w; x += blockDim.x) out[(w - 1 - x) * h + y] = in[y * w + x];' \
+            'if (I < h) for (int x = 0; x < w; x++) out[(w - 1 - x) * h + I] = in[I * w + x];' \
+            'if (I < w * h) out[(w - 1 - I % w) * h + I / w] = in[I];' 'if (I < w * h) out[I] = in[I % h * w + w - 1 - I / h];'; do
+            launches "$IMAGES { $body }"
+            shows "${size#*x}" "${size%x*}" 'at(w - 1 - y, x, c)'
+        done
+    done
     for size in 61x43 43x61; do
         given rgba8 $size
         launches 'uchar4 *in, int src_w, int src_h, uchar4 *out, int dst_w, int dst_h) {
@@ -272,6 +281,36 @@ TRANSPOSE='at(y, x, c)'
     says "--arg out.size="
 }
 
+@test "sums over cells have a pixel for each cell" {
+    for size in 100x70:4:3 100x20:4:1; do
+        given r8 "${size%%:*}"
+        launches "u8 *in, int *out, int w, int h) { $INSIDE atomicAdd(&out[Y / 32 * ((w + 31) / 32) + X / 32], X % 32 + Y % 32 ? 0 : in[Y * w + X]); }"
+        shows 4 "${size##*:}" 'at(32 * x, 32 * y, 0)'
+    done
+    asks "u8 *in, int *out, int w, int h) { $INSIDE atomicAdd(&out[Y * 16 + in[Y * w + X] / 16], 1); }"
+    says "--arg out.size="
+}
+
+@test "a count is of the image that the index goes straight into" {
+    given rgba8 60x40
+    launches 'uchar4 *in, uchar4 *out, int n, int src_w) { if (I < n) out[I] = in[I / (src_w / 2) * 2 * src_w + I % (src_w / 2) * 2]; }' --size 30x20
+    shows 30 20 'at(2 * x, 2 * y, c)'
+}
+
+@test "an image that one branch updates atomically is still the input" {
+    given r8 60x40
+    source_of 'float *x, float *out, int n, int forward) { if (I >= n) return; if (forward) out[I] += 1 - x[I]; else atomicAdd(x + I, out[I]); }'
+    exits 0 run k.cu in.png --arg forward=1 -o out=out.png
+    shows 60 40 "$INVERSE"
+}
+
+@test "a kernel that is told its layer covers one layer" {
+    pngtool make in.png 2x4 r8 1,2,3,4,5,6,7,8
+    source_of 'cudaTextureObject_t in, u8 *out, int w, int h, int layer) { out[(layer * h + Y) * w + X] = tex2DLayered<u8>(in, X, Y, layer); }'
+    exits 0 run k.cu in.png --size 2x2x2 --arg layer=0 --arg out.fill=0 -o out.png
+    holds out.png "1 2" "3 4" "0 0" "0 0"
+}
+
 @test "a crop or a border gives the output its size" {
     given rgba8 61x43
     for sides in 20:11 43:43; do
@@ -285,6 +324,8 @@ TRANSPOSE='at(y, x, c)'
     launches "int r, $IMAGES { if (X < w + 2 * r && Y < h + 2 * r)
         out[Y * (w + 2 * r) + X] = in[min(max(Y - r, 0), h - 1) * w + min(max(X - r, 0), w - 1)]; }" --arg r=20
     shows 101 83 'at(min(max(x - 20, 0), w - 1), min(max(y - 20, 0), h - 1), c)'
+    launches "$IMAGES { int s = max(w, h); if (X < s && Y < s) out[Y * s + X] = in[min(Y, h - 1) * w + X]; }"
+    shows 61 61 'at(x, min(y, h - 1), c)'
 }
 
 @test "an overlay's launch takes in its offset" {
@@ -319,6 +360,9 @@ TRANSPOSE='at(y, x, c)'
         int x = I % in_w, y = I / in_w % in_h, plane = I / in_w / in_h; out[(plane * out_h + y + 2) * out_w + x] = in[I]; }' \
         --size 64x45 --arg out.fill=0
     shows 64 45 'x < w && y >= 2 ? at(x, y - 2, c) : 0'
+    launches 'float *in, float *out, int batch, int H, int W, int C) { if (I >= batch * C * H * W) return;
+        int c = I % C, x = I / C % W, y = I / (C * W) % H, n = I / (W * H * C); out[I] = in[((n * H + H - 1 - y) * W + x) * C + 2 - c]; }' --arg batch=1
+    shows 61 43 'at(x, h - 1 - y, 2 - c)'
 }
 
 @test "an output may have a value for each block, row or column" {

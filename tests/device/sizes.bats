@@ -25,6 +25,17 @@ bare() {
     says "--arg width=NUMBER"
 }
 
+@test "a number that multiplies a side is no side, nor a count" {
+    given rgba8 20x10
+    local body="int cols, int rows, $IMAGES { if (X < w * cols && Y < h * rows) out[Y * w * cols + X] = in[Y % h * w + X % w]; }"
+    asks "$body"
+    says "--arg cols=NUMBER" rows
+    launches "$body" --arg cols=3 --arg rows=2
+    shows 60 20 'at(x % w, y % h, c)'
+    asks "int n, $IMAGES { if (X < w * n && Y < h * n) out[Y * w * n + X] = in[Y / n * w + X / n]; }"
+    says "--arg n=NUMBER"
+}
+
 @test "a name with no use to confirm it is asked for" {
     given r8 40x40
     while read -r name use; do
@@ -52,7 +63,7 @@ EOF
 
 @test "a count of channels is told by its use, under any of its names" {
     given rgb8 61x43
-    for name in CH C channel nc; do
+    for name in CH C channel depth; do
         launches "u8 *in, u8 *out, int H, int W, int $name) { if (X < W && Y < H)
             for (int k = 0; k < $name; k++) out[(Y * W + X) * $name + k] = ~in[(Y * W + X) * $name + k]; }"
         shows 61 43 '255 - at(x, y, c)'
@@ -120,6 +131,10 @@ EOF
     bare 'float *p, int rows, int cols) { if (X < cols && Y < rows) p[Y * cols + X] = 1 - p[Y * cols + X]; }'
     exits 0 run bare.ptx in.png -o out.png
     shows 301 203 '255 - at(x, y, 0)'
+    bare 'float *in, float *out, int w, int h) { if (blockIdx.x < h) for (int x = threadIdx.x; x < w; x += blockDim.x)
+        out[(h - 1 - blockIdx.x) * w + x] = in[blockIdx.x * w + x]; }'
+    exits 0 run bare.ptx in.png -o out.png
+    shows 301 203 'at(x, h - 1 - y, 0)'
     bare 'cudaTextureObject_t t, float *p, int w, int h) { if (X < w && Y < h) p[X * h + Y] = tex2D<float>(t, X, Y); }'
     exits 0 run bare.ptx in.png -o out.png
     shows 203 301 'at(y, x, 0)'
