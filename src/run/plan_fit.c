@@ -20,7 +20,10 @@ static bool is_plain(const Planner *p, const Resource *r, const Poly *address) {
     bool keeps_rows =
         (Number)across * (p->plan->last[0] + 1) <= (Number)r->extent.width * pixel_size(r) &&
         (r->kind == SLOT_SURFACE ? !p->signature->derived.count : down == (int64_t)r->layout.pitch);
-    Number size = memory_size(&r->layout), halo = is_load ? size / 8 : 0,
+    Number size = memory_size(&r->layout),
+           halo = !is_load                   ? 0
+                  : poly_has_opaque(address) ? size / 8
+                                             : r->layout.pitch,
            start = planner_evaluate(p, address);
     // A thread may take several places in its block's share, each with a bound of its own.
     Number own = is_flat && start > 0 && start < planner_slope(p, address, ATOM_BLOCK) ? start : 0;

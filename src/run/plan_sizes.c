@@ -119,15 +119,17 @@ static Evidence evidence_for(const Planner *p, const Binding *binding) {
     }
 }
 
-// PTX with no names: whether an integer multiplies an index of an input, or else of an output.
+// PTX with no names: whether an integer counts an input's rows. An output's may be a transpose's.
 static bool strides_rows(const Planner *p, const Binding *number) {
-    bool reads = false, strides = false;
+    bool reads = false, strides = false, divides = false;
     VEC_EACH (slot, &p->signature->slots)
-        reads |= slot->kind != SLOT_VALUE && slot->use.read &&
-                 (p->dimensions > 1 || !pattern_is_flat(&slot->use.loads));
-    // An output's rows may be a transpose's.
+        reads |= slot->kind != SLOT_VALUE && slot->use.read;
+    VEC_EACH (d, &p->signature->derived)
+        divides |= poly_has(&d->dividend, ATOM_THREAD) && poly_has(&d->divisor, number->atom);
     VEC_EACH (slot, &p->signature->slots)
-        strides |= (slot->use.read || !reads) && pattern_steps_by(p->signature, slot, number->slot);
+        strides |=
+            (divides && p->dimensions == 1 && pattern_is_flat(&slot->use.loads)) ||
+            ((slot->use.read || !reads) && pattern_steps_by(p->signature, slot, number->slot));
     return strides;
 }
 
@@ -290,6 +292,9 @@ static bool is_outdone(const Planner *p, const Binding *binding) {
         bool is_rival = size_is_count(kind) ? use->guards[0] || use->bounds_flat
                                             : other->size.kind == kind &&
                                                   contested(p, other) == contested(p, binding);
+        // A crop's stated width leaves the rows to the other.
+        is_rival &= !(stated(other, PROPERTY_VALUE) && !size_is_count(kind) &&
+                      binding->slot->indexing.strides);
         if (is_rival && evidence_for(p, other) > evidence_for(p, binding))
             return true;
     }

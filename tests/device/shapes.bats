@@ -136,6 +136,8 @@ TRANSPOSE='at(y, x, c)'
         asks "$IMAGES { $INSIDE out[Y * w + X] = in[Y * w + X]; if ($even) out[w * h + Y / 2 * w + X] = in[0]; }"
         says "past the end"
     done
+    asks "int down, $IMAGES { $INSIDE out[Y * w + X] = in[(Y + down) * w + X]; }" --arg down=3
+    says "is read as far as"
     asks 'uchar4 *in, uchar4 *out, int n) { if (I < n) out[I] = in[I]; }' --size 100x100
     says "past the end"
     launches "$IMAGES { $INSIDE out[Y * 2 * w + X] = out[Y * 2 * w + w + X] = in[Y * w + X]; }" --arg out.size=width*2,height
@@ -318,6 +320,8 @@ TRANSPOSE='at(y, x, c)'
             --arg left=9 --arg across=${sides%:*} --arg down=${sides#*:}
         shows "${sides%:*}" "${sides#*:}" 'at(x + 9, y, c)'
     done
+    launches "int cw, int ch, $IMAGES { if (I < cw * ch) out[I] = in[(I / cw + 2) * w + I % cw + 3]; }" --arg cw=11 --arg ch=7
+    shows 11 7 'at(x + 3, y + 2, c)'
     launches "int2 a, int2 b, $IMAGES { if (X >= a.x && X <= b.x && Y >= a.y && Y <= b.y)
         out[(Y - a.y) * (b.x - a.x + 1) + X - a.x] = in[Y * w + X]; }" --arg a=30,20 --arg b=48,32
     shows 19 13 'at(x + 30, y + 20, c)'

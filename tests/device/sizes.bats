@@ -135,6 +135,9 @@ EOF
         out[(h - 1 - blockIdx.x) * w + x] = in[blockIdx.x * w + x]; }'
     exits 0 run bare.ptx in.png -o out.png
     shows 301 203 'at(x, h - 1 - y, 0)'
+    bare 'float *in, float *out, int w, int h) { if (I < w * h) out[I % w * h + I / w] = in[I]; }'
+    exits 0 run bare.ptx in.png -o out.png
+    shows 203 301 'at(y, x, 0)'
     bare 'cudaTextureObject_t t, float *p, int w, int h) { if (X < w && Y < h) p[X * h + Y] = tex2D<float>(t, X, Y); }'
     exits 0 run bare.ptx in.png -o out.png
     shows 203 301 'at(y, x, 0)'
