@@ -254,7 +254,33 @@ static void read_function(HostCode *code, const Item *item) {
     }
     HostFunction *function = code_function(code, item->first);
     if (function && code_is(code, item->end - 1, "}"))
-        *function = (HostFunction){function->first_call, false, function->launches || last.launch};
+        *function = (HostFunction){.first_call = function->first_call,
+                                   .launches = function->launches || last.launch};
+}
+
+static void count_mentions(HostCode *code, Span span, int step) {
+    for (size_t at = span.start, index; at < span.end; at++)
+        if (!code->spots[at].names_function && code_find(code, &code->function_names, at, &index))
+            code->functions.items[index].mentions += step;
+}
+
+// A static function that nothing calls is no host code, unless it launches: then it is a header's
+// way into its kernel.
+static void drop_uncalled(HostCode *code) {
+    count_mentions(code, (Span){0, code->tokens->count}, 1);
+    for (size_t i = code->outline.items.count; i--;) {
+        Item *item = &code->outline.items.items[i];
+        const HostFunction *function = code_function(code, item->first);
+        if (!function || function->mentions || function->launches || item->parent != NO_ITEM)
+            continue;
+        bool is_static = code_is(code, code_spot(code, item->first).open - 1, "namespace");
+        for (size_t at = item->first; at < item->end && !code->spots[at].names_function; at++)
+            is_static |= code_is(code, at, "static");
+        if (is_static && item->kind == ITEM_HOST) {
+            item->kind = ITEM_CHECK;
+            count_mentions(code, (Span){item->first, item->end}, -1);
+        }
+    }
 }
 
 bool host_code_read(Arena *arena, const Tokens *tokens, HostCode *code) {
@@ -271,5 +297,6 @@ bool host_code_read(Arena *arena, const Tokens *tokens, HostCode *code) {
     VEC_EACH (item, &code->outline.items)
         if (item->is_function && item->kind == ITEM_HOST)
             read_function(code, item);
+    drop_uncalled(code);
     return !arena->exhausted;
 }

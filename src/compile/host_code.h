@@ -27,6 +27,7 @@ typedef struct {
 
 typedef struct {
     size_t first_call;
+    int mentions;
     bool is_pending; // it has a body that is not read yet
     bool launches;   // or it calls something that may
 } HostFunction;

@@ -1,21 +1,28 @@
 // Traces texture objects to kernels' parameters and to device variables, through a graph of
-// everything that may hold one. What cannot be traced may be any object that the files make.
+// everything that may hold one.
 #include "compile/host_settings.h"
+
+#include "base/checked.h"
 
 #include <string.h>
 
 #define TYPES "cudaTextureObject_t CUtexObject"
 
-// MEMBERS reaches every member of a class.
-enum { ANY, MEMBERS };
+// UNSEEN stands for whatever is not known to hold an object. LOST has the objects that are used in
+// ways that are not followed, and may give them back. PASSED has the arguments of every call.
+enum { UNSEEN, LOST, PASSED };
+
+// A bit for each call that makes an object; the last ones share one.
+typedef uint64_t Objects;
+enum { FOREIGN = 1, LAST_BIT = 63 };
 
 // A variable, a function's result, a parameter, or a function. Members of one name are one node.
 typedef struct {
-    Settings settings;
+    Objects objects;
     VEC(size_t) reaches;
     const Item *function; // of a local variable
     size_t arity;         // of a function, plus 1
-    bool is_variable, is_member, is_alias;
+    bool is_variable, is_member, is_alias, is_lost;
 } Node;
 
 typedef struct {
@@ -33,8 +40,7 @@ typedef struct {
 } Tracer;
 
 static size_t add_node(Tracer *t) {
-    Node node = {.settings = settings_of(VALUE_NONE, 0)};
-    return VEC_PUSH(t->code->arena, &t->nodes, node) ? t->nodes.count - 1 : ANY;
+    return VEC_PUSH(t->code->arena, &t->nodes, (Node){0}) ? t->nodes.count - 1 : UNSEEN;
 }
 
 static void add_flow(Tracer *t, size_t from, size_t to) {
@@ -69,11 +75,11 @@ static size_t function_node(Tracer *t, size_t at, bool is_kernel) {
 // Overloads and default arguments are not told apart.
 static void note_arity(Tracer *t, size_t function, size_t count) {
     if (t->nodes.items[function].arity && t->nodes.items[function].arity != count + 1)
-        add_flow(t, ANY, function);
+        add_flow(t, UNSEEN, function);
     t->nodes.items[function].arity = count + 1;
 }
 
-// ANY if the token names nothing that is known to hold an object.
+// UNSEEN if the token names nothing that is known to hold an object.
 static size_t node_at(const Tracer *t, size_t at) {
     size_t node;
     bool is_member = code_is_member(t->code, at);
@@ -83,7 +89,7 @@ static size_t node_at(const Tracer *t, size_t at) {
     return at && code_find(t->code, &t->globals, at, &node) &&
                    (!is_member || t->nodes.items[node].is_member)
                ? node
-               : ANY;
+               : UNSEEN;
 }
 
 static size_t follow(Tracer *t, Span span) {
@@ -112,7 +118,7 @@ static void declare(Tracer *t, size_t at) {
     node->is_alias |= code_is(code, at - 1, "* &");
     node->is_member |= !local && item->parent != NO_ITEM;
     if (node->is_member)
-        add_flow(t, MEMBERS, index);
+        add_flow(t, LOST, index);
     else if (!item->is_function && item->kind == ITEM_DEVICE)
         VEC_ADD(code->arena, &t->wanted, (Wanted){name_at(t, at), index});
 }
@@ -136,11 +142,14 @@ static void read_heading(Tracer *t, size_t name) {
         size_t at = code_is(code, type, TYPES) ? code_declared(code, type + 1) : 0;
         if (!at) {
             // A template's parameter, say, may be a reference.
-            add_flow(t, ANY, port(t, function, i, '<'));
+            size_t lost = port(t, function, i, '>');
+            t->nodes.items[lost].is_lost = true;
+            add_flow(t, LOST, port(t, function, i, '<'));
             continue;
         }
         declare(t, at);
         size_t in = port(t, function, i, '>');
+        t->nodes.items[in].is_variable = true;
         add_flow(t, function, in);
         add_flow(t, in, t->declared[at]);
         if (code_is(code, at + 1, "[") ||
@@ -168,10 +177,8 @@ static void read_call(Tracer *t, size_t name) {
     open = is_launch ? past_configuration(code, open) : open;
     size_t function = function_node(t, name, is_launch);
     if (!code_is(code, open, "(")) {
-        if (code_is_passed_to(code, name, "cudaFuncSetCacheConfig cudaFuncSetAttribute"))
-            return;
-        add_flow(t, ANY, function);
-        add_flow(t, ANY, function_node(t, name, true));
+        add_flow(t, LOST, function);
+        add_flow(t, LOST, function_node(t, name, true));
         return;
     }
     Spans arguments = code_arguments(code, open);
@@ -179,7 +186,8 @@ static void read_call(Tracer *t, size_t name) {
     for (size_t i = 0; i < arguments.count; i++) {
         size_t node = follow(t, arguments.items[i]);
         add_flow(t, node, port(t, function, i, '>'));
-        if (node != ANY && !is_launch)
+        add_flow(t, node, PASSED);
+        if (node != UNSEEN && !is_launch)
             add_flow(t, port(t, function, i, '<'), node);
     }
 }
@@ -189,7 +197,7 @@ static void assign(Tracer *t, size_t node, Span value) {
         return;
     size_t from = follow(t, value);
     add_flow(t, from, node);
-    if (t->nodes.items[node].is_alias && from != ANY)
+    if (t->nodes.items[node].is_alias && from != UNSEEN)
         add_flow(t, node, from);
 }
 
@@ -206,14 +214,14 @@ static void read_use(Tracer *t, size_t node, size_t at) {
         VEC_EACH (value, &values)
             assign(t, node, *value);
         if (code_spot(code, braces).close + 1 != code_spot(code, at).comma)
-            add_flow(t, ANY, node);
+            add_flow(t, UNSEEN, node);
     } else if (code_assigns(code, after)) {
         assign(t, node, code_assigned(code, after));
     } else if (!t->declared[at] && !t->is_followed[at] && !is_tested &&
                !code_is_passed_to(code, at, "cudaDestroyTextureObject cuTexObjectDestroy sizeof")) {
-        // It may be changed here, or put into a struct.
-        add_flow(t, ANY, node);
-        add_flow(t, ANY, MEMBERS);
+        // It may be changed here, put into a struct, or be another of the same name.
+        t->nodes.items[node].is_lost = true;
+        add_flow(t, code_lexeme(code, at - 1).kind == LEXEME_WORD ? UNSEEN : LOST, node);
     }
 }
 
@@ -229,8 +237,8 @@ static void read_return(Tracer *t, size_t at) {
 
 static void read_copy(Tracer *t, size_t at) {
     Spans arguments = code_arguments(t->code, at + 1);
-    size_t symbol = arguments.count > 1 ? follow(t, arguments.items[0]) : ANY;
-    if (symbol != ANY)
+    size_t symbol = arguments.count > 1 ? follow(t, arguments.items[0]) : UNSEEN;
+    if (symbol != UNSEEN)
         assign(t, symbol, arguments.items[1]);
 }
 
@@ -258,10 +266,18 @@ static void spread(Tracer *t) {
         VEC_ADD(t->code->arena, &pending, i);
     while (pending.count) {
         const Node *node = &t->nodes.items[pending.items[--pending.count]];
-        VEC_EACH (next, &node->reaches)
-            if (settings_join(&t->nodes.items[*next].settings, &node->settings))
+        VEC_EACH (next, &node->reaches) {
+            // Every argument that is no texture looks foreign, so those are not passed on.
+            Objects objects = node->objects & ~(Objects)(*next == LOST ? FOREIGN : 0);
+            if (objects & ~t->nodes.items[*next].objects)
                 VEC_ADD(t->code->arena, &pending, *next);
+            t->nodes.items[*next].objects |= objects;
+        }
     }
+}
+
+static Objects object_of(const Creations *creations, const Creation *creation) {
+    return (Objects)1 << MIN(creation - creations->items + 1, LAST_BIT);
 }
 
 static void build_graph(Tracer *t, const Creations *creations) {
@@ -271,16 +287,52 @@ static void build_graph(Tracer *t, const Creations *creations) {
         read_declarations(t, at, false);
     for (size_t at = 0; at < code->tokens->count; at++) {
         read_token(t, at);
-        size_t node = code_item(code, at)->kind == ITEM_HOST ? node_at(t, at) : ANY;
+        size_t node = code_item(code, at)->kind == ITEM_HOST ? node_at(t, at) : UNSEEN;
         for (; next < end && next->object <= at; next++) {
-            settings_join(&t->nodes.items[ANY].settings, &next->settings);
-            settings_join(&t->nodes.items[next->object == at ? node : ANY].settings,
-                          &next->settings);
+            size_t holder = next->object == at && node != UNSEEN ? node : add_node(t);
+            t->nodes.items[holder].objects |= object_of(creations, next);
+            t->nodes.items[holder].is_lost |= holder != node;
             t->is_followed[next->object] = true;
         }
-        if (node != ANY)
+        if (node != UNSEEN)
             read_use(t, node, at);
     }
+}
+
+// What those objects agree on. A foreign one leaves all in doubt, with a place for each setting
+// that another takes from its default.
+static Settings settings_for(const Creations *creations, Objects objects) {
+    Settings settings = settings_of(VALUE_NONE, 0);
+    VEC_EACH (creation, creations)
+        if (objects & object_of(creations, creation))
+            settings_join(&settings, &creation->settings);
+    for (size_t slot = 0; slot < SLOT_COUNT && objects & FOREIGN; slot++) {
+        Value *value = &settings.slots[slot];
+        bool is_default = value->number == (slot < SLOT_ADDRESS ? 0 : ADDRESS_CLAMP);
+        *value = (Value){VALUE_UNSETTLED, is_default ? 0 : value->at};
+    }
+    return settings;
+}
+
+// An object that reaches no kernel may be what one gets out of sight. It is taken for that only in
+// files that launch nothing, if it goes nowhere, and there is no other object or place for one.
+static void report(const Tracer *t, const Creations *creations, Findings *findings) {
+    const Node *nodes = t->nodes.items;
+    Objects strays = 0, gone = nodes[LOST].objects | nodes[PASSED].objects;
+    VEC_EACH (creation, creations)
+        strays |= object_of(creations, creation);
+    VEC_EACH (wanted, &t->wanted)
+        strays &= ~nodes[wanted->node].objects;
+    strays |= nodes[LOST].objects;
+    bool is_sole =
+        creations->count == 1 && t->wanted.count == 1 && strays & ~gone && !t->code->launches.start;
+    VEC_EACH (wanted, &t->wanted) {
+        Objects objects = is_sole ? strays : nodes[wanted->node].objects;
+        objects |= objects & FOREIGN ? strays : 0;
+        VEC_ADD(t->code->arena, findings,
+                (Finding){wanted->owner, settings_for(creations, objects)});
+    }
+    VEC_ADD(t->code->arena, findings, (Finding){"*", settings_for(creations, strays | FOREIGN)});
 }
 
 void host_objects_trace(const HostCode *code, const Creations *creations, Findings *findings) {
@@ -289,19 +341,20 @@ void host_objects_trace(const HostCode *code, const Creations *creations, Findin
     Tracer t = {.code = code,
                 .declared = arena_array(code->arena, code->tokens->count, sizeof(size_t)),
                 .is_followed = arena_array(code->arena, code->tokens->count, sizeof(bool))};
-    add_node(&t);
-    if (add_node(&t) != MEMBERS || !t.declared || !t.is_followed)
+    for (size_t i = 0; i <= PASSED; i++)
+        add_node(&t);
+    if (code->arena->exhausted)
         return;
     build_graph(&t, creations);
+    t.nodes.items[UNSEEN].objects = FOREIGN;
     spread(&t);
-    // Whatever nothing reaches gets its object out of sight.
-    for (size_t i = 0; i < t.nodes.count; i++)
-        if (t.nodes.items[i].is_variable && t.nodes.items[i].settings.slots[0].number == VALUE_NONE)
-            add_flow(&t, ANY, i);
+    for (size_t i = 0; i < t.nodes.count; i++) {
+        // Whatever nothing reaches gets its object out of sight.
+        if (t.nodes.items[i].is_variable && !t.nodes.items[i].objects)
+            add_flow(&t, UNSEEN, i);
+        if (t.nodes.items[i].is_lost)
+            add_flow(&t, i, LOST);
+    }
     spread(&t);
-    VEC_ADD(code->arena, findings, (Finding){"*", t.nodes.items[ANY].settings});
-    VEC_EACH (wanted, &t.wanted)
-        if (t.nodes.items[wanted->node].settings.slots[0].number != VALUE_NONE)
-            VEC_ADD(code->arena, findings,
-                    (Finding){wanted->owner, t.nodes.items[wanted->node].settings});
+    report(&t, creations, findings);
 }

@@ -2,16 +2,13 @@
 // an assignment is sure to come before its use.
 #include "compile/host_settings.h"
 
-#include "compile/macros.h"
-
-#include <string.h>
-
-enum { MAX_CALLERS = 8, MAX_HANDLE_TOKENS = 16 };
+enum { MAX_CALLERS = 8 };
 
 #define BINDERS \
     "cudaBindTexture cudaBindTexture2D cudaBindTextureToArray cudaBindTextureToMipmappedArray"
-#define DRIVER_BINDERS \
-    "cuTexRefSetArray cuTexRefSetAddress cuTexRefSetAddress2D cuTexRefSetMipmappedArray"
+// These reach a reference through a handle, which is not followed.
+#define HANDLERS \
+    "cudaGetTextureReference cuTexRefSetFlags cuTexRefSetFilterMode cuTexRefSetAddressMode"
 
 typedef struct {
     const char *name;
@@ -19,13 +16,12 @@ typedef struct {
     VEC(Settings) changes;
     VEC(size_t) binds;
     size_t definition;
-    size_t lost;          // where it may be changed in ways that are not followed
-    size_t driver_handle; // where the Driver API looks it up
+    size_t lost; // where it may be changed in ways that are not followed
 } Reference;
 
 typedef struct {
     const HostCode *code;
-    Map types, names, handles;
+    Map types, names;
     VEC(Reference) all;
     size_t lost; // where some reference is changed, and it is not known which
 } Reader;
@@ -93,69 +89,6 @@ static void read_use(const HostCode *code, Reference *reference, size_t at) {
     }
 }
 
-static const char *handle_name(const HostCode *code, Span span) {
-    Text text = {.arena = code->arena};
-    span.start += code_is(code, span.start, "&");
-    if (span.end - span.start < MAX_HANDLE_TOKENS)
-        tokens_spell(&text, code->tokens->items + span.start, span.end - span.start);
-    return text_string(&text);
-}
-
-static void read_look_up(Reader *r, size_t at, const char *handle, Span name) {
-    const HostCode *code = r->code;
-    Lexeme quoted = code_lexeme(code, name.start);
-    size_t index = SIZE_MAX, old;
-    if (quoted.kind == LEXEME_LITERAL && quoted.length > 2 && name.end == name.start + 1 &&
-        map_get(&r->names, quoted.text + 1, quoted.length - 2, &index))
-        r->all.items[index].driver_handle = at;
-    // A handle that serves two references is followed only through straight code.
-    if (map_get(&r->handles, handle, strlen(handle), &old) && old != index &&
-        (old == SIZE_MAX ||
-         code_spot(code, r->all.items[old].driver_handle).branch != code_spot(code, at).branch))
-        index = SIZE_MAX;
-    map_put(code->arena, &r->handles, handle, strlen(handle), index);
-}
-
-static void read_driver_call(Reader *r, size_t at) {
-    const HostCode *code = r->code;
-    Spans arguments = code_arguments(code, at + 1);
-    if (arguments.count < 2)
-        return;
-    const char *handle = handle_name(code, arguments.items[0]);
-    Span last = arguments.items[arguments.count - 1];
-    size_t index;
-    if (code_is(code, at, "cuModuleGetTexRef")) {
-        read_look_up(r, at, handle, last);
-        return;
-    }
-    if (!*handle || !map_get(&r->handles, handle, strlen(handle), &index) || index == SIZE_MAX) {
-        r->lost = code_is(code, at, DRIVER_BINDERS) ? r->lost : at;
-        return;
-    }
-    Reference *reference = &r->all.items[index];
-    if (code_is(code, at, DRIVER_BINDERS))
-        VEC_ADD(code->arena, &reference->binds, at);
-    else
-        VEC_ADD(code->arena, &reference->changes,
-                code_is(code, at, "cuTexRefSetFlags") ? settings_from_flags(code, last)
-                : code_is(code, at, "cuTexRefSetFilterMode")
-                    ? settings_from(code, SLOT_FILTER, last)
-                    : settings_from_address(code, arguments.items[1], last));
-}
-
-static void read_token(Reader *r, size_t at) {
-    const HostCode *code = r->code;
-    size_t index;
-    if (code_is(code, at, "cudaGetTextureReference"))
-        r->lost = at;
-    else if (code_is(code, at,
-                     "cuModuleGetTexRef cuTexRefSetFlags cuTexRefSetFilterMode "
-                     "cuTexRefSetAddressMode " DRIVER_BINDERS))
-        read_driver_call(r, at);
-    else if (code_find(code, &r->names, at, &index) && !code_is_member(code, at))
-        read_use(code, &r->all.items[index], at);
-}
-
 // Whether the code at `at` runs before any launch. A function that the files never call, and that
 // launches nothing, is taken for set-up that the rest of the program calls.
 static bool precedes_launches(const HostCode *code, size_t at) {
@@ -213,12 +146,6 @@ static Settings settings_for(const Reader *r, Reference *reference) {
     Settings settings = settings_of(VALUE_UNSETTLED, lost);
     for (size_t slot = 0; slot < SLOT_COUNT && !lost; slot++)
         settings.slots[slot] = settle(r->code, reference, slot);
-    // The Driver API does not say which address mode a reference starts with.
-    for (size_t slot = SLOT_ADDRESS; slot < SLOT_COUNT && reference->driver_handle; slot++)
-        if (!settings.slots[slot].at && settings.slots[SLOT_NORMALIZED].number)
-            settings.slots[slot] = (Value){VALUE_UNSETTLED, reference->driver_handle};
-    // Its type gives its read mode.
-    settings.slots[SLOT_READ] = (Value){0, 0};
     return settings_in_effect(settings, reference->definition);
 }
 
@@ -226,9 +153,14 @@ void host_references_find(const HostCode *code, Findings *findings) {
     Reader r = {.code = code};
     for (size_t at = 0; at < code->tokens->count; at++)
         read_declarations(&r, at);
-    for (size_t at = 0; at < code->tokens->count && r.all.count; at++)
-        if (code_item(code, at)->kind == ITEM_HOST)
-            read_token(&r, at);
+    for (size_t at = 0, index; at < code->tokens->count && r.all.count; at++) {
+        if (code_item(code, at)->kind != ITEM_HOST)
+            continue;
+        if (code_is(code, at, HANDLERS))
+            r.lost = at;
+        else if (code_find(code, &r.names, at, &index) && !code_is_member(code, at))
+            read_use(code, &r.all.items[index], at);
+    }
     VEC_EACH (reference, &r.all) {
         Finding finding = {reference->name, settings_for(&r, reference)};
         bool is_seen = reference->binds.count;

@@ -24,8 +24,8 @@ static bool has_any(const char *text, const char *const *words) {
 
 bool host_samplers_may_exist(const Sources *sources) {
     static const char *const of_objects[] = {"cudaCreateTextureObject", "cuTexObjectCreate", NULL};
-    static const char *const of_references[] = {"cudaBindTexture", "cuTexRefSet", "filterMode",
-                                                "addressMode",     "normalized",  NULL};
+    static const char *const of_references[] = {
+        "cudaBindTexture", "cuTexRefSet", "filterMode", "addressMode", "normalized", "sRGB", NULL};
     VEC_EACH (file, &sources->files)
         if (file->kind == SOURCE_USER &&
             (has_any(file->text, of_objects) ||
@@ -40,6 +40,21 @@ static const char *place_of(Arena *arena, const Sources *sources, const Stream *
     return arena_printf(arena, "%s:%u", sources->files.items[site.file].path, site.line);
 }
 
+// A border's colour and sRGB are rare, so they are in doubt only if some host code sets them.
+static void dismiss_unset(const HostCode *code, Findings *findings) {
+    bool is_set[SLOT_COUNT] = {0};
+    for (size_t at = 0; at < code->tokens->count; at++) {
+        is_set[SLOT_BORDER] |= code_is(code, at, "borderColor") &&
+                               settings_from_member(code, at).slots[SLOT_BORDER].at;
+        is_set[SLOT_SRGB] |= code_is(code, at, "sRGB CU_TRSF_SRGB") &&
+                             settings_from_member(code, at).slots[SLOT_SRGB].number;
+    }
+    VEC_EACH (finding, findings)
+        for (size_t slot = SLOT_BORDER; slot <= SLOT_SRGB; slot++)
+            if (!is_set[slot])
+                finding->settings.slots[slot] = (Value){0};
+}
+
 void host_samplers_write(Arena *arena, const Sources *sources, const Stream *stream, Text *ptx) {
     HostCode code;
     if (stream->too_long || !host_code_read(arena, &stream->tokens, &code))
@@ -48,6 +63,7 @@ void host_samplers_write(Arena *arena, const Sources *sources, const Stream *str
     host_references_find(&code, &findings);
     Creations creations = host_descriptors_follow(&code);
     host_objects_trace(&code, &creations, &findings);
+    dismiss_unset(&code, &findings);
     Map written = {0};
     VEC_EACH (finding, &findings) {
         size_t unused;

@@ -1,22 +1,23 @@
 #include "compile/host_settings.h"
 
+#include "base/checked.h"
+
 #include <stdlib.h>
 
-enum { FLAG_INTEGER = 1, FLAG_NORMALIZED = 2, MAX_CONSTANT = 255, MAX_CONSTANT_TOKENS = 64 };
+enum { FLAG_NORMALIZED = 2, MAX_CONSTANT = 255, MAX_CONSTANT_TOKENS = 64 };
 
 #define CASTS \
     "( ) < > :: static_cast enum bool int unsigned cudaTextureFilterMode cudaTextureAddressMode " \
-    "cudaTextureReadMode CUfilter_mode CUaddress_mode"
+    "CUfilter_mode CUaddress_mode"
 
-// By their values. The last row is flags that touch no setting, so a spare bit stands for them.
+// By their values.
 static const char *const constants[] = {
-    "false FALSE cudaFilterModePoint cudaAddressModeWrap cudaReadModeElementType "
-    "CU_TR_FILTER_MODE_POINT CU_TR_ADDRESS_MODE_WRAP",
-    "true TRUE cudaFilterModeLinear cudaAddressModeClamp cudaReadModeNormalizedFloat "
-    "CU_TR_FILTER_MODE_LINEAR CU_TR_ADDRESS_MODE_CLAMP CU_TRSF_READ_AS_INTEGER",
+    "false FALSE cudaFilterModePoint cudaAddressModeWrap CU_TR_FILTER_MODE_POINT "
+    "CU_TR_ADDRESS_MODE_WRAP 0. 0.f 0.0 0.0f",
+    "true TRUE cudaFilterModeLinear cudaAddressModeClamp CU_TR_FILTER_MODE_LINEAR "
+    "CU_TR_ADDRESS_MODE_CLAMP CU_TRSF_READ_AS_INTEGER",
     "cudaAddressModeMirror CU_TR_ADDRESS_MODE_MIRROR CU_TRSF_NORMALIZED_COORDINATES",
-    "cudaAddressModeBorder CU_TR_ADDRESS_MODE_BORDER",
-    "CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION CU_TRSF_SEAMLESS_CUBEMAP"};
+    "cudaAddressModeBorder CU_TR_ADDRESS_MODE_BORDER"};
 
 Settings settings_of(int number, size_t at) {
     Settings settings;
@@ -25,22 +26,18 @@ Settings settings_of(int number, size_t at) {
     return settings;
 }
 
-bool value_join(Value *into, Value other) {
+void value_join(Value *into, Value other) {
     Value old = *into;
-    if (other.number == VALUE_NONE || old.number == VALUE_UNSETTLED)
-        return false;
-    if (old.number == VALUE_NONE || (old.number == other.number && !old.at))
+    if (old.number == VALUE_NONE)
         *into = other;
-    else if (old.number != other.number)
-        *into = (Value){VALUE_UNSETTLED, other.at ? other.at : old.at};
-    return into->number != old.number || into->at != old.at;
+    else if (other.number != VALUE_NONE)
+        *into = (Value){old.number == other.number ? old.number : VALUE_UNSETTLED,
+                        old.at ? old.at : other.at};
 }
 
-bool settings_join(Settings *into, const Settings *other) {
-    bool changed = false;
+void settings_join(Settings *into, const Settings *other) {
     for (size_t slot = 0; slot < SLOT_COUNT; slot++)
-        changed |= value_join(&into->slots[slot], other->slots[slot]);
-    return changed;
+        value_join(&into->slots[slot], other->slots[slot]);
 }
 
 Settings settings_in_effect(Settings settings, size_t at) {
@@ -96,16 +93,7 @@ Settings settings_from(const HostCode *code, SamplerSlot slot, Span value) {
     return settings;
 }
 
-Settings settings_from_flags(const HostCode *code, Span value) {
-    Settings settings = settings_of(VALUE_NONE, 0);
-    int bits = constant_in(code, value);
-    settings.slots[SLOT_READ] = (Value){bits < 0 ? bits : !(bits & FLAG_INTEGER), value.start};
-    settings.slots[SLOT_NORMALIZED] =
-        (Value){bits < 0 ? bits : !!(bits & FLAG_NORMALIZED), value.start};
-    return settings;
-}
-
-Settings settings_from_address(const HostCode *code, Span axis, Span value) {
+static Settings from_address(const HostCode *code, Span axis, Span value) {
     int index = constant_in(code, axis);
     if (index >= 0 && index < SLOT_COUNT - SLOT_ADDRESS)
         return settings_from(code, (SamplerSlot)(SLOT_ADDRESS + index), value);
@@ -124,38 +112,43 @@ static Settings from_address_list(const HostCode *code, size_t open) {
     return settings;
 }
 
-// flags |= touches only the settings whose bits it has.
-static Settings from_added_flags(const HostCode *code, Span value) {
-    Settings settings = settings_from_flags(code, value);
-    if (settings.slots[SLOT_READ].number == 1)
-        settings.slots[SLOT_READ].number = VALUE_NONE;
-    if (settings.slots[SLOT_NORMALIZED].number == 0)
-        settings.slots[SLOT_NORMALIZED].number = VALUE_NONE;
-    return settings;
+// Whether it is 0, or a list of nothing else.
+static bool is_zero(const HostCode *code, Span value) {
+    if (!code_is(code, value.start, "{"))
+        return !constant_in(code, value);
+    Spans members = code_arguments(code, value.start);
+    VEC_EACH (member, &members)
+        if (constant_in(code, *member))
+            return false;
+    return true;
 }
 
 Settings settings_from_member(const HostCode *code, size_t at) {
     bool is_indexed = code_is(code, at + 1, "[");
     size_t after = is_indexed ? code_spot(code, at + 1).close + 1 : at + 1;
+    Settings settings = settings_of(VALUE_NONE, 0);
     if (code_is(code, after, "= !") && code_is(code, after + 1, "="))
-        return settings_of(VALUE_NONE, 0);
+        return settings;
     // Any other use may change it, and an empty span is no constant.
     Span none = {at, at}, value = code_assigns(code, after) ? code_assigned(code, after) : none;
     if (code_is(code, at, "filterMode"))
         return settings_from(code, SLOT_FILTER, value);
     if (code_is(code, at, "normalized normalizedCoords"))
         return settings_from(code, SLOT_NORMALIZED, value);
-    if (code_is(code, at, "readMode"))
-        return settings_from(code, SLOT_READ, value);
-    if (code_is(code, at, "flags"))
-        return code_is(code, after, "|") && code_assigns(code, after + 1)
-                   ? from_added_flags(code, code_assigned(code, after + 1))
-                   : settings_from_flags(code, value);
+    if (code_is(code, at, "sRGB"))
+        return settings_from(code, SLOT_SRGB, value);
+    if (code_is(code, at, "borderColor") && !is_zero(code, value))
+        settings.slots[SLOT_BORDER] = (Value){1, at};
+    if (code_is(code, at, "flags")) {
+        int bits = constant_in(code, value);
+        settings.slots[SLOT_NORMALIZED] = (Value){bits < 0 ? bits : !!(bits & FLAG_NORMALIZED), at};
+        settings.slots[SLOT_SRGB] = (Value){MIN(bits, 0), at};
+    }
     if (!code_is(code, at, "addressMode"))
-        return settings_of(VALUE_NONE, 0);
+        return settings;
     if (!is_indexed && code_is(code, value.start, "{"))
         return from_address_list(code, value.start);
-    return settings_from_address(code, is_indexed ? (Span){at + 2, after - 1} : none, value);
+    return from_address(code, is_indexed ? (Span){at + 2, after - 1} : none, value);
 }
 
 Settings settings_from_initialiser(const HostCode *code, Span value) {
@@ -165,9 +158,7 @@ Settings settings_from_initialiser(const HostCode *code, Span value) {
         return unknown;
     Spans members = code_arguments(code, open);
     VEC_EACH (member, &members) {
-        size_t braces = code_is(code, member->start, "{");
-        Span inside = {member->start + braces, member->end - braces};
-        if (inside.start == inside.end || !constant_in(code, inside))
+        if (is_zero(code, *member))
             continue;
         if (!code_is(code, member->start, "."))
             return unknown;

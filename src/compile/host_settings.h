@@ -15,18 +15,16 @@ typedef struct {
     Value slots[SLOT_COUNT];
 } Settings;
 
-// All six with one value.
+// Every slot with one value.
 Settings settings_of(int number, size_t at);
-// Makes `into` what holds of both. These give whether it changed.
-bool value_join(Value *into, Value other);
-bool settings_join(Settings *into, const Settings *other);
+// Makes `into` what holds of both.
+void value_join(Value *into, Value other);
+void settings_join(Settings *into, const Settings *other);
 // What the card makes of them: wrap and mirror act as clamp without normalized coordinates.
 Settings settings_in_effect(Settings settings, size_t at);
 
 // The readers leave VALUE_NONE in each slot that the code does not touch.
 Settings settings_from(const HostCode *code, SamplerSlot slot, Span value);
-Settings settings_from_flags(const HostCode *code, Span value);
-Settings settings_from_address(const HostCode *code, Span axis, Span value);
 // From the use of a member whose name is at `at`, such as filterMode = cudaFilterModeLinear.
 Settings settings_from_member(const HostCode *code, size_t at);
 // From the value of a whole descriptor, such as {.normalizedCoords = 1}.

@@ -13,7 +13,8 @@ static const struct {
 } slots[SLOT_COUNT] = {
     {"filter", SAMPLER_FILTER, {"point", "linear"}},
     {"normalized", SAMPLER_NORMALIZED, {"false", "true"}},
-    {"read", SAMPLER_READ, {"element", "float"}},
+    {"border-color", SAMPLER_BORDER, {"false", "true"}},
+    {"srgb", SAMPLER_SRGB, {"false", "true"}},
     {"address-x", SAMPLER_ADDRESS, {"wrap", "clamp", "mirror", "border"}},
     {"address-y", SAMPLER_ADDRESS, {"wrap", "clamp", "mirror", "border"}},
     {"address-z", SAMPLER_ADDRESS, {"wrap", "clamp", "mirror", "border"}},
@@ -29,46 +30,39 @@ void sampler_facts_write(Text *ptx, const char *owner, SamplerSlot slot, int val
     text_putc(ptx, '\n');
 }
 
-// False if there is no such line.
-static bool read_slot(Arena *arena, const char *ptx, const char *owner, size_t slot,
-                      HostSetting *setting) {
-    const char *start = arena_printf(arena, "\n" MARK "%s %s ", owner, slots[slot].name);
-    const char *at = *start ? strstr(ptx, start) : NULL;
-    if (!at)
-        return false;
-    at += strlen(start);
-    size_t length = strcspn(at, " \r\n"), rest = strcspn(at + length, "\r\n");
-    int value = string_index(arena_strndup(arena, at, length), slots[slot].values, MAX_VALUES);
-    *setting = (HostSetting){value < 0 ? NULL : slots[slot].values[value],
-                             rest > 1 ? arena_strndup(arena, at + length + 1, rest - 1) : NULL};
-    return setting->value || setting->place;
+// What follows the key in its line, or NULL.
+static const char *find_line(Arena *arena, const char *ptx, const char *owner, size_t slot) {
+    const char *key = arena_printf(arena, "\n" MARK "%s %s ", owner, slots[slot].name);
+    const char *at = *key ? strstr(ptx, key) : NULL;
+    return at ? at + strlen(key) : NULL;
 }
 
-static HostSampler read_sampler(Arena *arena, const char *ptx, const char *owner, size_t axes) {
-    HostSampler sampler = {.is_known = true};
+static HostSetting read_slot(Arena *arena, const char *ptx, const char *owner, size_t slot) {
+    const char *at = find_line(arena, ptx, owner, slot);
+    if (!at)
+        return (HostSetting){0};
+    size_t length = strcspn(at, " \r\n"), rest = strcspn(at + length, "\r\n");
+    int value = string_index(arena_strndup(arena, at, length), slots[slot].values, MAX_VALUES);
+    return (HostSetting){value < 0 ? NULL : slots[slot].values[value],
+                         rest > 1 ? arena_strndup(arena, at + length + 1, rest - 1) : NULL};
+}
+
+HostSampler sampler_facts_find(Arena *arena, const char *ptx, const char *kernel,
+                               const char *texture, int parameter, size_t axes) {
+    HostSampler sampler = {0};
+    ptx = ptx ? strstr(ptx, "\n" MARK) : NULL;
+    if (!ptx)
+        return sampler;
+    const char *owner = parameter < 0 ? texture : arena_printf(arena, "%s:%d", kernel, parameter);
+    if (parameter >= 0 && !find_line(arena, ptx, owner, SLOT_FILTER))
+        owner = "*";
     for (size_t slot = 0; slot < SLOT_COUNT && slot < SLOT_ADDRESS + axes; slot++) {
-        HostSetting next, *setting = &sampler.settings[slots[slot].setting];
-        if (!read_slot(arena, ptx, owner, slot, &next))
-            return (HostSampler){0};
+        HostSetting next = read_slot(arena, ptx, owner, slot),
+                    *setting = &sampler.settings[slots[slot].setting];
         bool agrees =
             slot <= SLOT_ADDRESS || (setting->value && string_is(setting->value, next.value));
         setting->value = agrees ? next.value : NULL;
         setting->place = setting->place ? setting->place : next.place;
     }
-    for (size_t i = 0; i < SAMPLER_SETTINGS; i++)
-        if (!sampler.settings[i].place)
-            sampler.settings[i].value = NULL;
     return sampler;
-}
-
-HostSampler sampler_facts_find(Arena *arena, const char *ptx, const char *kernel,
-                               const char *texture, int parameter, size_t axes) {
-    ptx = ptx ? strstr(ptx, "\n" MARK) : NULL;
-    if (!ptx)
-        return (HostSampler){0};
-    if (parameter < 0)
-        return read_sampler(arena, ptx, texture, axes);
-    HostSampler traced =
-        read_sampler(arena, ptx, arena_printf(arena, "%s:%d", kernel, parameter), axes);
-    return traced.is_known ? traced : read_sampler(arena, ptx, "*", axes);
 }

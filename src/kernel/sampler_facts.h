@@ -7,23 +7,18 @@ typedef enum {
     SAMPLER_FILTER,
     SAMPLER_ADDRESS,
     SAMPLER_NORMALIZED,
-    SAMPLER_READ,
+    SAMPLER_MODES,
+    SAMPLER_BORDER = SAMPLER_MODES, // no flag stands for these two
+    SAMPLER_SRGB,
     SAMPLER_SETTINGS
 } SamplerSetting;
 
 typedef struct {
-    // As a flag spells it: point linear; clamp wrap mirror border; false true; element float. NULL
-    // if the host code does not settle it.
-    const char *value;
-    // "file.cu:12", where it is set; with a NULL value, it is set there but not to one constant.
-    // NULL if it is never set.
-    const char *place;
+    const char *value; // as a flag spells it; NULL if the host code does not settle it
+    const char *place; // "file.cu:12", where it is or may be set; NULL if nowhere
 } HostSetting;
 
 typedef struct {
-    // The host code that sets this sampler up was seen, so what it leaves unset is point, clamp,
-    // false or element.
-    bool is_known;
     HostSetting settings[SAMPLER_SETTINGS];
 } HostSampler;
 
@@ -37,12 +32,13 @@ HostSampler sampler_facts_find(Arena *arena, const char *ptx, const char *kernel
 typedef enum {
     SLOT_FILTER,
     SLOT_NORMALIZED,
-    SLOT_READ,
+    SLOT_BORDER,
+    SLOT_SRGB,
     SLOT_ADDRESS,
     SLOT_COUNT = SLOT_ADDRESS + 3
 } SamplerSlot;
 
-// `owner` is a variable's name, "KERNEL:PARAMETER", or "*" for all texture objects. `value` is
+// `owner` is a variable's name, "KERNEL:PARAMETER", or "*" for any other texture object. `value` is
 // CUDA's number for it, or negative if it is not settled. `place` is NULL if it is never set.
 void sampler_facts_write(Text *ptx, const char *owner, SamplerSlot slot, int value,
                          const char *place);

@@ -11,39 +11,41 @@ static bool can_filter(const Resource *r) {
 }
 
 static HostSampler host_sampler(const Planner *p, const Resource *r) {
-    const char *ptx = p->signature->program->ptx;
-    return !ptx ? (HostSampler){0}
-                : sampler_facts_find(p->arena, ptx, p->signature->kernel.name.name, r->slot->name,
-                                     r->slot->parameter, resource_sampled_axes(r));
+    return sampler_facts_find(p->arena, p->signature->program->ptx, p->signature->kernel.name.name,
+                              r->slot->name, r->slot->parameter, resource_sampled_axes(r));
 }
 
 // What the host code leaves alone has CUDA's default; but a forgotten `normalized` is worth a stop.
-static void claim_from_host(Planner *p, Binding *binding) {
+static void claim_from_host(Planner *p, Binding *binding, const HostSetting *host) {
     static const char *const defaults[] = {"point", "clamp", "false"};
-    HostSampler host = host_sampler(p, binding->resource);
     Text taken = {.arena = p->arena};
     const char *place = NULL;
-    for (SamplerSetting i = SAMPLER_NORMALIZED + 1; i--;) {
+    for (SamplerSetting i = SAMPLER_MODES; i--;) {
         Property property = PROPERTY_FILTER + (Property)i;
-        const char *value = host.settings[i].value,
-                   *normalized = stated(binding, PROPERTY_NORMALIZED);
-        bool is_unset = host.is_known && !host.settings[i].place && i != SAMPLER_NORMALIZED;
-        if (stated(binding, property) || !(value || is_unset))
+        const char *value = host[i].value, *normalized = stated(binding, PROPERTY_NORMALIZED);
+        if (stated(binding, property) || !value || (i == SAMPLER_NORMALIZED && !host[i].place))
             continue;
         // The card passes over what it cannot do.
-        if (!value || (string_is(value, "linear") && !can_filter(binding->resource)) ||
+        if ((string_is(value, "linear") && !can_filter(binding->resource)) ||
             (string_in(value, "wrap mirror") && !(normalized && string_in(normalized, "true 1"))))
             value = defaults[i];
-        claim_stated(p, binding, property, FROM_HOST, value, host.settings[i].place);
+        claim_stated(p, binding, property, FROM_HOST, value, host[i].place);
         if (string_is(value, defaults[i]))
             continue;
-        place = host.settings[i].place;
+        place = host[i].place;
         text_printf(&taken, " --%s%s%s", property_names[property],
                     i == SAMPLER_NORMALIZED ? "" : " ", i == SAMPLER_NORMALIZED ? "" : value);
     }
     if (place)
         notes_add(&p->notes, NOTE_NOTICE, "'%s' is sampled as the host code sets it at %s:%s",
                   binding->slot->name, place, text_string(&taken));
+    const char *address = stated(binding, PROPERTY_ADDRESS);
+    for (SamplerSetting i = SAMPLER_BORDER + (address && !string_is(address, "border"));
+         i < SAMPLER_SETTINGS; i++)
+        if (host[i].place && !string_is("false", host[i].value))
+            notes_add(&p->notes, NOTE_WARNING, "ptxrun does not apply the %s that %s may give '%s'",
+                      i == SAMPLER_SRGB ? "sRGB decoding" : "borderColor", host[i].place,
+                      binding->slot->name);
 }
 
 static bool choose_sampler(Planner *p, Binding *binding) {
@@ -55,7 +57,7 @@ static bool choose_sampler(Planner *p, Binding *binding) {
         return false;
     r->sampler.read_float = as_float && !float_texels;
     if (resource_sampled_axes(r))
-        claim_from_host(p, binding);
+        claim_from_host(p, binding, host_sampler(p, r).settings);
     if (!binding_choose(p, binding, PROPERTY_FILTER, FILTER_WORDS, &filter) ||
         !binding_choose(p, binding, PROPERTY_ADDRESS, ADDRESS_WORDS, &address) ||
         !binding_flag_value(p, binding, PROPERTY_NORMALIZED, &normalized))
@@ -96,82 +98,80 @@ bool plan_samplers(Planner *p) {
     return true;
 }
 
-// " (file.cu:12 sets it, but not to one constant)", or "".
-static const char *host_remark(Planner *p, const Resource *r, SamplerSetting setting) {
-    const char *place = host_sampler(p, r).settings[setting].place;
-    return place ? arena_printf(p->arena, " (%s sets it, but not to one constant)", place) : "";
+// " (file.cu:12 may set it)" of a mode that is not stated, or "".
+static const char *host_remark(Planner *p, const Binding *binding, SamplerSetting setting) {
+    const char *place = host_sampler(p, binding->resource).settings[setting].place;
+    bool is_open = place && !stated(binding, PROPERTY_FILTER + (Property)setting);
+    return is_open ? arena_printf(p->arena, " (%s may set it)", place) : "";
 }
 
 // A rotation or a repeat takes normalized coordinates somewhat past 0 and 1.
-static bool check_normalized(Planner *p, Binding *binding, const Fetches *f, double side) {
+static bool check_normalized(Planner *p, Binding *binding, const Fetches *f) {
     const Resource *r = binding->resource;
-    double reach = fmax(f->high, 1 - f->low);
-    if (!f->between || stated(binding, PROPERTY_NORMALIZED) || reach > fmax(fmin(side / 8, 16), 1))
+    const char *remark = host_remark(p, binding, SAMPLER_NORMALIZED);
+    double reach = fmax(f->high, 1 - f->low),
+           side = MAX(r->layout.extent.width,
+                      resource_sampled_axes(r) > 1 ? r->layout.extent.height : 1);
+    bool is_plain = f->fractional && reach <= fmax(fmin(side / 8, 2), 1),
+         is_likely = f->fractional && reach <= (f->uses_sides ? side / 2 : fmin(side / 5, 16));
+    if (stated(binding, PROPERTY_NORMALIZED) ||
+        !(is_plain || is_likely || (*remark && reach <= side / 2)))
         return true;
-    const char *seen =
-        arena_printf(p->arena, "is fetched only from %.2g to %.2g, and is %s%s", f->low, f->high,
-                     extent_name(r->layout.extent).text, host_remark(p, r, SAMPLER_NORMALIZED));
-    if (reach > 2)
-        notes_add(
-            &p->notes, NOTE_WARNING,
-            "'%s' %s; if its coordinates count whole textures, add --normalized --address wrap",
-            r->slot->name, seen);
-    return reach > 2 ||
-           BINDING_FAIL(p, binding,
-                        "%s" REMEDY "add --normalized, with the --filter%s that its host code "
-                                    "used; if texels are meant, add %s=false",
-                        seen, reach > 1 ? " and --address" : "",
-                        binding_flag(p, binding, PROPERTY_NORMALIZED));
-}
-
-static bool check_fetches(Planner *p, Binding *binding, const Fetches *f) {
-    const Resource *r = binding->resource;
-    const char *name = r->slot->name;
-    bool may_filter = !stated(binding, PROPERTY_FILTER),
-         may_address = !stated(binding, PROPERTY_ADDRESS);
-    if (f->is_unknown && may_filter && may_address && !stated(binding, PROPERTY_NORMALIZED))
-        notes_add(&p->notes, NOTE_NOTICE,
-                  "where '%s' is fetched cannot be told before the run, so it gets the nearest "
-                  "texel, clamped; --normalized, --filter and --address change that",
-                  name);
-    double side =
-        MAX(r->layout.extent.width, resource_sampled_axes(r) > 1 ? r->layout.extent.height : 1);
-    if (f->is_unknown || !check_normalized(p, binding, f, side))
-        return f->is_unknown;
-    // Whole coordinates are the usual way to point at a texel. Only odd ones are a 2x2 average.
-    bool averages =
-             (f->on_odd_edge & ~f->on_even_edge) && f->high - f->low > side / 2 && !f->outside,
-         between = f->between || (f->centred & (f->on_odd_edge | f->on_even_edge)) || averages;
-    if (may_filter && between && can_filter(r) && !r->slot->use.gathered)
-        notes_add(
-            &p->notes, NOTE_NOTICE,
-            "'%s' is fetched between texel centres, and no filter was chosen%s, so the nearest "
-            "is taken; --filter linear blends them",
-            name, host_remark(p, r, SAMPLER_FILTER));
-    if (may_address && f->outside)
-        notes_add(&p->notes, NOTE_NOTICE,
-                  "'%s' is fetched past its edges, and no address mode was chosen%s, so they are "
-                  "clamped; --address %sborder changes that",
-                  name, host_remark(p, r, SAMPLER_ADDRESS),
-                  r->sampler.normalized ? "wrap, mirror or " : "");
+    const char *seen = arena_printf(p->arena, "is fetched only from %.2g to %.2g, and is %s%s",
+                                    f->low, f->high, extent_name(r->layout.extent).text, remark);
+    if (is_plain)
+        return BINDING_FAIL(p, binding,
+                            "%s" REMEDY "add --normalized, with the --filter%s that its host code "
+                            "used; if texels are meant, add %s=false",
+                            seen, reach > 1 ? " and --address" : "",
+                            binding_flag(p, binding, PROPERTY_NORMALIZED));
+    notes_add(&p->notes, NOTE_WARNING,
+              "'%s' %s; if its coordinates count whole textures, add --normalized --address wrap",
+              r->slot->name, seen);
     return true;
 }
 
-static bool is_undecided(const Planner *p, const Resource *r) {
-    const Binding *b = binding_of(p, r->slot);
-    return resource_sampled_axes(r) && r->slot->use.read && !r->slot->use.fetched &&
-           !(stated(b, PROPERTY_NORMALIZED) && stated(b, PROPERTY_ADDRESS) &&
-             (stated(b, PROPERTY_FILTER) || !can_filter(r)));
+// A mode that the host code may set is named wherever it could change the picture.
+static bool check_fetches(Planner *p, Binding *binding, const Fetches *f) {
+    const Resource *r = binding->resource;
+    const char *filter = host_remark(p, binding, SAMPLER_FILTER),
+               *address = host_remark(p, binding, SAMPLER_ADDRESS);
+    bool may_filter = !stated(binding, PROPERTY_FILTER) && can_filter(r) && !r->slot->use.gathered,
+         may_address = !stated(binding, PROPERTY_ADDRESS),
+         may_scale = !stated(binding, PROPERTY_NORMALIZED) &&
+                     !host_sampler(p, r).settings[SAMPLER_NORMALIZED].value;
+    if (f->is_unknown && (may_filter || may_address || may_scale))
+        notes_add(&p->notes, NOTE_NOTICE,
+                  "where '%s' is fetched cannot be told before the run, so these keep their "
+                  "defaults:%s%s%s",
+                  r->slot->name, may_scale ? " --normalized" : "", may_filter ? " --filter" : "",
+                  may_address ? " --address" : "");
+    if (f->is_unknown || !check_normalized(p, binding, f))
+        return f->is_unknown;
+    if (may_filter && (*filter ? f->off_centre : f->between))
+        notes_add(&p->notes, NOTE_NOTICE,
+                  "'%s' is fetched between texel centres, and no filter was chosen%s, so the "
+                  "nearest is taken; --filter linear blends them",
+                  r->slot->name, filter);
+    if (may_address && (f->outside || (*address && f->near_edge && r->sampler.filter)))
+        notes_add(&p->notes, NOTE_NOTICE,
+                  "'%s' is fetched past its edges, and no address mode was chosen%s, so they are "
+                  "clamped; --address %sborder changes that",
+                  r->slot->name, address, r->sampler.normalized ? "wrap, mirror or " : "");
+    return true;
 }
 
 bool plan_check_samplers(Planner *p) {
     const Fetches *fetches = NULL;
     VEC_EACH (r, &p->plan->resources) {
-        if (!is_undecided(p, r))
+        Binding *b = binding_of(p, r->slot);
+        if (!resource_sampled_axes(r) || !r->slot->use.read || r->slot->use.fetched ||
+            (stated(b, PROPERTY_NORMALIZED) && stated(b, PROPERTY_ADDRESS) &&
+             (stated(b, PROPERTY_FILTER) || !can_filter(r))))
             continue;
         if (!fetches && !(fetches = probe_fetches(p->arena, p->plan)))
             return FAIL_MEMORY(p->err);
-        if (!check_fetches(p, binding_of(p, r->slot), &fetches[r - p->plan->resources.items]))
+        if (!check_fetches(p, b, &fetches[r - p->plan->resources.items]))
             return false;
     }
     return true;

@@ -35,10 +35,14 @@ bool probe_footprints(Arena *arena, const Plan *plan, int64_t row_threads, Footp
 
 // A texture's coordinates, along the axes that have several texels.
 typedef struct {
-    bool any, outside;
-    bool is_unknown;                                      // they cannot be told before the launch
-    double low, high;                                     // as the kernel gave them
-    unsigned between, centred, on_odd_edge, on_even_edge; // a bit for each axis that has such
+    bool is_unknown; // they cannot be told before the launch
+    bool fractional; // some are neither at a texel's centre nor on its edge
+    bool between;    // some are evidently meant to lie between texel centres
+    bool off_centre; // some are at no centre, as whole numbers are
+    bool outside;
+    bool near_edge;   // some are past the outermost centres, where a filter reaches outside
+    bool uses_sides;  // they come from a number that bounds the threads, and from no pixel
+    double low, high; // as the kernel gave them
 } Fetches;
 
 // One for each resource, from the inputs' real pixels; NULL if there is no memory.

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A sampler comes from a flag, a comment or the host code. Else the coordinates are looked at.
+# shellcheck disable=SC2154 # bats sets $stderr
 
 load ../helpers
 load ../pictures
@@ -55,8 +56,60 @@ EOF
 @test "a sampler that the host code does not settle is not taken" {
     local host='void setup(bool smooth) { tex.filterMode = smooth ? cudaFilterModeLinear : cudaFilterModePoint; }'
     fetches 0 'X * 0.25f + 0.5f, Y + 0.5f'
-    says "k.cu:3 sets it, but not to one constant" "--filter linear"
+    says "k.cu:3 may set it" "--filter linear"
     rows_are "0 0 40 40 40 40"
+}
+
+@test "a mode that the host code may set is named wherever it could matter" {
+    local host
+    for host in 'const auto mode = cudaFilterModeLinear; void setup() { tex.filterMode = mode; }' \
+        'template <class T> void smooth(T &t) { t.filterMode = cudaFilterModeLinear; } void setup() { smooth(tex); }'; do
+        for place in 'X, Y' 'X + 0.5f, Y'; do
+            fetches 0 "$place"
+            says "k.cu:3 may set it" "--filter linear"
+            rows_are "0 40 80 120 160 200"
+        done
+        fetches 0 'X + 0.5f, Y + 0.5f'
+        says_nothing
+    done
+    fetches 0 'X + 0.25f, Y + 0.5f' --filter linear
+    says "k.cu:3 may set it" --address
+    fetches 0 'X % 2, 0' --filter point
+    says "k.cu:3 may set it" --normalized
+}
+
+@test "an object from outside the files does not get another's sampler" {
+    given r8 40x30
+    kernel k.cu <<EOF
+__global__ void k(cudaTextureObject_t t, float *out, int w, int h) { $INSIDE out[Y * w + X] = tex2D<float>(t, X, Y); }
+__global__ void zoom(cudaTextureObject_t t, float *out) { out[X] = tex2D<float>(t, X / 99.0f, 0); }
+void both(cudaTextureObject_t given, cudaResourceDesc *resource, float *out) {
+    cudaTextureDesc d = {.filterMode = cudaFilterModeLinear, .normalizedCoords = 1};
+    cudaTextureObject_t made;
+    cudaCreateTextureObject(&made, resource, &d, nullptr);
+    k<<<1, 1>>>(given, out, 1, 1);
+    zoom<<<1, 1>>>(made, out);
+}
+EOF
+    exits 0 run k.cu:k in.png -o out.png
+    says_nothing
+    pngtool same in.png out.png
+}
+
+@test "a border's colour and sRGB are said not to be applied" {
+    local host='void setup() { tex.sRGB = 1; }'
+    fetches 0 'X + 0.5f, Y + 0.5f'
+    says warning "does not apply the sRGB" k.cu:3
+    source_of "cudaTextureObject_t t, float *out, int w, int h) { $INSIDE out[Y * w + X] = tex2D<float>(t, X + 1, Y); }
+        void make(cudaResourceDesc *resource) {
+            cudaTextureDesc d = {.addressMode = {cudaAddressModeBorder, cudaAddressModeBorder}, .borderColor = {1}};
+            cudaTextureObject_t made;
+            cudaCreateTextureObject(&made, resource, &d, nullptr); }"
+    exits 0 run k.cu in.png -o out.png
+    says warning "does not apply the borderColor" k.cu:3
+    rows_are "40 80 120 160 200 0"
+    exits 0 run k.cu in.png -o out.png --address clamp
+    says_nothing
 }
 
 @test "coordinates from 0 to 1 stop the run" {
@@ -71,8 +124,10 @@ EOF
     pngtool same in.png out.png
     fetches 0 '(X + 0.5f) / w, (Y + 0.5f) / h' --arg tex.normalized=false
     shows 40 30 'at(0, 0, 0)'
-    fetches 0 '4.0f * X / w, 4.0f * Y / h'
-    says warning "--normalized --address wrap"
+    for place in '4.0f * X / w, 4.0f * Y / h' '18.0f * X / w, 18.0f * Y / h' 'X / 10.0f, Y / 10.0f'; do
+        fetches 0 "$place"
+        says warning "--normalized --address wrap"
+    done
 }
 
 @test "coordinates that come from pixels or variables are looked at too" {
@@ -96,6 +151,30 @@ EOF
     says "'curve'" "cannot be told before the run" --normalized
 }
 
+@test "a texture that few threads fetch from is looked for, or said to be unknown" {
+    given r8 40x30
+    source_of "cudaTextureObject_t t, float *out, int w, int h) { $INSIDE
+        out[Y * w + X] = X / 4 == 1 && Y / 4 == 1 ? tex2D<float>(t, X / 9.0f, Y / 9.0f) : 0; }"
+    exits 2 run k.cu in.png -o out.png
+    says --normalized
+    source_of "cudaTextureObject_t t, float *out, int w, int h) { $INSIDE
+        out[Y * w + X] = X == 77 && Y == 55 ? tex2D<float>(t, 0.3f, 0.3f) : 0; }"
+    exits 0 run k.cu in.png --size 900x700 -o out.png
+    says "'t'" "cannot be told before the run" --normalized --filter --address
+    exits 0 run k.cu in.png --size 900x700 -o out.png --normalized --filter point --address clamp
+    says_nothing
+}
+
+@test "coordinates that only rare pixels would show are said to be unknown" {
+    pngtool make in.png 40x30 r8 0
+    source_of "float *in, cudaTextureObject_t curve, float *out, int n) { if (I < n) out[I] = tex1D<float>(curve, in[I]); }"
+    exits 0 run k.cu in.png --arg curve=0,0.1,0.5,1 -o out.png
+    says "'curve'" "cannot be told before the run" --normalized
+    source_of "u8 *in, cudaTextureObject_t curve, float *out, int n) { if (I < n) out[I] = tex1D<float>(curve, in[I] / 64); }"
+    exits 0 run k.cu in.png --arg curve=0,0.1,0.5,1 -o out.png
+    says_nothing
+}
+
 @test "a fetch between texel centres names --filter, and one past the edges --address" {
     given r8 40x30
     for place in 'X * 0.3f, Y' 'X * 0.5f, Y * 0.5f' 'X + 0.5f, Y + 0.25f'; do
@@ -105,8 +184,12 @@ EOF
         fetches 0 "$place" --filter point
         says_nothing
     done
-    fetches 0 '2 * X + 1.0f, 2 * Y + 1.0f' --size 20x15
-    says "--filter linear"
+    for k in 2 4 6 8; do
+        fetches 0 "(X + 0.5f) * $k, (Y + 0.5f) * $k" --size 5x3
+        says "--filter linear"
+        fetches 0 "X * $k, Y * $k" --size 5x3
+        says_nothing
+    done
     for place in 'X - 1, Y' 'X + 0.5f, Y + 1.5f'; do
         fetches 0 "$place"
         says "past its edges" --address
@@ -118,7 +201,7 @@ EOF
 
 @test "fetches at texels, and those that are thrown away, get no note" {
     given r8 41x30
-    for place in 'X, Y' 'X + 0.5f, Y + 0.5f' 'w - 1 - X, Y / 2'; do
+    for place in 'X, Y' 'X + 0.5f, Y + 0.5f' 'w - 1 - X, Y / 2' 'X, Y) * tex2D(tex, min(X + 1, w - 1), Y'; do
         fetches 0 "$place"
         says_nothing
     done
