@@ -295,8 +295,8 @@ bool plan_launch(Planner *p) {
         Number blocks = c.blocks > 0                     ? c.blocks
                         : c.step && !launch_was_given(p) ? (Number)c.span / c.step
                                                          : INFINITY;
-        p->plan->last[i] =
-            (int64_t)ceill(fminl(blocks, p->plan->grid[i]) * p->plan->block[i] - 1e-6L) - 1;
+        p->plan->last[i] = (int64_t)fmaxl(
+            ceill(fminl(blocks, p->plan->grid[i]) * p->plan->block[i] - 1e-6L) - 1, 0);
     }
     // Nothing shows whether a binary checks its bounds, so a block's worth of room costs little.
     VEC_EACH (r, &p->plan->resources)

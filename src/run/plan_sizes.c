@@ -38,7 +38,7 @@ bool address_has_size(const Planner *p, const Slot *slot, SizeKind kind) {
 static const Binding *partner_of(const Planner *p, const Binding *side) {
     VEC_EACH (other, &p->bindings)
         if (other->size.kind == MEANS_WIDTH + MEANS_HEIGHT - side->size.kind &&
-            other->size.family == side->size.family)
+            string_is(other->size.family, side->size.family))
             return other;
     return NULL;
 }

@@ -1,9 +1,10 @@
 #include "run/size_names.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 
-enum { MAX_NAME = 64, MAX_WORDS = 4 };
+enum { MAX_WORDS = 4 };
 
 // A width's word and its height's have the same place in their lists.
 static const char *const cores[] = {
@@ -53,6 +54,11 @@ static const Slot *slot_called(const Signature *signature, const char *word, siz
     return NULL;
 }
 
+static void add_to_family(SizeName *name, const char *part, size_t length) {
+    size_t used = strlen(name->family);
+    snprintf(name->family + used, sizeof name->family - used, "%.*s", (int)length, part);
+}
+
 static bool read_core(const char *word, size_t length, SizeName *name) {
     for (SizeKind kind = MEANS_WIDTH; !name->kind && kind < COUNT_OF(cores); kind++) {
         uint32_t place = 0;
@@ -60,7 +66,7 @@ static bool read_core(const char *word, size_t length, SizeName *name) {
             size_t own = strcspn(at, " ");
             if (own == length && !memcmp(at, word, length)) {
                 name->kind = kind;
-                name->family += place;
+                add_to_family(name, (char[]){(char)('A' + place), 0}, 1);
                 name->is_plain = kind <= MEANS_HEIGHT && !place;
                 return true;
             }
@@ -83,8 +89,7 @@ static bool read_qualifier(const Signature *signature, const char *word, size_t 
         }
     }
     name->names_image |= length > 1 && (owner || name->side || word_in(word, length, IMAGE_WORDS));
-    for (size_t i = 0; i < length; i++)
-        name->family += (uint32_t)(word[i] << 8) * (uint32_t)(i + 1);
+    add_to_family(name, word, length);
     return qualifies;
 }
 
@@ -122,7 +127,7 @@ static SizeName read_vector_member(const Signature *signature, const Slot *slot)
                    (string_ends(slot->spelling, "dim3") && !strstr(stem, "block") &&
                     !strstr(stem, "off") && !strstr(stem, "tile"));
     name.kind = is_size ? MEANS_WIDTH + (SizeKind)(dot[1] - 'x') : MEANS_NOTHING;
-    name.family = ~(uint32_t)slot->parameter;
+    add_to_family(&name, stem, strlen(stem));
     name.is_plain = is_size;
     return name;
 }
@@ -139,12 +144,12 @@ static SizeName read_initials(const Signature *signature, const char *name) {
                                  name[0] == 's'   ? SIDE_INPUT
                                  : name[0] == 'd' ? SIDE_OUTPUT
                                                   : SIDE_EITHER,
-                                 .family = (uint32_t)name[0] << 8};
+                                 .family = {name[0]}};
 }
 
 SizeName size_name_read(const Signature *signature, const Slot *slot) {
     static const char *const pitches[] = {"widthstep", "linesize", "pitch", "rowstride", "rowstep"};
-    char word[MAX_NAME];
+    char word[MAX_NAME] = "";
     // A float called w or h is as likely a weight or a step.
     if (slot->kind != SLOT_VALUE || !slot->named || slot->count != 1 ||
         slot->format.channels != 1 || slot_is_bool(slot) ||
@@ -161,7 +166,7 @@ SizeName size_name_read(const Signature *signature, const Slot *slot) {
         !slot->indexing.guards[0] && !slot->indexing.guards[1] && !slot->indexing.strides &&
         strlen(word) == 3)
         return (SizeName){0};
-    name.family += string_in(slot->name, "W H") ? 1U << 30 : 0;
+    add_to_family(&name, "+", string_in(slot->name, "W H"));
     name.names_image |= name.kind == MEANS_PIXELS && !string_in(word, "pixels pixel pix");
     name.is_plain |=
         name.names_image || (name.kind == MEANS_CHANNELS && strstr(word, "channels") > word);

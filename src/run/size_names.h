@@ -3,6 +3,8 @@
 
 #include "kernel/signature.h"
 
+enum { MAX_NAME = 64 };
+
 typedef enum {
     MEANS_NOTHING,
     MEANS_WIDTH,
@@ -20,10 +22,10 @@ typedef enum { SIDE_EITHER, SIDE_INPUT, SIDE_OUTPUT } Side;
 typedef struct {
     SizeKind kind;
     Side side;
-    const Slot *owner; // the pointer, texture or surface that the name mentions, or NULL
-    uint32_t family;   // a width and its height share it, as src_cols and src_rows do
-    bool names_image;  // it says whose size it is, as imageW and numPixels do
-    bool is_plain;     // it can hardly be anything else: that, or a spelt-out width or height
+    const Slot *owner;     // the pointer, texture or surface that the name mentions, or NULL
+    char family[MAX_NAME]; // a width and its height share it, as src_cols and src_rows do
+    bool names_image;      // it says whose size it is, as imageW and numPixels do
+    bool is_plain;         // it can hardly be anything else: that, or a spelt-out width or height
 } SizeName;
 
 // Only whole names count: blockWidth and kernel_size say nothing about the image.
