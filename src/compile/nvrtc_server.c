@@ -70,7 +70,7 @@ bool nvrtc_reply_carry(const Channel *c, NvrtcReply *reply) {
 static void *end_on_hang_up(void *unused) {
     while (poll(&(struct pollfd){STDIN_FILENO, POLLRDHUP, 0}, 1, -1) < 0)
         continue;
-    raise(SIGKILL);
+    _exit(0);
     return unused;
 }
 
@@ -101,5 +101,5 @@ __attribute__((constructor)) static void serve_if_asked(int count, char **words)
     pthread_t thread;
     pthread_create(&thread, NULL, end_on_hang_up, NULL);
     serve(&(Toolkit){.library = words[1], .origin = words[2]});
-    raise(SIGKILL);
+    _exit(0);
 }

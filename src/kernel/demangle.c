@@ -47,7 +47,7 @@ static void run_trial(Demangler *function, const char *symbol, bool *ended) {
         free(function(symbol, NULL, NULL, &status));
         *ended = true;
     }
-    raise(SIGKILL);
+    _exit(0);
 }
 
 // The verdict is in shared memory, since a caller that ignores SIGCHLD leaves no exit status.
