@@ -29,3 +29,8 @@ typedef long ssize_t;
 #define __builtin_clz(x) __clz(x)
 #define __builtin_ctz(x) (__ffs(x) - 1)
 #define __builtin_inff() __INFINITY__
+#define typeof(...) __PTXRUN_TYPEOF(__VA_ARGS__)
+#define __typeof(...) __PTXRUN_TYPEOF(__VA_ARGS__)
+#define __typeof__(...) __PTXRUN_TYPEOF(__VA_ARGS__)
+#define alloca(n) __PTXRUN_ALLOCA(n)
+#define __builtin_alloca(n) __PTXRUN_ALLOCA(n)

@@ -1,6 +1,6 @@
 // The overloads that nvcc takes from the host's <cmath>: with an integer among the arguments, or a
 // float beside a double, a function works in double. They are variadic, so that a program's own
-// templates are more specialised, and are preferred.
+// templates are more specialised, and are preferred. Only a source that NVRTC refuses gets them.
 #if __cplusplus >= 201103L
 
 template <class _T> struct __ptxrun_number {};
@@ -27,10 +27,24 @@ template <class _Result, class... _Valid> struct __ptxrun_if<true, _Result, _Val
     typedef _Result type;
 };
 
+// Floats beside integers have NVRTC's own functions, which work in float.
+#ifdef __PTXRUN_AS_NVCC
+#define __PTXRUN_IS_FLOAT(...) false
+#else
+template <class _T> struct __ptxrun_rank { enum { value = 0 }; };
+template <> struct __ptxrun_rank<float> { enum { value = 1 }; };
+template <> struct __ptxrun_rank<double> { enum { value = 2 }; };
+template <class... _A> struct __ptxrun_ranks { enum { value = 0 }; };
+template <class _T, class... _A> struct __ptxrun_ranks<_T, _A...> {
+    enum { value = int(__ptxrun_rank<_T>::value) | int(__ptxrun_ranks<_A...>::value) };
+};
+#define __PTXRUN_IS_FLOAT(...) (__ptxrun_ranks<__VA_ARGS__>::value == 1)
+#endif
+
 #define __PTXRUN_PROMOTE_AS(_Result, __name, __callee, __count) \
     template <class... _A> \
     static __device__ __forceinline__ \
-        typename __ptxrun_if<sizeof...(_A) == __count, _Result, \
+        typename __ptxrun_if<sizeof...(_A) == __count && !__PTXRUN_IS_FLOAT(_A...), _Result, \
                              typename __ptxrun_number<_A>::type...>::type \
         __name(_A... __a) { \
         return __callee(double(__a)...); \
@@ -85,7 +99,7 @@ __PTXRUN_PROMOTE_FIRST(scalbln, long)
 
 template <class _A, class _B>
 static __device__ __forceinline__
-    typename __ptxrun_if<true, double, typename __ptxrun_number<_A>::type,
+    typename __ptxrun_if<!__PTXRUN_IS_FLOAT(_A, _B), double, typename __ptxrun_number<_A>::type,
                          typename __ptxrun_number<_B>::type>::type
     remquo(_A __a, _B __b, int *__quotient) {
     return remquo(double(__a), double(__b), __quotient);
@@ -103,6 +117,7 @@ __PTXRUN_PROMOTE_AS(double, __ptxrun_pow, pow, 2)
 #define pow __ptxrun_pow
 #endif
 
+#undef __PTXRUN_IS_FLOAT
 #undef __PTXRUN_PROMOTE_FIRST
 #undef __PTXRUN_UNARY
 #undef __PTXRUN_PROMOTE

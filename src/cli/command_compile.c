@@ -61,7 +61,7 @@ static bool run(Cli *cli, Error *err) {
     json_string(&cli->json, "compiler", program.compiler);
     json_open_array(&cli->json, "kernels");
     VEC_EACH (each, &kernels)
-        json_string(&cli->json, NULL, kernel_label(&kernels, each));
+        json_string(&cli->json, NULL, each->label);
     json_close_array(&cli->json);
     return true;
 }

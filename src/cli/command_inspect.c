@@ -166,7 +166,7 @@ static bool inspect_kernels(Cli *cli, KernelSpec spec, Error *err) {
     json_open_array(&cli->json, "kernels");
     for (size_t i = 0; i < kernels.count; i++)
         if (signatures[i].program)
-            describe_kernel(cli, &signatures[i], kernel_label(&kernels, &kernels.items[i]));
+            describe_kernel(cli, &signatures[i], kernels.items[i].label);
     json_close_array(&cli->json);
     return true;
 }

@@ -83,7 +83,13 @@ static Advice on_source(Arena *arena, const Build *build, const Complaint *error
     if (keyword)
         return (Advice){arena_printf(arena, "%s is C++20, and C++17 is the default", keyword),
                         "add --nvrtc-option -std=c++20, which needs NVRTC 12 or later"};
-    return on_stray_character(arena, line_of(arena, sources, error), error);
+    const char *line = line_of(arena, sources, error);
+    if (strstr(line, "typeof") && strstr(error->message, "type name is not allowed"))
+        return (Advice){"typeof of a type is GCC's, and NVRTC lacks it", "write the type itself"};
+    if (strstr(line, "({") && strstr(error->message, "expected an expression"))
+        return (Advice){"a statement in an expression, ({ ... }), is GCC's, and NVRTC lacks it",
+                        "make it a __device__ function or a lambda"};
+    return on_stray_character(arena, line, error);
 }
 
 void advice_give(Arena *arena, const Build *build, const char *log, Error *err) {

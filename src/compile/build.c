@@ -6,6 +6,7 @@
 #include "compile/comments.h"
 #include "compile/host_samplers.h"
 #include "compile/log.h"
+#include "compile/spelling.h"
 #include "compile/unit.h"
 #include "compile/whole_program.h"
 #include "kernel/debug_facts.h"
@@ -36,6 +37,8 @@ typedef struct {
     Build *build;
     const Nvrtc *nvrtc;
     Target target;
+    Overloads overloads;
+    bool has_int128;
     Pass code, debug;
 } Passes;
 
@@ -94,7 +97,7 @@ static Strings options_for(const Passes *p, bool debug) {
     if (!chose_standard)
         VEC_ADD(arena, &options, "-std=c++17");
     int version = 100 * p->nvrtc->major + p->nvrtc->minor;
-    if (!chose_int128 && version >= 1105)
+    if (p->has_int128 && !chose_int128 && version >= 1105)
         VEC_ADD(arena, &options, "--device-int128");
     // For a cache of its own, NVRTC would start the driver in each of its processes.
     if (!chose_no_cache && version >= 1209)
@@ -102,6 +105,12 @@ static Strings options_for(const Passes *p, bool debug) {
     // libcu++ declares int64_t itself, as long long, and the stand-ins must agree with it.
     VEC_ADD(arena, &options,
             build->sources.uses_libcudacxx ? "-D__PTXRUN_LONG=long long" : "-D__PTXRUN_LONG=long");
+    // GCC's. Undefined, each would equal the others in an #if.
+    static const char *const orders[] = {
+        "-D__ORDER_LITTLE_ENDIAN__=1234", "-D__ORDER_BIG_ENDIAN__=4321",
+        "-D__ORDER_PDP_ENDIAN__=3412", "-D__BYTE_ORDER__=1234", "-D__FLOAT_WORD_ORDER__=1234"};
+    for (size_t i = 0; i < COUNT_OF(orders); i++)
+        VEC_ADD(arena, &options, orders[i]);
     VEC_EACH (define, &build->flags->defines)
         if (define_is_for_compiler(*define))
             VEC_ADD(arena, &options, arena_printf(arena, "-D%s", *define));
@@ -248,23 +257,26 @@ static bool gather_facts(Passes *p, Text *out, Text *remarks, Error *err) {
                     "since its debug build failed\n",
                     path);
     debug_facts_rename(arena, p->code.output.ptx, &facts);
+    VEC_EACH (declaration, &facts.declarations)
+        VEC_EACH (field, &declaration->fields)
+            field->name = name_as_written(arena, field->name, &sources);
     // A crash may have been the machine's doing.
     p->build->is_fleeting = !p->debug.ok;
     facts_write(&facts, out);
     return arena_check(arena, err);
 }
 
-static bool passes_run(void *context, const Sources *sources, NvrtcOutput *output, Error *err) {
-    Passes *p = context;
+static bool passes_try(Passes *p, Sources sources, NvrtcOutput *output, Error *err) {
+    sources.overloads = p->overloads;
     arena_free(&p->debug.arena);
     p->code = (Pass){.nvrtc = p->nvrtc, .job = {.instances = p->build->instances}};
-    unit_assemble(p->arena, sources, &p->build->flags->defines, &p->code.job);
+    unit_assemble(p->arena, &sources, &p->build->flags->defines, &p->code.job);
     p->debug = p->code;
     p->debug.job.is_second = true;
     p->code.job.want_cubin = p->target.want_cubin;
     p->code.job.options = options_for(p, false);
     p->debug.job.options = options_for(p, true);
-    if (sources->is_all_device) {
+    if (sources.is_all_device) {
         VEC_ADD(p->arena, &p->code.job.options, "-default-device");
         VEC_ADD(p->arena, &p->debug.job.options, "-default-device");
     }
@@ -281,15 +293,34 @@ static bool passes_run(void *context, const Sources *sources, NvrtcOutput *outpu
     return p->code.ok;
 }
 
-static bool compile_sources(Passes *p, Text *remarks, Error *err) {
+static bool misses_pow(const NvrtcOutput *output) {
+    const char *text = output->compiled ? output->ptx : output->log;
+    return strstr(text, "_Z5powiffi") || strstr(text, "_Z4powidi");
+}
+
+// What nvcc has beyond NVRTC is added only when an error asks for it, so that it cannot change a
+// source that compiles without.
+static bool passes_run(void *context, const Sources *sources, NvrtcOutput *output, Error *err) {
+    Passes *p = context;
+    while (passes_try(p, *sources, output, err)) {
+        const char *log = output->compiled ? "" : output->log;
+        if (p->overloads == OVERLOADS_NVRTC && strstr(log, "more than one instance of overloaded"))
+            p->overloads = OVERLOADS_ADDED;
+        else if (p->overloads < OVERLOADS_OWN_POW && misses_pow(output))
+            p->overloads = OVERLOADS_OWN_POW;
+        else if (!p->has_int128 && strstr(log, "int128"))
+            p->has_int128 = true;
+        else
+            return true;
+    }
+    return false;
+}
+
+static bool compile_program(Passes *p, NvrtcOutput *output, Text *remarks, Error *err) {
     Build *build = p->build;
-    NvrtcOutput output;
-    Strings options = options_for(p, false);
-    if (!survey_follow_computed(p->arena, p->nvrtc, &build->sources, &build->flags->defines,
-                                &options, err) ||
-        !passes_run(p, &build->sources, &output, err))
+    if (!passes_run(p, &build->sources, output, err))
         return false;
-    options = p->code.job.options;
+    Strings options = p->code.job.options;
     WholeProgram program = {.nvrtc = p->nvrtc,
                             .sources = &build->sources,
                             .defines = &build->flags->defines,
@@ -297,9 +328,38 @@ static bool compile_sources(Passes *p, Text *remarks, Error *err) {
                             .instances = &build->instances,
                             .compile = passes_run,
                             .context = p};
-    if ((output.compiled || output.bad_option ||
-         whole_program_compile(p->arena, &program, &output, remarks, err)) &&
-        (output.compiled || fail_compile(p->arena, build, p->nvrtc, &output, err)))
+    return (output->compiled || output->bad_option ||
+            whole_program_compile(p->arena, &program, output, remarks, err)) &&
+           (output->compiled || fail_compile(p->arena, build, p->nvrtc, output, err));
+}
+
+// As for std::max(pow(v, 2), 0.1). Of two failures, that with fewer errors is told.
+static bool compile_as_nvcc(Passes *p, NvrtcOutput *output, Text *remarks, Error *err) {
+    NvrtcOutput second = {.log = ""};
+    Error problem = {0};
+    p->overloads = OVERLOADS_NVCC;
+    bool ok = compile_program(p, &second, remarks, &problem);
+    if (ok || log_errors(p->arena, second.log).count < log_errors(p->arena, output->log).count) {
+        error_clear(err);
+        *err = problem;
+        *output = second;
+    } else {
+        error_clear(&problem);
+    }
+    return ok;
+}
+
+static bool compile_sources(Passes *p, Text *remarks, Error *err) {
+    Build *build = p->build;
+    NvrtcOutput output = {.log = ""};
+    Strings options = options_for(p, false);
+    if (!survey_follow_computed(p->arena, p->nvrtc, &build->sources, &build->flags->defines,
+                                &options, err))
+        return false;
+    if (compile_program(p, &output, remarks, err) ||
+        (err->status == STATUS_COMPILE &&
+         (strstr(output.log, "instance of") || strstr(output.log, "static assertion")) &&
+         compile_as_nvcc(p, &output, remarks, err)))
         return true;
     if (err->status == STATUS_COMPILE && p->code.ok)
         advice_give(p->arena, build, output.log, err);

@@ -19,10 +19,12 @@ static bool directive_is(Lexeme lexeme, const char *names) {
 
 static bool has_conditional_comment(const char *text) {
     Lexer lexer = lexer_start(text);
+    const char *first = strstr(text, WORD);
     for (ptrdiff_t depth = 0; *lexer.at;) {
         const char *gap = lexer.at;
         Lexeme next = lexer_next(&lexer);
-        if (depth > 0 && has_word(gap, next.text))
+        if (depth > 0 &&
+            (has_word(gap, next.text) || (first < gap && lexeme_is(next, "__global__"))))
             return true;
         depth += directive_is(next, "if ifdef ifndef") - directive_is(next, "endif");
     }
@@ -51,11 +53,30 @@ static void blank_each(const Sifter *s, const char *word, const char *at, const 
     }
 }
 
-// A kernel in a branch that is not taken still ends the reach of the comments above it, unless
-// the #else is taken: its kernel is then another version of the same.
+// The name of the first kernel that starts between two places, or an END.
+static Lexeme kernel_name(const char *at, const char *end) {
+    Lexer lexer = lexer_start(at);
+    Lexeme last = {.text = ""};
+    bool in_heading = false;
+    for (Lexeme next; (next = lexer_next(&lexer)).kind != LEXEME_END && next.text < end;
+         last = next) {
+        if (in_heading && lexeme_is(next, "(") && !string_starts(last.text, "__"))
+            return last;
+        in_heading |= lexeme_is(next, "__global__");
+    }
+    return (Lexeme){.text = ""};
+}
+
+static bool has_next_kernel(const char *start, const char *end, const char *text_end) {
+    Lexeme dead = kernel_name(start, end), live = dead.length ? kernel_name(end, text_end) : dead;
+    return dead.length == live.length && memcmp(dead.text, live.text, dead.length) == 0;
+}
+
+// A kernel in a branch that is not taken still ends the reach of the comments above it, unless it
+// is another version of the next: that one has its name, or is in the #else.
 static void sift(const Sifter *s, const Survey *survey) {
     Lexer lexer = lexer_start(s->text);
-    const char *dead_from = NULL;
+    const char *dead_from = NULL, *end = strchr(s->text, '\0');
     while (*lexer.at) {
         const char *gap = lexer.at;
         Lexeme next = lexer_next(&lexer);
@@ -63,7 +84,8 @@ static void sift(const Sifter *s, const Survey *survey) {
         if (!survey || next.kind != LEXEME_DIRECTIVE || !directive_is_conditional(next))
             continue;
         bool taken = survey_reaches(survey, s->file, (size_t)(lexer.at - s->text));
-        if (taken && dead_from && !directive_is(next, "endif"))
+        if (taken && dead_from &&
+            (!directive_is(next, "endif") || has_next_kernel(dead_from, next.text, end)))
             blank_each(s, "__global__", dead_from, next.text);
         dead_from = taken ? NULL : dead_from ? dead_from : lexer.at;
     }

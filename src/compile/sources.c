@@ -6,11 +6,29 @@
 
 #include <string.h>
 
+static bool is_read_once(const char *text) {
+    Lexer lexer = lexer_start(strstr(text, "once") ? text : "");
+    for (Lexeme lexeme; (lexeme = lexer_next(&lexer)).kind != LEXEME_END;) {
+        Lexer inside = lexeme.kind == LEXEME_DIRECTIVE ? lexer_inside(lexeme) : lexer;
+        if ((lexeme.kind == LEXEME_DIRECTIVE || lexeme_is(lexeme, "_Pragma")) &&
+            lexeme_is(lexer_next(&inside), "pragma (") &&
+            lexeme_is(lexer_next(&inside), "once \"once\""))
+            return true;
+    }
+    return false;
+}
+
 static bool add_file(Arena *arena, Sources *sources, SourceFile file, size_t *index, Error *err) {
-    if (map_get(&sources->by_real_path, file.path, strlen(file.path), index))
+    if (map_get(&sources->by_path, file.path, strlen(file.path), index))
         return true;
+    // A link to a header seeks its includes beside itself, so it is a file of its own, unless
+    // #pragma once makes the two one.
     const char *real = file.text ? file.path : path_resolve(arena, file.path);
-    if (map_get(&sources->by_real_path, real, strlen(real), index))
+    const char *place = arena_printf(
+        arena, "%s\n%s", real, file.text ? "" : path_resolve(arena, path_folder(arena, file.path)));
+    if (map_get(&sources->by_real_path, place, strlen(place), index) ||
+        (map_get(&sources->by_real_path, real, strlen(real), index) &&
+         is_read_once(sources->files.items[*index].text)))
         return true;
     const char *first = sources->files.count ? sources->files.items[0].path : file.path;
     if (sources->files.count > limit_get(LIMIT_FILES))
@@ -25,8 +43,9 @@ static bool add_file(Arena *arena, Sources *sources, SourceFile file, size_t *in
     if (file.kind == SOURCE_USER)
         file.text = source_respell(arena, file.path, file.text, sources->notes);
     *index = sources->files.count;
-    map_put(arena, &sources->by_real_path, file.path, strlen(file.path), *index);
+    map_put(arena, &sources->by_path, file.path, strlen(file.path), *index);
     map_put(arena, &sources->by_real_path, real, strlen(real), *index);
+    map_put(arena, &sources->by_real_path, place, strlen(place), *index);
     return VEC_PUSH(arena, &sources->files, file) || FAIL_MEMORY(err);
 }
 
@@ -133,12 +152,23 @@ static bool scan_probes(Arena *arena, Sources *sources, size_t index, Lexeme dir
     SourceFile file = sources->files.items[index];
     const char *end = directive.text + directive.length;
     Lexer lexer = lexer_inside(directive);
+    Lexeme kind = lexer_next(&lexer);
+    bool is_test = lexeme_is(kind, "if elif"), is_macro = lexeme_is(kind, "define");
     for (Lexeme word; (word = lexer_next(&lexer)).text < end;) {
         Lexer ahead = lexer;
-        if (!lexeme_is(word, "__has_include __has_include_next") ||
-            !lexeme_is(lexer_next(&ahead), "("))
-            continue;
         Request request = {.is_next = lexeme_is(word, "__has_include_next")};
+        if (is_test && *word.text == '"' && read_name(arena, word.text, &request)) {
+            Include operand = include_over(&file, word.text, lexer.at, word.line);
+            operand.is_probe = operand.is_operand = true;
+            if (!add_include(arena, sources, index, request, operand, err))
+                return false;
+        }
+        if (!lexeme_is(word, "__has_include __has_include_next"))
+            continue;
+        if (!lexeme_is(lexer_next(&ahead), "(")) {
+            sources->incomplete |= is_macro && file.kind == SOURCE_USER;
+            continue;
+        }
         ahead.at = read_name(arena, lexer_next(&ahead).text, &request);
         if (!ahead.at || !lexeme_is(lexer_next(&ahead), ")") || ahead.at > end) {
             sources->incomplete |= file.kind == SOURCE_USER;
@@ -160,7 +190,8 @@ static bool scan_directive(Arena *arena, Sources *sources, size_t index, Lexeme 
     Lexer lexer = lexer_inside(directive);
     Lexeme word = lexer_next(&lexer);
     if (word.text >= end || !lexeme_is(word, "include include_next"))
-        return !memmem(directive.text, directive.length, "__has_include", 13) ||
+        return !(memmem(directive.text, directive.length, "__has_include", 13) ||
+                 (lexeme_is(word, "if elif") && memchr(directive.text, '"', directive.length))) ||
                scan_probes(arena, sources, index, directive, err);
     Request request = {.is_next = lexeme_is(word, "include_next")};
     const char *name_end = read_name(arena, lexer_next(&lexer).text, &request);

@@ -13,14 +13,23 @@ typedef enum {
     SOURCE_TOOLKIT,  // NVRTC reads these itself; they are here for the cache key
 } SourceKind;
 
+// Which functions take numbers of mixed types. Each is tried only if the one before it fails.
+typedef enum {
+    OVERLOADS_NVRTC,
+    OVERLOADS_ADDED,   // nvcc's too, for the calls that NVRTC's leave ambiguous
+    OVERLOADS_OWN_POW, // and a pow(float, int), which older NVRTCs declare but do not define
+    OVERLOADS_NVCC,
+} Overloads;
+
 typedef struct {
     size_t start, end; // of the directive, or of the __has_include(...)
     uint32_t line;
     const char *name;
     bool found;
-    size_t file;   // if found
-    bool is_probe; // a __has_include
-    bool is_left;  // it stays as it is written, for NVRTC to follow
+    size_t file;     // if found
+    bool is_probe;   // a __has_include
+    bool is_operand; // only the quoted name, which an #if hands to a macro
+    bool is_left;    // it stays as it is written, for NVRTC to follow
 } Include;
 
 // An #include whose name comes from a macro.
@@ -43,7 +52,8 @@ typedef struct {
     Notes *notes;   // or NULL
     VEC(Computed) computed;
     Strings sought; // each path at which a header was looked for, found or not
-    Map by_sought_path, by_real_path;
+    Map by_sought_path, by_path, by_real_path;
+    Overloads overloads;
     size_t scanned;            // how many of the files have had their includes followed
     size_t size;               // of the user's files together
     bool uses_references;      // texture<...> or surface<...>

@@ -2,6 +2,7 @@
 
 #include "compile/lexer.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_NOTES = 20 };
@@ -145,6 +146,9 @@ const char *source_respell(Arena *arena, const char *path, const char *text, Not
             copy_to(&s, end ? end + 2 : strchr(s.at, '\0'));
         } else if (*s.at == '\\') {
             read_backslash(&s);
+        } else if (string_starts(s.at, "%:") && !string_starts(s.at, "%::")) {
+            text_putc(&s.out, '#');
+            s.at += 2;
         } else if (char_is_space(*s.at)) {
             copy_to(&s, s.at + 1);
         } else {
@@ -152,4 +156,29 @@ const char *source_respell(Arena *arena, const char *path, const char *text, Not
         }
     }
     return text_string(&s.out);
+}
+
+static bool is_spelt_in(const Sources *sources, const char *spelling) {
+    VEC_EACH (file, &sources->files)
+        if (file->kind == SOURCE_USER && strstr(file->text, spelling))
+            return true;
+    return false;
+}
+
+const char *name_as_written(Arena *arena, const char *name, const Sources *sources) {
+    Text out = {.arena = arena};
+    for (const char *at = name; (at = strstr(at, "_u")); at++) {
+        const char *spelling = arena_printf(arena, "\\%.5s", at + 1);
+        if (strspn(at + 2, "0123456789abcdef") < 4 || !is_spelt_in(sources, spelling))
+            continue;
+        unsigned long c = strtoul(spelling + 2, NULL, 16);
+        text_append(&out, name, (size_t)(at - name));
+        if (c >= 0x800)
+            text_putc(&out, (char)(0xe0 | c >> 12));
+        text_putc(&out, (char)((c >= 0x800 ? 0x80 : 0xc0) | (c >> 6 & 0x3f)));
+        text_putc(&out, (char)(0x80 | (c & 0x3f)));
+        name = at + 6;
+    }
+    text_puts(&out, name);
+    return text_string(&out);
 }

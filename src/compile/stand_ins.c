@@ -16,7 +16,7 @@ static const char *const empty_headers[] = {
     "sm_12_atomic_functions.h sm_20_atomic_functions.h sm_20_intrinsics.h sm_30_intrinsics.h "
     "sm_32_intrinsics.h sm_35_intrinsics.h sm_60_atomic_functions.h sm_61_intrinsics.h",
     "assert.h cassert stdarg.h cstdarg stdbool.h stdio.h stdlib.h string.h time.h memory.h "
-    "malloc.h new initializer_list",
+    "alloca.h malloc.h new initializer_list",
     // These are for the host.
     "ctype.h errno.h locale.h setjmp.h signal.h wchar.h cctype cerrno clocale csignal ctime cwchar "
     "dirent.h dlfcn.h fcntl.h getopt.h libgen.h omp.h pthread.h semaphore.h strings.h unistd.h "

@@ -26,6 +26,11 @@ static const char *include_as_given(Arena *arena, const Sources *sources, const 
     SourceKind kind = include->found ? sources->files.items[include->file].kind : SOURCE_TOOLKIT;
     if (include->is_left || (kind != SOURCE_USER && strchr(include->name, '>')))
         return NULL;
+    if (include->is_operand)
+        return kind == SOURCE_USER
+                   ? arena_printf(arena, "\"%s\"",
+                                  path_resolve(arena, sources->files.items[include->file].path))
+                   : NULL;
     if (include->is_probe)
         return kind == SOURCE_USER ? " 1 "
                                    : arena_printf(arena, "__has_include(<%s>)", include->name);
@@ -54,6 +59,16 @@ static void put_file(Text *out, const Sources *sources, const SourceFile *file) 
 static void put_prelude(Text *out, const char *name) {
     put_line_mark(out, arena_printf(out->arena, "<ptxrun>/%s", name));
     text_puts(out, asset_text(arena_printf(out->arena, "prelude/%s", name)));
+}
+
+static void put_overloads(Text *out, const Sources *sources) {
+    if (sources->overloads == OVERLOADS_NVRTC)
+        return;
+    if (sources->overloads == OVERLOADS_NVCC)
+        text_puts(out, "#define __PTXRUN_AS_NVCC\n");
+    if (sources->overloads >= OVERLOADS_OWN_POW && sources->calls_pow && !sources->names_pow)
+        text_puts(out, "#define __PTXRUN_CALLS_POW\n");
+    put_prelude(out, "math.cuh");
 }
 
 bool define_is_for_compiler(const char *define) {
@@ -93,9 +108,7 @@ static void add_c_headers(Arena *arena, NvrtcJob *job) {
 
 void unit_assemble(Arena *arena, const Sources *sources, const Strings *defines, NvrtcJob *job) {
     Text main = {.arena = arena};
-    if (sources->calls_pow && !sources->names_pow)
-        text_puts(&main, "#define __PTXRUN_CALLS_POW\n");
-    put_prelude(&main, "math.cuh");
+    put_overloads(&main, sources);
     if (sources->uses_references)
         put_prelude(&main, "references.cuh");
     // libcu++ and the stand-ins spell the same limits differently.
@@ -104,6 +117,8 @@ void unit_assemble(Arena *arena, const Sources *sources, const Strings *defines,
     if (sources->uses_retired)
         put_prelude(&main, "retired.cuh");
     if (sources->implied && *sources->implied) {
+        if (strstr(sources->implied, "__PTXRUN_"))
+            put_prelude(&main, "gnu.cuh");
         put_line_mark(&main, "<ptxrun>/implicit.cuh");
         text_puts(&main, sources->implied);
     }

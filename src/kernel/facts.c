@@ -91,14 +91,18 @@ bool facts_read(Arena *arena, const char *name, const char *ptx, Facts *facts, E
                         "%s: the comment '" MARK "%s' is damaged" REMEDY "compile the source again",
                         name, line);
     }
+    for (size_t i = facts->declarations.count; i--;) {
+        const char *symbol = facts->declarations.items[i].symbol;
+        map_put(arena, &facts->by_symbol, symbol, strlen(symbol), i);
+    }
     return arena_check(arena, err);
 }
 
 const Declaration *facts_find(const Facts *facts, const char *symbol) {
-    VEC_EACH (declaration, &facts->declarations)
-        if (string_is(declaration->symbol, symbol))
-            return declaration;
-    return NULL;
+    size_t index;
+    return map_get(&facts->by_symbol, symbol, strlen(symbol), &index)
+               ? &facts->declarations.items[index]
+               : NULL;
 }
 
 // The options on a `// ptxrun:` line, or NULL.
@@ -106,7 +110,8 @@ static const char *options_on(const char *line) {
     line += strspn(line, " \t");
     if (!string_starts(line, "//"))
         return NULL;
-    line += strspn(line, "/ \t");
+    line += 2 + (line[2] == '/');
+    line += strspn(line, " \t");
     return string_starts(line, "ptxrun:") ? line + 7 + strspn(line + 7, " \t") : NULL;
 }
 

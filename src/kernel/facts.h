@@ -2,6 +2,7 @@
 // comments, whose format (docs/formats.md) every later release must read.
 #pragma once
 
+#include "base/map.h"
 #include "image/format.h"
 
 enum { FACTS_VERSION = 1 };
@@ -35,6 +36,7 @@ typedef struct {
 typedef struct {
     const char *source_digest; // or NULL
     VEC(Declaration) declarations;
+    Map by_symbol; // of those that were read
 } Facts;
 
 void facts_write(const Facts *facts, Text *ptx);

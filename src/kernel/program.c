@@ -22,6 +22,19 @@ static int by_name(const void *a, const void *b) {
     return strcmp(((const Kernel *)a)->name.full, ((const Kernel *)b)->name.full);
 }
 
+static void label_each(Arena *arena, Kernels *kernels) {
+    Map seen = {0};
+    for (size_t i = 0, other; i < kernels->count; i++) {
+        Kernel *kernel = &kernels->items[i];
+        const char *name = kernel->label = kernel->name.name;
+        if (map_get(&seen, name, strlen(name), &other)) {
+            kernel->label = kernel->name.full;
+            kernels->items[other].label = kernels->items[other].name.full;
+        }
+        map_put(arena, &seen, name, strlen(name), i);
+    }
+}
+
 Kernels program_kernels(Arena *arena, const Program *program) {
     Kernels kernels = {0};
     VEC_EACH (each, &program->module.functions) {
@@ -31,19 +44,13 @@ Kernels program_kernels(Arena *arena, const Program *program) {
         const Declaration *facts = facts_find(&program->facts, function->name);
         SourceName name =
             facts ? source_name_split(arena, facts->name) : demangle(arena, function->name);
-        VEC_ADD(arena, &kernels, (Kernel){function, name});
+        VEC_ADD(arena, &kernels, (Kernel){function, name, NULL});
     }
     // Their order in the PTX changes from one compiler to the next.
     if (kernels.count)
         qsort(kernels.items, kernels.count, sizeof(Kernel), by_name);
+    label_each(arena, &kernels);
     return kernels;
-}
-
-const char *kernel_label(const Kernels *kernels, const Kernel *kernel) {
-    VEC_EACH (other, kernels)
-        if (other->function != kernel->function && string_is(other->name.name, kernel->name.name))
-            return kernel->name.full;
-    return kernel->name.name;
 }
 
 static Kernels kernels_matching(Arena *arena, const Kernels *all, const char *wanted,
@@ -59,7 +66,7 @@ static Kernels kernels_matching(Arena *arena, const Kernels *all, const char *wa
 static const char *labels(Arena *arena, const Kernels *kernels) {
     Text list = {.arena = arena};
     VEC_EACH (kernel, kernels)
-        text_join(&list, ", ", kernel_label(kernels, kernel));
+        text_join(&list, ", ", kernel->label);
     return text_string(&list);
 }
 
@@ -78,7 +85,7 @@ static bool fail_unknown(Arena *arena, const Program *program, const Kernels *al
     return FAIL(err, STATUS_COMPILE,
                 "%s has no kernel named '%s'; it has: %s" REMEDY "name one of them, such as %s",
                 program->name, wanted, labels(arena, all),
-                spec_for(arena, program, kernel_label(all, nearest)));
+                spec_for(arena, program, nearest->label));
 }
 
 // The template that is wanted, or all of them; empty if there is none.
@@ -119,8 +126,7 @@ bool program_find_kernel(Arena *arena, const Program *program, const char *wante
     if (found.count > 1)
         return FAIL(err, STATUS_USAGE, "%s has %zu kernels%s: %s" REMEDY "name one, such as %s",
                     program->name, found.count, wanted ? " of that name" : "",
-                    labels(arena, &found),
-                    spec_for(arena, program, kernel_label(&all, found.items)));
+                    labels(arena, &found), spec_for(arena, program, found.items->label));
     *kernel = found.items[0];
     return true;
 }

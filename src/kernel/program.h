@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     const PtxFunction *function;
     SourceName name;
+    const char *label; // the shortest of its names that tells it from the others
 } Kernel;
 
 typedef VEC(Kernel) Kernels;
@@ -28,8 +29,6 @@ typedef VEC(Kernel) Kernels;
 MUST_USE bool program_parse(Arena *arena, Program *program, Error *err);
 
 Kernels program_kernels(Arena *arena, const Program *program);
-// The shortest of its names that tells a kernel from the others.
-const char *kernel_label(const Kernels *kernels, const Kernel *kernel);
 // `wanted` may be NULL if there is one kernel. A failure lists the names that there are.
 MUST_USE bool program_find_kernel(Arena *arena, const Program *program, const char *wanted,
                                   Kernel *kernel, Error *err);

@@ -399,6 +399,93 @@ EOF
     says 'function "pow"'
 }
 
+@test "math that NVRTC compiles keeps its float arithmetic" {
+    cat >k.cu <<'EOF'
+#include <algorithm>
+__global__ void k(int *out) {
+    float v = 3 + threadIdx.x;
+    out[0] = std::max(pow(v, 2), .1f), out[1] = fmax(v, 16777217), out[2] = sizeof pow(v, 2);
+    out[3] = OTHER;
+}
+int main() {}
+EOF
+    on_each_nvrtc gives k.cu '9 16777216 4 1' -DOTHER=1
+    on_each_nvrtc gives k.cu '9 16777216 4 16' '-DOTHER=.5 + pow(v + 1, 2.) * pow(1, 3)'
+    sed -i 's/\.1f/0.1/' k.cu
+    on_each_nvrtc gives k.cu '9 16777217 8 1' -DOTHER=1
+    printf '%s\n' '__device__ double pow(double a, int b);' '__device__ float pow(float a, unsigned b) { return 7; }' \
+        '__global__ void k(int *out) { out[0] = pow(3., 2) + .5, out[1] = pow(3.f, 2u); }' >k.cu
+    gives k.cu '9 7'
+}
+
+@test "__has_include works through a macro, beside the file that asks" {
+    mkdir -p src/sub
+    echo '#define V 2' >src/cfg.h
+    touch src/sub/near.h
+    printf '%s\n' '#if ASK("near.h") && !ASK("none.h")' '#define W 3' '#endif' >src/sub/h.h
+    printf '%s\n' '#define HAS __has_include' '#define ASK(name) __has_include(name)' '#include "sub/h.h"' \
+        '#if HAS("cfg.h")' '#include "cfg.h"' '#else' '#define V 1' '#endif' \
+        '__global__ void k(int *out) { out[0] = V, out[1] = W; }' >src/k.cu
+    gives src/k.cu '2 3'
+    rm src/cfg.h
+    gives src/k.cu '1 3'
+}
+
+@test "a linked header seeks its includes beside the link, and #pragma once still holds" {
+    mkdir a b
+    echo '#include "c.h"' >a/h.h
+    printf '%s\n' '#pragma once' 'enum { ONCE = 3 };' >a/once.h
+    ln -s ../a/h.h ../a/once.h b
+    echo '#define A 1' >a/c.h
+    echo '#define B 2' >b/c.h
+    printf '#include "%s"\n' {a,b}/h.h {b,a}/once.h >k.cu
+    echo '__global__ void k(int *out) { out[0] = A, out[1] = B, out[2] = ONCE; }' >>k.cu
+    gives k.cu '1 2 3'
+}
+
+@test "a comment's default counts unless it is commented out, and passes a dead version of its kernel" {
+    local live='__global__ void k(int *out, int v) { *out = v; }'
+    for start in '// //' '////'; do
+        printf '%s\n' '/// ptxrun: --arg v=1' "$start ptxrun: --arg v=2" "$live" >k.cu
+        gives k.cu 1
+    done
+    for test in 'if 0' 'ifdef OLD'; do
+        printf '%s\n' '// ptxrun: --arg v=3' "#$test" '__global__ void k(int *out) {}' '#endif' "$live" >k.cu
+        gives k.cu 3
+    done
+    sed -i '3s/ k/ other/' k.cu
+    exits 0 inspect k.cu
+    lacks "$output" v=3
+}
+
+@test "the byte order, typeof, digraphs and alloca are as with nvcc" {
+    echo '#define V 5' >v.h
+    cat >k.cu <<'EOF'
+%:include "v.h"
+#include \
+    "v.h"
+#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && __BYTE_ORDER__ != __ORDER_BIG_ENDIAN__
+__global__ void k(int *out) {
+    int a[] = {1};
+    typeof(a[0]) copy = a[0];
+    __typeof__(copy) more = ++copy + V;
+    out[0] = a[0], out[1] = more;
+}
+#endif
+EOF
+    on_each_nvrtc gives k.cu '1 7'
+    echo '__global__ void k(int *p) { int *a = (int *)alloca(*p); a[p[1]] = 1; *p = a[p[2]]; }' >k.cu
+    on_each_nvrtc exits 0 compile k.cu -o k.cubin
+    exits 0 compile k.cu -o -
+    prints alloca.u64
+}
+
+@test "a parameter is named in the source's own letters" {
+    echo '__global__ void k(int *out, int σ, int 幅2, int at_u1024) { *out = σ + 幅2 + at_u1024; }' >k.cu
+    exits 0 run k.cu --device cpu --size 1 --block 1 --grid 1 --arg σ=1 --arg 幅2=20 --arg at_u1024=300 --print out
+    prints_exactly 321
+}
+
 @test "C++ that nvcc takes and NVRTC alone does not" {
     cat >k.cu <<'EOF'
 #include <thrust/extrema.h>
@@ -473,6 +560,10 @@ print(*(round(p * 1e6) for v in map(eval, sys.argv[1:]) for p in (v.real, v.imag
     gives k.cu 3 --nvrtc-option -std=c++20
     printf 'consteval int three() { return 3; }\n__global__ void k(int *out) { *out = three(); }\n' >k.cu
     refused "'consteval' at k.cu:1 is C++20"
+    echo '__global__ void k(int *out) { typeof(int) a = 1; *out = a; }' >k.cu
+    refused "typeof of a type"
+    echo '__global__ void k(int *out) { *out = ({ int a = 1; a; }); }' >k.cu
+    refused "a statement in an expression"
     echo 'texture<uchar3, 2> t; __global__ void k(uchar3 *out) { *out = tex2D(t, 0, 0); }' >k.cu
     on_each_nvrtc refused "never 3" uchar4
     exits 3 inspect k.cu

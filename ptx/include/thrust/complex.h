@@ -31,11 +31,11 @@ template <class _T> struct alignas(2 * sizeof(_T)) complex {
 
 // The type in which two operands meet, if one of them is complex.
 template <class _A, class _B, class = void> struct __met {};
-template <class _A, class _B> struct __met<complex<_A>, _B, typename __ptxrun_number<_B>::type> {
+template <class _A, class _B> struct __met<complex<_A>, _B, decltype(void(double(_B())))> {
     typedef complex<decltype(_A() + _B())> type;
 };
 template <class _A, class _B>
-struct __met<_A, complex<_B>, typename __ptxrun_number<_A>::type> : __met<complex<_B>, _A> {};
+struct __met<_A, complex<_B>, decltype(void(double(_A())))> : __met<complex<_B>, _A> {};
 template <class _A, class _B>
 struct __met<complex<_A>, complex<_B>, void> : __met<complex<_A>, _B> {};
 
