@@ -100,7 +100,8 @@ bool file_read(const char *path, Limit limit, Text *contents, Error *err) {
 // The text starts with a byte-order mark, from which iconv takes the order.
 static bool decode_utf16(Text *text, const char *path, Error *err) {
     Text narrow = {.arena = text->arena};
-    size_t left = text->length, room = size_mul(left / 2, 3);
+    // A shell's >> leaves a stray last byte.
+    size_t whole = text->length / 2 * 2, left = whole, room = size_mul(left / 2, 3);
     char *from = text->data, *to = text_reserve(&narrow, room);
     if (!to)
         return FAIL_MEMORY(err);
@@ -115,7 +116,7 @@ static bool decode_utf16(Text *text, const char *path, Error *err) {
         return FAIL(err, STATUS_USAGE,
                     "%s: it is marked as UTF-16, but is cut short or damaged at byte %zu" REMEDY
                     "save it again, as UTF-8",
-                    path_shown(path), text->length - left);
+                    path_shown(path), whole - left);
     *to = '\0';
     narrow.length = (size_t)(to - narrow.data);
     arena_release(text->arena, text->data);

@@ -61,10 +61,17 @@ END
     done
 }
 
+@test "a stray last byte after UTF-16 is ignored" {
+    { echo '__global__ void named(int *out) {}' | iconv -t UTF-16 && echo; } >k.cu
+    { printf '\xfe\xff' && echo k.cu | iconv -t UTF-16BE && printf '\x1a'; } >args
+    exits 0 inspect @args
+    prints named
+}
+
 @test "damaged UTF-16 is refused, with the place" {
-    printf '\xff\xfea\0b' >odd
+    printf '\xff\xfea\0\x34\xd8' >halved
     printf '\xfe\xff\0a\xd8\x34\0b' >unpaired
-    for file in odd unpaired; do
+    for file in halved unpaired; do
         exits 2 inspect @$file
         says "$file: it is marked as UTF-16" "at byte 4" "as UTF-8"
     done
