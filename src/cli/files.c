@@ -86,7 +86,7 @@ bool files_check(Cli *cli, const Strings *inputs, const Strings *outputs, bool p
                         *path);
     Strings seen = {0};
     VEC_EACH (path, outputs) {
-        if (!image_check_output_name(*path, err) ||
+        if (!image_check_output_name(*path, &cli->notes, err) ||
             (!(cli->explain && cli->subject) && !output_check(&cli->arena, *path, err)) ||
             (path_is_stream(*path) && !check_stream(cli, prints, err)))
             return false;

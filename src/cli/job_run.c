@@ -134,6 +134,19 @@ static void warn_if_nothing_is_kept(const Job *job) {
                       r->slot->name, r->slot->name);
 }
 
+// An -o that is added to look at an earlier buffer changes what --expect compares.
+static void warn_if_judged_is_early(const Job *job) {
+    Cli *cli = job->cli;
+    const Result *judged = cli->expect ? job_main_result(cli, false) : NULL;
+    if (judged && (judged->stage != &job->run.stages[cli->chain.stages.count - 1] ||
+                   !(resource_is_output(judged->resource) || judged->resource->slot->use.written)))
+        notes_add(&cli->notes, NOTE_WARNING,
+                  "--expect compares the first -o, %s, which is '%s' of kernel '%s' and not the "
+                  "last stage's output; to compare that, give its -o first",
+                  judged->path, judged->resource->slot->name,
+                  judged->stage->plan.signature->kernel.name.name);
+}
+
 bool job_take_kernel(Cli *cli, Error *err) {
     if (!cli_expect_operands(cli, 1, SIZE_MAX, err) || !check_comparison_options(cli, err))
         return false;
@@ -157,6 +170,7 @@ static bool launch(Job *job, Error *err) {
 static bool finish(Job *job, Error *err) {
     Cli *cli = job->cli;
     present_stages(cli, &job->run, !cli->explain);
+    warn_if_judged_is_early(job);
     if (cli->explain) {
         present_explanation(cli, &job->run);
         // The fields of a run are all there, with null for what only a launch gives.
@@ -164,6 +178,8 @@ static bool finish(Job *job, Error *err) {
         json_string(&cli->json, "device_name", NULL);
         describe_outputs(cli);
         present_tables(cli);
+        if (cli->expect)
+            verdict_put_nulls(&cli->arena, &cli->json);
         return true;
     }
     if (!files_finish(&job->outputs, stage_outputs(job, err), err))

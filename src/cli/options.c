@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/threads.h"
-#include "image/image_file.h"
 #include "image/npy.h"
 #include "run/expression.h"
 
@@ -38,17 +37,6 @@ static bool set_string(const Option *option, OptionTarget target, const char *va
 
 static bool set_path(const Option *option, OptionTarget target, const char *value, Error *err) {
     return check_not_empty(option, value, err) && set_string(option, target, value, err);
-}
-
-// An image's name is refused later, with what it would overwrite.
-static bool set_report(const Option *option, OptionTarget target, const char *value, Error *err) {
-    bool is_page = string_is(option->name, "--report");
-    const char *other = output_name_promise(value, is_page ? ".html .htm" : ".xml .junit");
-    if (other && !path_is_image(value))
-        return FAIL(err, STATUS_USAGE, "%s: %s writes %s, not %s" REMEDY "end the name with %s",
-                    value, option->name, is_page ? "HTML" : "XML", other,
-                    is_page ? ".html" : ".xml");
-    return set_path(option, target, value, err);
 }
 
 // A comment's default gives way to a flag, and its --threads to a --grid.
@@ -370,9 +358,9 @@ const Option options[] = {
     {"--diff", NULL, "FILE", COMPARES & ~COMMAND_BENCH, GROUP_COMPARISON, set_path, CLI(diff),
      "Draw the differences as a PNG; for folders, name a folder."},
 
-    {"--report", NULL, "FILE.html", COMMAND_COMPARE | COMMAND_RUN, GROUP_COMPARISON, set_report,
+    {"--report", NULL, "FILE.html", COMMAND_COMPARE | COMMAND_RUN, GROUP_COMPARISON, set_path,
      CLI(report), "Write one self-contained page that shows what differs, worst first."},
-    {"--junit", NULL, "FILE.xml", COMMAND_COMPARE | COMMAND_RUN, GROUP_COMPARISON, set_report,
+    {"--junit", NULL, "FILE.xml", COMMAND_COMPARE | COMMAND_RUN, GROUP_COMPARISON, set_path,
      CLI(junit), "Write the results as JUnit XML, for a CI system."},
 
     {"--shard", NULL, "K/N", BATCHES, GROUP_BATCH, set_shard, 0,

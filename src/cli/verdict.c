@@ -122,6 +122,15 @@ void verdict_put_json(Json *json, const Verdict *verdict) {
     put_sequence(json, verdict->deciding);
 }
 
+void verdict_put_nulls(Arena *arena, Json *json) {
+    Strings keys = string_split(arena,
+                                "match same_size a b missing different_pixels max_error rmse psnr "
+                                "ssim bounds worst non_finite_pixels channels",
+                                ' ');
+    VEC_EACH (key, &keys)
+        json_literal(json, *key, "null");
+}
+
 static void put_figures(Text *out, double max_error, double rmse, double psnr, double ssim) {
     text_printf(out, "max error %.4g, RMSE %.4g, PSNR %.2f dB", max_error, rmse, psnr);
     if (!isnan(ssim))

@@ -23,6 +23,8 @@ Format verdict_format(const Resource *output, Format own, const Image *reference
 // Compares by the command's options, and stages the picture of --diff.
 MUST_USE bool verdict_reach(Cli *cli, Verdict *verdict, Outputs *outputs, Error *err);
 void verdict_put_json(Json *json, const Verdict *verdict);
+// The same fields, where nothing was compared.
+void verdict_put_nulls(Arena *arena, Json *json);
 // One line, safe for a terminal; with `in_full`, a line for each channel too.
 void verdict_put_words(Text *out, const Verdict *verdict, bool in_full);
 // Puts it into the result, and into the exit code.

@@ -312,7 +312,7 @@ static bool judge(const CompareOptions *options, const Comparison *result) {
 
 static bool same_size(const Image *a, const Image *b) {
     // A PNG holds a volume as stacked slices.
-    bool stacked = a->extent.depth == 1 || b->extent.depth == 1;
+    bool stacked = (a->origin && a->extent.depth == 1) || (b->origin && b->extent.depth == 1);
     return extent_equal(a->extent, b->extent) ||
            (stacked && a->extent.width == b->extent.width && image_rows(a) == image_rows(b));
 }

@@ -124,9 +124,7 @@ static unsigned convert_any(const uint8_t *from, Format source, uint8_t *to, For
 
 // Between integers of which one is wide, the number itself is kept, with its sign and all 64 bits.
 static unsigned convert_integers(const uint8_t *from, SampleType source, uint8_t *to,
-                                 SampleType target, size_t count) {
-    // A signed byte takes 200 too, as the same bits.
-    SampleType positive = sample_as_image(target);
+                                 SampleType target, SampleType positive, size_t count) {
     Number lowest = sample_lowest(target), highest = sample_highest(positive);
     size_t from_size = sample_size(source), to_size = sample_size(target);
     unsigned loss = 0;
@@ -172,9 +170,9 @@ unsigned pixels_convert(const uint8_t *from, Format from_format, uint8_t *to, Fo
         widen_to_rgba8(from, from_format.channels, to, count);
     else if (bytes && from_format.channels == 4 && to_format.channels == 3)
         return narrow_to_rgb8(from, to, count);
-    else if (are_plain_integers(from_format, to_format))
+    else if (are_plain_integers(from_format, to_format)) // a signed byte takes 200, as its bits
         return convert_integers(from, from_format.type, to, to_format.type,
-                                count * to_format.channels);
+                                sample_as_image(to_format.type), count * to_format.channels);
     else
         return convert_any(from, from_format, to, to_format, count, range);
     return 0;
@@ -208,6 +206,15 @@ bool image_convert(Arena *arena, const Image *from, Format format, Range range, 
     *to = result;
     if (loss)
         *loss = job.loss;
+    return true;
+}
+
+bool image_clamp(Arena *arena, const Image *from, SampleType type, Image *to, bool *fits,
+                 Error *err) {
+    if (!image_reserve(arena, from->extent, (Format){type, from->format.channels}, to, err))
+        return false;
+    size_t count = extent_count(from->extent) * from->format.channels;
+    *fits = !convert_integers(from->pixels, from->format.type, to->pixels, type, type, count);
     return true;
 }
 

@@ -25,6 +25,9 @@ bool bool_is_white(Format booleans, Format other);
 // `to` may be `from`; the old pixels are not released. `loss` may be NULL.
 MUST_USE bool image_convert(Arena *arena, const Image *from, Format format, Range range, Image *to,
                             unsigned *loss, Error *err);
+// The same numbers in another integer type, or else the nearest that it holds.
+MUST_USE bool image_clamp(Arena *arena, const Image *from, SampleType type, Image *to, bool *fits,
+                          Error *err);
 // Converts `count` pixels between two buffers, and gives the Loss bits.
 unsigned pixels_convert(const uint8_t *from, Format from_format, uint8_t *to, Format to_format,
                         size_t count, Range range);

@@ -64,29 +64,56 @@ bool file_holds_image(const char *path) {
     return npy_is(bytes) || png_is(bytes);
 }
 
-const char *output_name_promise(const char *path, const char *endings) {
-    static const char neutral[] = ".tmp .temp .part .new .old .bak .orig .out";
-    static const char long_ones[] = ".fatbin .jpegxl .parquet .pickle .safetensors";
-    const char *name = path_name(path), *dot = strrchr(name, '.');
-    char ending[sizeof ".safetensors"] = ".";
-    if (!dot || dot == name || char_is_digit(dot[1]) || !dot[1] || strlen(dot) >= sizeof ending ||
-        (file_exists(path) && !file_is_regular(path)))
-        return NULL;
-    for (size_t i = 1; dot[i]; i++) {
-        if (!char_is_word(dot[i]))
-            return NULL;
-        ending[i] = (char)tolower((unsigned char)dot[i]);
-    }
-    // mktemp ends a name with six letters or more.
-    bool is_format =
-        strlen(dot + 1) < 6 ? !string_in(ending, neutral) : string_in(ending, long_ones);
-    return is_format && !string_in(ending, endings) ? dot : NULL;
+typedef enum {
+    ENDING_PLAIN,  // says nothing of a format, or names one that is written
+    ENDING_LABEL,  // probably the user's own
+    ENDING_FORMAT, // another format's, or a misspelling
+} Ending;
+
+// As in mktemp's a1B9.
+static bool has_mixed_case(const char *letters) {
+    return strpbrk(letters, "abcdefghijklmnopqrstuvwxyz") &&
+           strpbrk(letters + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
 }
 
-bool image_check_output_name(const char *path, Error *err) {
-    const char *other = output_name_promise(path, ".png .apng .npy");
-    return !other || FAIL(err, STATUS_USAGE,
-                          "%s: images are written as PNG or NPY, not as %s" REMEDY
-                          "end the output's name with .png or .npy",
-                          path, other);
+// Formats are too many to list, so a short ending is taken for one unless it is known not to be.
+static Ending ending_of(const char *letters) {
+    static const char plain[] = "png apng npy tmp temp part new old bak orig out";
+    static const char labels[] = "ref copy gold good bad test base prev next last final first "
+                                 "want got diff saved cpu gpu a b";
+    static const char formats[] = "bitmap fatbin farbfeld geotiff jpeg2000 jpeg2k jpegls jpegxl "
+                                  "jpegxr netcdf openexr parquet pickle safetensors webp";
+    char lower[sizeof "safetensors"] = "";
+    size_t length = strlen(letters);
+    if (!length || length >= sizeof lower || char_is_digit(*letters))
+        return ENDING_PLAIN;
+    for (size_t i = 0; i < length; i++) {
+        if (!char_is_word(letters[i]))
+            return ENDING_PLAIN;
+        lower[i] = (char)tolower((unsigned char)letters[i]);
+    }
+    if (string_in(lower, formats))
+        return ENDING_FORMAT;
+    // mktemp ends a name with six letters or more.
+    if (length >= 6 || string_in(lower, plain))
+        return ENDING_PLAIN;
+    bool is_version = *lower == 'v' && length > 1 && strspn(lower + 1, "0123456789") == length - 1;
+    return is_version || string_in(lower, labels) || has_mixed_case(letters) ? ENDING_LABEL
+                                                                             : ENDING_FORMAT;
+}
+
+bool image_check_output_name(const char *path, Notes *notes, Error *err) {
+    const char *name = path_name(path), *dot = strrchr(name, '.');
+    if (!dot || dot == name || (file_exists(path) && !file_is_regular(path)))
+        return true;
+    Ending ending = ending_of(dot + 1);
+    if (ending == ENDING_FORMAT)
+        return FAIL(err, STATUS_USAGE,
+                    "%s: images are written as PNG or NPY, not as %s" REMEDY
+                    "end the output's name with .png or .npy",
+                    path, dot);
+    if (ending == ENDING_LABEL || (strstr(name, ".npy.") && !path_is_image(name)))
+        notes_add(notes, NOTE_WARNING,
+                  "%s is written as a PNG; end its name with .png or .npy to choose", path);
+    return true;
 }

@@ -13,8 +13,6 @@ bool path_is_npy(const char *path);
 bool path_is_image(const char *path);
 // Whether a regular file starts as a PNG or an NPY does.
 bool file_holds_image(const char *path);
-// The extension by which an output's name promises a format other than the space-separated
-// `endings`, or NULL. A device, a number and a temporary file's ending promise none.
-const char *output_name_promise(const char *path, const char *endings);
-// Refuses a name that promises a format that is not written, such as .jpg.
-MUST_USE bool image_check_output_name(const char *path, Error *err);
+// Refuses a name that promises a format that is not written, such as .jpg, and warns of a doubtful
+// one.
+MUST_USE bool image_check_output_name(const char *path, Notes *notes, Error *err);

@@ -46,7 +46,7 @@ static bool parse_type(const char *text, Header *header, Error *err) {
     }
     return header->type != SAMPLE_NONE ||
            FAIL(err, STATUS_USAGE,
-                "the array's type '%.*s' is not a plain integer or float" REMEDY
+                "the array's type '%.*s' is not a plain integer or float of up to 64 bits" REMEDY
                 "convert it first, for example with astype('float32')",
                 (int)MIN(length, 20), text);
 }

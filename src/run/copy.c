@@ -99,7 +99,7 @@ bool copy_widen(Arena *arena, Copy *copy, Image *image, Error *err) {
     Format own = copy->own = image->format;
     if (own.type != SAMPLE_U8 && own.type != SAMPLE_U16)
         return FAIL(err, STATUS_USAGE,
-                    "%s holds %s, and copy takes 8- and 16-bit images" REMEDY
+                    "%s holds %s, and copy takes only unsigned 8- and 16-bit images" REMEDY
                     "use 'ptxrun run' with a kernel for that type",
                     copy->label, format_name(own).text);
     copy->was_invisible = image_alpha_is_zero(image);

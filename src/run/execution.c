@@ -49,6 +49,43 @@ static Range range_for_file(const Resource *r) {
     return is_scaled ? (Range){0, (double)sample_highest(r->format.type)} : r->range;
 }
 
+// The type that the kernel reads, if an NPY's integers may not fit it; else SAMPLE_NONE. Wider
+// types, and pictures between two depths, are image_convert's.
+static SampleType narrow_type(const Resource *r, const Image *file) {
+    SampleType from = file->format.type, declared = r->slot->format.type,
+               to = sample_as_image(declared) == r->format.type ? declared : r->format.type;
+    if (file->origin || from == to || from == SAMPLE_BOOL || sample_is_float(from) ||
+        sample_is_float(to) || sample_size(to) > 2)
+        return SAMPLE_NONE;
+    if (sample_size(from) > 2)
+        return to;
+    bool is_picture = sample_size(from) != sample_size(to) &&
+                      (sample_is_signed(from) ? file->format.channels != r->format.channels
+                                              : !sample_is_signed(to));
+    return is_picture || r->format_was_asked_for || declared == SAMPLE_NONE ? SAMPLE_NONE : to;
+}
+
+static bool narrow_numbers(Execution *e, Arena *arena, const Resource *r, Image *image,
+                           Error *err) {
+    SampleType from = image->format.type, to = narrow_type(r, image);
+    if (to == SAMPLE_NONE)
+        return true;
+    // An unsigned picture that is scaled, or read as `char`, keeps its bits as a PNG does.
+    bool keeps_bits = from == SAMPLE_U8 || (from == SAMPLE_U16 && to == SAMPLE_I8), fits;
+    Image narrow;
+    if (!image_clamp(arena, image, keeps_bits ? sample_integer(sample_size(from), true) : to,
+                     &narrow, &fits, err))
+        return false;
+    if (!fits && !r->format_was_asked_for)
+        notes_add(e->notes, NOTE_WARNING,
+                  "%s has out-of-range values for '%s', which holds %.0Lf to %.0Lf: %s",
+                  r->input->label, r->slot->name, sample_lowest(to), sample_highest(to),
+                  keeps_bits ? "it gets a picture's bits, so they read as negative"
+                             : "they are clamped");
+    *image = keeps_bits ? *image : narrow;
+    return true;
+}
+
 // A kernel's `char` may hold a picture's bits, but a file's signed samples are always numbers.
 static bool upload_file(Execution *e, const Resource *r, Error *err) {
     Arena scratch = {0};
@@ -62,7 +99,8 @@ static bool upload_file(Execution *e, const Resource *r, Error *err) {
                   r->input->label, r->slot->name, r->slot->name, sample_highest(image.format.type));
     bool widen = sample_as_image(image.format.type) != image.format.type &&
                  (sample_is_float(r->format.type) || sample_size(r->format.type) > 2);
-    bool ok = (!widen || image_convert(&scratch, &image, wide, r->range, &image, NULL, err)) &&
+    bool ok = narrow_numbers(e, &scratch, r, &image, err) &&
+              (!widen || image_convert(&scratch, &image, wide, r->range, &image, NULL, err)) &&
               upload_image(e, r, &image, range_for_file(r), err);
     arena_free(&scratch);
     return ok;

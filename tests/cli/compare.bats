@@ -256,3 +256,35 @@ folders() {
     says "leave out --expect"
     holds golden.png 2
 }
+
+@test "only a PNG matches a volume as its stacked slices" {
+    npy volume.npy u1 "2, 1" 5 '\1\2\3\4\5\6\7\1\2\3'
+    npy flat.npy u1 2 5 '\1\2\3\4\5\6\7\1\2\3'
+    exits 1 compare volume.npy flat.npy
+    prints "differ in size"
+    exits 1 compare flat.npy volume.npy
+    exits 0 copy flat.npy flat.png --device cpu
+    exits 0 compare volume.npy flat.png
+    exits 0 compare flat.png volume.npy
+}
+
+@test "--expect warns when the first output is not the last stage's" {
+    pngtool make in.png 3x3 rgba8 random
+    exits 0 run invert in.png --device cpu -o inverse.png
+    exits 0 run invert in.png --device cpu -o 1.out=first.png --then invert -o last.png --expect inverse.png
+    says "--expect compares the first -o, first.png"
+    exits 0 run invert in.png --device cpu -o in=seen.png -o out=last.png --expect in.png
+    says "--expect compares the first -o, seen.png, which is 'in'"
+    exits 0 run invert in.png --device cpu --then invert -o last.png -o 1.out=first.png --expect in.png
+    says_nothing
+}
+
+@test "--explain has the fields of --expect, as null" {
+    pngtool make in.png 3x3 rgba8 random
+    local keys='import json, sys; print(sorted(json.load(sys.stdin)))' real
+    exits 1 run invert in.png --device cpu --expect in.png --json
+    real=$(python3 -c "$keys" <<<"$output")
+    exits 0 run invert in.png --device cpu --expect in.png --json --explain
+    equal "$(python3 -c "$keys" <<<"$output")" "$real"
+    prints '"match":null'
+}

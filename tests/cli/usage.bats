@@ -113,10 +113,9 @@ load ../helpers
 
 @test "an extension that cannot be written, and an empty name, are refused by every command" {
     pngtool make in.png 2x2 rgba8 random
-    for name in o.avif o.JXL o.png.gz o.npz o.txt o.safetensors ''; do
+    for name in o.avif o.JXL o.png.gz o.npz o.txt o.safetensors o.pgn o.jpeg2000 o.WebP ''; do
         for command in "copy in.png" "run invert in.png -o" "watch invert in.png -o" "bench invert in.png -o" \
-            "compare in.png in.png --diff" "compare in.png in.png --report" "compare in.png in.png --junit" \
-            "inspect --array 8x8 -o" "compile invert -o"; do
+            "compare in.png in.png --diff" "inspect --array 8x8 -o" "compile invert -o"; do
             read -ra words <<<"$command"
             run timeout 20 ptxrun "${words[@]}" "$name"
             equal "$command $name: $status" "$command $name: 2"
@@ -126,6 +125,27 @@ load ../helpers
     exits 2 run invert in.png -o out=
     says empty
     equal "$(echo o.*)" 'o.*'
+}
+
+@test "an ending that is probably a label is written as PNG, with a warning" {
+    pngtool make in.png 1x1 r8 0
+    for name in out.v2 out.ref out.copy tmp.a1B9 o.npy.tmp; do
+        exits 0 compare in.png in.png --diff $name
+        says "$name is written as a PNG"
+        holds $name 191,191,191
+    done
+}
+
+@test "a report may have any ending, but needs a name" {
+    pngtool make in.png 1x1 r8 0
+    exits 0 compare in.png in.png --report r.txt --junit x.res
+    says_nothing
+    contains "$(<r.txt)" '<html'
+    contains "$(<x.res)" '<testsuite'
+    for option in --report --junit; do
+        exits 2 compare in.png in.png $option ''
+        says empty
+    done
 }
 
 @test "a name that promises no format is written as PNG" {

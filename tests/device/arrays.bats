@@ -46,3 +46,39 @@ EOF
     exits 0 copy in.npy out.png
     says --planes
 }
+
+@test "integers that the kernel's type cannot hold are clamped, with a warning" {
+    echo '__global__ void k(const T *in, int *out, int n) { if (I < n) out[I] = in[I]; }' | kernel k.cu
+    while IFS=: read -r from bytes type numbers warning; do
+        npy in.npy "$from" 1 2 "$bytes"
+        exits 0 run k.cu in.npy -DT="$type" --print out
+        equal "$from to $type: $(xargs <<<"$output")" "$from to $type: $numbers"
+        if [[ $warning ]]; then says out-of-range "$warning"; else says_nothing; fi
+    done <<'EOF'
+i4:\x40\x9c\0\0\xfb\xff\xff\xff:short:32767 -5:clamped
+i4:\xc8\0\0\0\xfb\xff\xff\xff:signed char:127 -5:clamped
+i4:\x7f\0\0\0\xfb\xff\xff\xff:char:127 -5:
+i4:\x40\x9c\0\0\xfb\xff\xff\xff:unsigned:40000 0:loses
+u4:\0\0\0\x80\1\0\0\0:int:2147483647 1:loses
+u2:\x40\x9c\1\0:short:32767 1:clamped
+i2:\xfb\xff\1\0:unsigned short:0 1:clamped
+i2:\x2c\1\1\0:unsigned char:255 1:clamped
+i1:\xfb\1:unsigned char:0 1:clamped
+i1:\xfb\1:short:-5 1:
+i1:\xfb\1:char:-5 1:
+u1:\xc8\1:char:-56 1:picture's bits
+EOF
+    pngtool make in.png 1x1 r16 40000
+    exits 0 run k.cu in.png -DT=short --print out
+    prints_exactly -25536
+    says_nothing
+}
+
+@test "a type that is refused gets its true reason" {
+    npy in.npy i2 1 1 '\0\0'
+    exits 2 copy in.npy out.npy
+    says "only unsigned"
+    npy in.npy f16 1 1 ''
+    exits 2 copy in.npy out.npy
+    says "up to 64 bits"
+}
