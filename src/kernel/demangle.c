@@ -35,7 +35,7 @@ static size_t count_references(const char *symbol) {
     return count;
 }
 
-// Runs in the child, which a signal ends either way.
+// Runs in the child, which the timer ends if the name takes too long.
 static void run_trial(Demangler *function, const char *symbol, bool *ended) {
     sigset_t none;
     sigemptyset(&none);

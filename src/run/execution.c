@@ -305,8 +305,9 @@ bool execution_check_written(Execution *e, const Resource *r, const Image *fetch
         notes_add(e->notes, NOTE_WARNING,
                   "kernel '%s' left %zu of the %zu pixels of '%s' unwritten, the first at %zu,%zu; "
                   "they are zero. Cover them with "
-                  "--threads or --grid, or choose their value with --arg %s.fill=0",
+                  "--threads or --grid, give a smaller --arg %s.size, or choose their value with "
+                  "--arg %s.fill=0",
                   e->plan->signature->kernel.name.name, unwritten, count, r->slot->name,
-                  first % r->extent.width, first / r->extent.width, r->slot->name);
+                  first % r->extent.width, first / r->extent.width, r->slot->name, r->slot->name);
     return true;
 }

@@ -150,3 +150,13 @@ END
     exits 0 run k.cu:counts "${MANY[@]}" --arg bytes=0
     says_nothing
 }
+
+@test "alloca() gives each thread room of its own" {
+    kernel k.cu <<<'__global__ void k(int *out, int n, int count) { if (I >= n) return;
+        volatile int *a = (int *)alloca(count * sizeof(int));
+        for (int j = 0; j < count; j++) a[j] = j + I;
+        out[I] = 0;
+        for (int j = 0; j < count; j++) out[I] += a[j]; }'
+    exits 0 run k.cu --size 2 --arg count=100 --arg out.role=out --print out
+    prints_exactly "4950 5050"
+}
