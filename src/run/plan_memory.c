@@ -178,11 +178,29 @@ static bool size_variable(Planner *p, Binding *binding) {
                         r->slot->size, extent_name(r->extent).text, format_name(r->format).text);
 }
 
+// Planes of the domain's size, in an output that is stated to hold several, are stacked in it.
+static void stack_planes(Planner *p, Binding *binding) {
+    Resource *r = binding->resource;
+    const Binding *height = planner_size(p, MEANS_HEIGHT);
+    if (!r->planar || r->input || stated(binding, PROPERTY_FORMAT) ||
+        stated(binding, PROPERTY_PLANAR) ||
+        extent_count(r->extent) <= extent_count(p->plan->domain) || !height)
+        return;
+    VEC_EACH (address, &r->slot->use.stores)
+        EACH_TERM (term, address)
+            r->planar &= !(term_is_area(p, term) && term_has(term, height->atom) &&
+                           size_subject(p, height) != r &&
+                           term->coefficient == (int64_t)sample_size(r->format.type));
+    if (!r->planar && claim(p, binding, PROPERTY_FORMAT, FROM_USE, "its size stacks its planes"))
+        r->layout.format.channels = r->format.channels = 1;
+}
+
 static bool choose_extent(Planner *p, Binding *binding) {
     Resource *r = binding->resource;
     if (!(r->input ? unstack(p, binding) : read_own_size(p, binding)) ||
         (r->kind == SLOT_VALUE && !size_variable(p, binding)))
         return false;
+    stack_planes(p, binding);
     if (!r->input && stated(binding, PROPERTY_VALUE))
         return read_list(p, binding);
     if (r->extent.width)

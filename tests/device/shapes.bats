@@ -369,6 +369,18 @@ TRANSPOSE='at(y, x, c)'
     shows 61 43 'at(x, h - 1 - y, 2 - c)'
 }
 
+@test "planes are stacked in an output whose size says so" {
+    given rgb8 20x10
+    local body="uchar3 *in, u8 *out, int w, int h) { $INSIDE uchar3 v = in[Y * w + X];
+        out[Y * w + X] = v.x, out[(h + Y) * w + X] = v.y, out[(2 * h + Y) * w + X] = v.z; }"
+    for size in 'width,height*3' width,height,3; do
+        launches "$body" --arg "out.size=$size"
+        shows 20 30 'at(x, y % h, int(y / h))'
+    done
+    launches "$body" --arg out.size=width,height
+    shows 20 10 'at(x, y, c)'
+}
+
 @test "an output may have a value for each block, row or column" {
     given r8
     launches 'u8 *in, u8 *partial, int n) { __shared__ int s[256];
