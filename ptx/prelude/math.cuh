@@ -31,10 +31,18 @@ template <class _Result, class... _Valid> struct __ptxrun_if<true, _Result, _Val
 #ifdef __PTXRUN_AS_NVCC
 #define __PTXRUN_IS_FLOAT(...) false
 #else
-template <class _T> struct __ptxrun_rank { enum { value = 0 }; };
-template <> struct __ptxrun_rank<float> { enum { value = 1 }; };
-template <> struct __ptxrun_rank<double> { enum { value = 2 }; };
-template <class... _A> struct __ptxrun_ranks { enum { value = 0 }; };
+template <class _T> struct __ptxrun_rank {
+    enum { value = 0 };
+};
+template <> struct __ptxrun_rank<float> {
+    enum { value = 1 };
+};
+template <> struct __ptxrun_rank<double> {
+    enum { value = 2 };
+};
+template <class... _A> struct __ptxrun_ranks {
+    enum { value = 0 };
+};
 template <class _T, class... _A> struct __ptxrun_ranks<_T, _A...> {
     enum { value = int(__ptxrun_rank<_T>::value) | int(__ptxrun_ranks<_A...>::value) };
 };

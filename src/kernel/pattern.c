@@ -96,6 +96,11 @@ bool pattern_is_flat(const Polys *addresses) {
     return addresses->count > 0;
 }
 
+bool pattern_starts_flat(const Slot *resource) {
+    const Polys *all = resource->use.stores.count ? &resource->use.stores : &resource->use.loads;
+    return pattern_is_flat(&(Polys){all->items, MIN(all->count, 1), 0});
+}
+
 int pattern_column_axis(const Slot *resource) {
     AtomSet across = resource->use.across;
     EACH_ADDRESS (address, resource)

@@ -27,6 +27,8 @@ uint64_t pattern_stride(const Signature *signature, const Slot *resource, const 
 bool pattern_steps_by(const Signature *signature, const Slot *resource, const Slot *number);
 // Whether there are some, and no number multiplies or divides an index in any.
 bool pattern_is_flat(const Polys *addresses);
+// The same of its first address, which a loop's later rounds do not cloud.
+bool pattern_starts_flat(const Slot *resource);
 // The one axis whose blocks move along the resource's rows; else -1.
 int pattern_column_axis(const Slot *resource);
 

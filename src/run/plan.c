@@ -100,23 +100,15 @@ static bool attempt(Planner *p) {
 }
 
 // An output's shape goes into its sizes and the launch, so a transpose is planned anew.
-static AtomSet outputs_to_transpose(const Planner *p, bool ok) {
-    AtomSet likely = {0}, possible = {0};
-    VEC_EACH (binding, &p->bindings) {
-        if (binding->looks_transposed)
-            atoms_add(&likely, binding->atom);
-        if (binding->may_transpose && (!ok || p->misfits))
-            atoms_add(&possible, binding->atom);
-    }
-    return atoms_any(&likely) ? likely : possible;
-}
-
 bool plan_make(Arena *arena, const PlanRequest *request, Plan *plan, Error *err) {
     Planner first, second, *p = &first;
     Plan other;
     Error passed_over = {0};
     bool ok = planner_start(p, arena, request, plan, err) && attempt(p);
-    AtomSet transposed = outputs_to_transpose(p, ok);
+    AtomSet transposed = {0};
+    VEC_EACH (binding, &p->bindings)
+        if (binding->looks_transposed)
+            atoms_add(&transposed, binding->atom);
     if (atoms_any(&transposed) && planner_start(&second, arena, request, &other, &passed_over)) {
         second.transposed = transposed;
         if (attempt(&second) && !second.misfits) {

@@ -70,10 +70,7 @@ static bool infer_count(Planner *p, Binding *binding, Number *value) {
     int best = 0;
     VEC_EACH (r, &p->plan->resources) {
         // A pointer tells more than a texture, and one that the index goes straight into, most.
-        int rank = r->kind != SLOT_POINTER
-                       ? 1
-                       : 2 + pattern_is_flat(r->slot->use.written ? &r->slot->use.stores
-                                                                  : &r->slot->use.loads);
+        int rank = r->kind != SLOT_POINTER ? 1 : 2 + pattern_starts_flat(r->slot);
         if (resource_is_on_side(r, binding->size.side) && rank > best)
             image = r, best = rank;
         indexes |= r->is_image && atoms_have(&r->slot->use.depends, binding->atom);

@@ -67,9 +67,8 @@ void plan_find_transposes(Planner *p) {
     const Resource *input = planner_first_input(p);
     VEC_EACH (b, &p->bindings) {
         const Resource *r = b->resource;
-        b->may_transpose =
-            shape_is_open(p, b) && r->is_image && r->extent.width != r->extent.height;
-        b->looks_transposed = b->may_transpose && input && looks_transposed(p, r, input);
+        b->looks_transposed = input && shape_is_open(p, b) && r->is_image &&
+                              r->extent.width != r->extent.height && looks_transposed(p, r, input);
     }
 }
 
@@ -139,6 +138,27 @@ static bool take_footprint(Planner *p, Binding *binding, const Footprint *f) {
                   rows, "has the shape that the threads fill");
 }
 
+// Some shapes fit the domain's bytes, and show only in what multiplies or divides the index.
+static bool check_order(Planner *p, const Binding *binding) {
+    const Resource *r = binding->resource, *input = planner_first_input(p);
+    const Binding *depth = planner_size(p, MEANS_DEPTH);
+    if (input && depth && r->extent.depth > 1 &&
+        (r->extent.depth != r->extent.height || r->extent.depth != r->extent.width) && !r->planar &&
+        pattern_steps_by(p->signature, r->slot, depth->slot) &&
+        !pattern_steps_by(p->signature, input->slot, depth->slot))
+        return ASK(p, binding, PROPERTY_SIZE, "WIDTHxHEIGHTxDEPTH",
+                   "has its axes in another order");
+    Number row = INFINITY, step = (Number)planner_slope(p, r->slot->use.stores.items, ATOM_THREAD);
+    VEC_EACH (d, &p->signature->derived)
+        if (poly_coefficient(&d->dividend, ATOM_THREAD, 0) == 1 && d->divisor.count == 1 &&
+            term_has_size(p, d->divisor.terms, MEANS_WIDTH) && !term_is_area(p, d->divisor.terms))
+            row = fminl(row, step * planner_evaluate(p, &d->divisor));
+    return isinf(row) || row == (Number)r->layout.pitch || binding->looks_transposed ||
+           !pattern_starts_flat(r->slot) || !input || pattern_starts_flat(input->slot) ||
+           ASK(p, binding, PROPERTY_SIZE, "WIDTHxHEIGHT",
+               "has rows of %.0Lf bytes, which are not the input's", row);
+}
+
 bool plan_shapes(Planner *p, const Footprint *prints) {
     VEC_EACH (r, &p->plan->resources) {
         Binding *b = binding_of(p, r->slot);
@@ -146,7 +166,8 @@ bool plan_shapes(Planner *p, const Footprint *prints) {
             continue;
         if (b->summary
                 ? !size_summary(p, b)
-                : r->is_image && !take_footprint(p, b, &prints[r - p->plan->resources.items]))
+                : r->is_image && !(take_footprint(p, b, &prints[r - p->plan->resources.items]) &&
+                                   (r->kind != SLOT_POINTER || check_order(p, b))))
             return false;
     }
     return true;

@@ -22,7 +22,7 @@ typedef struct {
     bool size_is_unconfirmed;
     Resource *resource; // or NULL
     Summary summary;
-    bool may_transpose, looks_transposed;
+    bool looks_transposed;
     bool has_number, is_evaluating;
     Number number;
 } Binding;

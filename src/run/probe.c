@@ -68,7 +68,8 @@ static void handle(void *context, const DryAccess *access, uint8_t *data) {
     Probe *probe = context;
     const Resource *r = NULL;
     VEC_EACH (each, &probe->plan->resources)
-        if (access->kind != DRY_PRINT && each->slot == &probe->plan->signature->slots.items[access->slot])
+        if (access->kind != DRY_PRINT &&
+            each->slot == &probe->plan->signature->slots.items[access->slot])
             r = each;
     if (r && access->kind == DRY_FETCH)
         read_texel(probe, r, access->at, data);

@@ -221,15 +221,15 @@ EOF
     chose block "one block"
 }
 
-keys() { grep -o '"[a-z_]*":' <<<"$output" | sort -u; }
+keys() { grep -o '"[a-z_]*":' <<<"$1" | sort -u; }
 
 @test "--explain --json has the fields of a run" {
     plans 0 invert in.png -o out.png --print in --json
-    planned=$(keys)
+    planned=$(keys "$output")
     prints '"outputs":[{"name":"out","path":"out.png","width":101,"height":37'
     [[ ! -e out.png ]]
     exits 0 run invert in.png -o out.png --print in --json --device cpu
-    equal "$planned" "$(keys)"
+    equal "$planned" "$(keys "$output")"
 }
 
 @test "--explain refuses what no device takes" {

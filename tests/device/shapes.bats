@@ -297,6 +297,12 @@ TRANSPOSE='at(y, x, c)'
     given rgba8 60x40
     launches 'uchar4 *in, uchar4 *out, int n, int src_w) { if (I < n) out[I] = in[I / (src_w / 2) * 2 * src_w + I % (src_w / 2) * 2]; }' --size 30x20
     shows 30 20 'at(2 * x, 2 * y, c)'
+    local body='uchar4 *in, uchar4 *out, int n, int w, int k) { for (int i = I; i < n; i += gridDim.x * blockDim.x)
+        out[i] = in[i / (w * k) / k * w + i % (w * k) / k]; }'
+    asks "$body" --arg k=3
+    says "--arg out.size="
+    launches "$body" --arg k=3 --arg 'out.size=width*3,height*3'
+    shows 180 120 'at(x / 3, y / 3, c)'
 }
 
 @test "an image that one branch updates atomically is still the input" {
@@ -304,6 +310,16 @@ TRANSPOSE='at(y, x, c)'
     source_of 'float *x, float *out, int n, int forward) { if (I >= n) return; if (forward) out[I] += 1 - x[I]; else atomicAdd(x + I, out[I]); }'
     exits 0 run k.cu in.png --arg forward=1 -o out=out.png
     shows 60 40 "$INVERSE"
+}
+
+@test "a volume whose axes change places asks for its size" {
+    source_of 'u8 *in, u8 *out, int w, int h, int depth) { int x = X, y = Y, z = blockIdx.z * blockDim.z + threadIdx.z;
+        if (x < w && y < h && z < depth) out[(y * depth + z) * w + x] = in[(z * h + y) * w + x]; }'
+    pngtool make in.png 1x6 r8 1,2,3,4,5,6
+    exits 2 run k.cu in.png --arg in.size=1x3x2 --print out
+    says "--arg out.size="
+    exits 0 run k.cu in.png --arg in.size=1x3x2 --arg out.size=1x2x3 --print out
+    prints_exactly 1 4 "" 2 5 "" 3 6
 }
 
 @test "a kernel that is told its layer covers one layer" {

@@ -165,7 +165,8 @@ static void check_pair(SampleType s, long double u, SampleType t, long double v)
     bool agrees =
         got.match == (error == 0) && got.non_finite_pixels == !finite &&
         got.rmse == got.max_error &&
-        (finite ? fabsl(got.max_error - capped) <= 1e-12L * capped + (s != t) * 1e-16L : isinf(got.max_error)) &&
+        (finite ? fabsl(got.max_error - capped) <= 1e-12L * capped + (s != t) * 1e-16L
+                : isinf(got.max_error)) &&
         compared(&a, &b, (CompareOptions){.tolerance = 1}).match == ((double)error <= 1) &&
         compared(&a, &b, (CompareOptions){.tolerance = INFINITY}).match == finite &&
         compared(&a, &b, (CompareOptions){.has_allow = true, .allow = 1}).match &&
