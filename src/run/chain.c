@@ -17,7 +17,7 @@ Stage stage_copy(Arena *arena, const Stage *stage) {
     Stage copy = {.spec = stage->spec,
                   .flags = {strings_copy(arena, &flags->defines),
                             strings_copy(arena, &flags->include_folders),
-                            strings_copy(arena, &flags->nvrtc_options)},
+                            strings_copy(arena, &flags->nvrtc_options), flags->architecture},
                   .options = {.size = options->size,
                               .block = options->block,
                               .grid = options->grid,
