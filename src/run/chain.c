@@ -50,13 +50,14 @@ static bool can_share(const Stage *earlier, const Stage *later) {
 static void warn_of_hidden_kernels(Arena *arena, const Chain *chain, Notes *notes) {
     VEC_EACH (stage, &chain->stages) {
         const char *name = stage->spec.file;
+        if (stage->spec.name || !builtin_source(arena, name))
+            continue;
         VEC_EACH (other, &chain->stages) {
-            if (other->owner != other || !builtin_source(arena, name) ||
-                builtin_source(arena, other->spec.file))
+            if (other->owner != other || builtin_source(arena, other->spec.file))
                 continue;
             Kernels kernels = program_kernels(arena, &other->own_program);
             VEC_EACH (kernel, &kernels)
-                if (!stage->spec.name && string_is(kernel->name.name, name))
+                if (string_is(kernel->name.name, name))
                     notes_add(
                         notes, NOTE_WARNING,
                         "'%s' is the built-in kernel, though %s has a %s too; that one is %s:%s",

@@ -12,7 +12,6 @@ enum {
 };
 
 typedef struct {
-    const Plan *plan;
     Probe probe;
     Footprint *prints;
     Stretch *spans, *other; // of the last thread, for each resource; and of its run on other pixels
@@ -36,7 +35,7 @@ static void note_access(void *context, const Resource *r, const DryAccess *acces
     Survey *s = context;
     if (!r || access->kind == DRY_FETCH)
         return;
-    size_t i = (size_t)(r - s->plan->resources.items);
+    size_t i = (size_t)(r - s->probe.plan->resources.items);
     int64_t at = MIN(MAX(access->y, -INT32_MAX / 4), INT32_MAX / 4) * SURFACE_ROW + access->x;
     Stretch span = {at, at + (int64_t)access->size};
     widen(&s->prints[i].whole, span);
@@ -46,7 +45,7 @@ static void note_access(void *context, const Resource *r, const DryAccess *acces
 
 // Runs the thread on two opposite images, and gives whether it has work.
 static bool visit(Survey *s, const int64_t at[2], int64_t z) {
-    const Plan *plan = s->plan;
+    const Plan *plan = s->probe.plan;
     int64_t place[] = {at[0] + at[1] * s->row_threads, s->row_threads ? 0 : at[1], z};
     size_t count = plan->resources.count;
     bool is_launched = place[0] < (int64_t)plan->grid[0] * plan->block[0], has_work = false;
@@ -79,13 +78,16 @@ static int64_t find_edge(Survey *s, const int64_t from[2], size_t axis, int64_t 
                 stop = start + way * MIN(LONGEST_GAP, llabs(end - start) + 1);
         for (at[axis] = start; at[axis] != stop && !visit(s, at, 0);)
             at[axis] += way;
-        *(at[axis] != stop ? &inside : &end) = at[axis] != stop ? at[axis] : start - way;
+        if (at[axis] != stop)
+            inside = at[axis];
+        else
+            end = start - way;
     }
     return inside;
 }
 
 static bool find_rectangle(Survey *s, int64_t first[2], int64_t last[2]) {
-    const int64_t *meant = s->plan->last, row = s->row_threads;
+    const int64_t *meant = s->probe.plan->last, row = s->row_threads;
     int64_t far[] = {row ? row - 1 : meant[0], row ? meant[0] / row : meant[1]};
     const int64_t seeds[][2] = {{far[0], far[1]}, {far[0] / 16 * 8, far[1] / 16 * 8}, {0, 0}};
     for (size_t i = 0; i < COUNT_OF(seeds); i++) {
@@ -113,7 +115,7 @@ static void measure_line(Survey *s, const int64_t middle[2], size_t axis, int64_
                                   : MIN(middle[axis] + (n > DOUBLINGS ? last : (1 << n) / 2), last);
         is_still = false;
         visit(s, at, 0);
-        for (size_t i = 0; i < s->plan->resources.count; i++) {
+        for (size_t i = 0; i < s->probe.plan->resources.count; i++) {
             Footprint *f = &s->prints[i];
             Stretch span = s->spans[i];
             centre[i] = n == 0 ? span : centre[i];
@@ -123,7 +125,7 @@ static void measure_line(Survey *s, const int64_t middle[2], size_t axis, int64_
             if (n < DOUBLINGS && !f->steps[axis] && f->own && !is_empty(span))
                 f->steps[axis] = span.low - centre[i].low;
             is_still |= f->own && !f->steps[axis] && at[axis] < last &&
-                        s->plan->resources.items[i].slot->use.written;
+                        s->probe.plan->resources.items[i].slot->use.written;
             f->is_regular[axis] =
                 f->steps[axis] && !is_empty(start[i]) && !is_empty(span) &&
                 (Number)span.low - start[i].low == (Number)f->steps[axis] * (last - first);
@@ -131,7 +133,7 @@ static void measure_line(Survey *s, const int64_t middle[2], size_t axis, int64_
     }
     // Another output may be written by the even threads alone.
     visit(s, (int64_t[]){axis ? middle[0] : last / 2 * 2, axis ? last / 2 * 2 : middle[1]}, 0);
-    for (size_t i = 0; i < s->plan->resources.count; i++)
+    for (size_t i = 0; i < s->probe.plan->resources.count; i++)
         widen(&s->prints[i].lines[axis], s->spans[i]);
 }
 
@@ -144,7 +146,7 @@ static void survey(Survey *s, Stretch *scratch) {
         middle[axis] = MAX((first[axis] + last[axis]) / 8 * 4, first[axis]);
     for (size_t axis = 0; axis < 2; axis++)
         measure_line(s, middle, axis, first[axis], last[axis], scratch,
-                     scratch + s->plan->resources.count);
+                     scratch + s->probe.plan->resources.count);
     for (int corner = 0; corner < 5; corner++)
         visit(s,
               (int64_t[]){corner == 4  ? last[0] / 2 * 2
@@ -153,7 +155,7 @@ static void survey(Survey *s, Stretch *scratch) {
                           corner == 4  ? last[1] / 2 * 2
                           : corner & 2 ? last[1]
                                        : first[1]},
-              corner >= 3 ? s->plan->last[2] : 0);
+              corner >= 3 ? s->probe.plan->last[2] : 0);
 }
 
 bool probe_footprints(Arena *arena, const Plan *plan, int64_t row_threads, Footprint *prints) {
@@ -161,8 +163,7 @@ bool probe_footprints(Arena *arena, const Plan *plan, int64_t row_threads, Footp
     int64_t xs = (int64_t)plan->grid[0] * plan->block[0],
             ys = (int64_t)plan->grid[1] * plan->block[1];
     Stretch *spans = arena_array(arena, 4 * count, sizeof *spans);
-    Survey s = {.plan = plan,
-                .probe = {.plan = plan, .note = note_access, .context = &s},
+    Survey s = {.probe = {.plan = plan, .note = note_access, .context = &s},
                 .prints = prints,
                 .is_erratic = arena_array(arena, count, sizeof(bool)),
                 .row_threads = row_threads,
