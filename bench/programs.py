@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -46,6 +47,22 @@ def race(b: Bench, sources: list[str], arguments: list[str]) -> None:
     show("the first time", b.race(first, 3))
 
 
+def launches(b: Bench) -> None:
+    """The program times its own loop, so the start-up is left out."""
+    source, built = str(Path(__file__).with_name("launches.cu")), str(b.work / "launches")
+    build = ["nvcc", "-O2", f"-arch={b.doctor['gpus'][0]['architecture']}", source]
+    subprocess.run([*build, "-o", built], check=True)
+    commands: dict[str, Command] = {
+        "nvcc's program": [built],
+        "that under exec": [b.ptxrun, "exec", "--", built],
+        "exec of its source": [b.ptxrun, "exec", source],
+    }
+    rounds = [[float(subprocess.check_output(c)) for c in commands.values()] for _ in range(5)]
+    print("\none launch of a small kernel; medians")
+    for name, times in zip(commands, zip(*rounds, strict=True), strict=True):
+        print(f"  {name:24}{statistics.median(times):7.2f} microseconds")
+
+
 def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
@@ -57,7 +74,10 @@ def main() -> None:
     sources = words[:cut] or [os.path.relpath(Path(__file__).with_name("whole_program.cu"))]
     with tempfile.TemporaryDirectory() as work:
         os.environ["PTXRUN_CACHE_DIR"] = f"{work}/cache"
-        race(Bench(Path(sys.argv[1]).resolve(), Path(work), None), sources, words[cut + 1 :])
+        b = Bench(Path(sys.argv[1]).resolve(), Path(work), None)
+        race(b, sources, words[cut + 1 :])
+        if "gpu" in b.devices and not words:
+            launches(b)
 
 
 if __name__ == "__main__":

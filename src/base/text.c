@@ -80,6 +80,12 @@ Bytes text_bytes(const Text *text) {
     return (Bytes){(const uint8_t *)text_string(text), text->length};
 }
 
+void string_copy(char *to, size_t room, const char *string) {
+    size_t length = strnlen(string, room - 1);
+    memcpy(to, string, length);
+    to[length] = 0;
+}
+
 bool string_is(const char *a, const char *b) {
     return a && b && strcmp(a, b) == 0;
 }

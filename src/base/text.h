@@ -34,6 +34,8 @@ void text_join(Text *text, const char *separator, const char *item);
 const char *text_string(const Text *text);
 Bytes text_bytes(const Text *text);
 
+// Cuts what does not fit. `room` is at least 1.
+void string_copy(char *to, size_t room, const char *string);
 bool string_is(const char *a, const char *b);
 bool string_starts(const char *string, const char *prefix);
 // Ignores case, as file extensions need.

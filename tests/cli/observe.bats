@@ -128,6 +128,16 @@ EOF
     says "--trace 0,1"
 }
 
+# The sectors and bank conflicts of each of 32 warps, by Nsight Compute on the card.
+nsight_counts() {
+    local sectors=l1tex__t_sectors_pipe_lsu_mem_global_op waves=memory_l1_wavefronts_shared
+    ncu --clock-control none --launch-count 1 --csv --log-file ncu.csv \
+        --metrics "${sectors}_ld.sum,${sectors}_st.sum,$waves,${waves}_ideal" ptxrun "$@" >/dev/null
+    awk -F '","' '{ count = $NF; gsub(/[",]/, "", count) }
+        /_sectors_/ { sectors += count } /_shared"/ { waves += count } /_ideal"/ { waves -= count }
+        END { print sectors / 32, waves / 32 }' ncu.csv
+}
+
 # counted BODY SECTORS NEEDED CONFLICTS: of a block of 32x32 threads, with t and r for its column
 # and its row. The figures are for one warp, worked out by hand.
 counted() {
@@ -139,10 +149,13 @@ __global__ void k(const float *in, float *out) {
     $1
 }
 EOF
-    exits 0 run k.cu --block 32,32 --grid 1 --arg in.size=40000 --arg in.fill=1 --arg out.size=40000 --arg out.fill=0 \
-        --arg in.format=r32f --arg out.format=r32f --profile --json
+    local flags=(--block '32,32' --grid 1 --arg in.size=40000 --arg in.fill=1 --arg out.size=40000 --arg out.fill=0
+        --arg in.format=r32f --arg out.format=r32f)
+    exits 0 run k.cu "${flags[@]}" --profile --json
     equal "$1 $(field '[j["profile"][0]["total"][k] / 32 for k in ("sectors", "sectors_needed", "bank_conflicts")]')" \
         "$1 [$2.0, $3.0, $4.0]"
+    [[ ${HAS_GPU:-} ]] && command -v ncu >/dev/null || return 0
+    equal "$1 $(nsight_counts run k.cu "${flags[@]}" --device gpu)" "$1 $2 $4"
 }
 
 @test "--profile counts sectors as worked out by hand" {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2154 # bats sets output and stderr
-# A program that others built on the Driver API: FFmpeg.
+# Programs that others built: FFmpeg, one from nvcc, and scripts on CuPy and PyTorch.
 
 load ../helpers
 
@@ -69,4 +69,54 @@ END
     exits 0 exec --swap Subsample_Nearest_yuv420p_yuv420p=stripes.cu "${scale[@]}" swapped.raw
     equal "$(od -An -v -tu1 -w1 -N768 swapped.raw | uniq -c | xargs)" "$(seq -f '32 %g' 0 23 | xargs)"
     cmp -i 768 plain.raw swapped.raw
+}
+
+@test "a launch of a program from nvcc is captured, and its kernel swapped" {
+    needs_command nvcc
+    [[ ${CXX:-} != *-fsanitize* ]] || skip "nvcc's program cannot load sanitized libraries"
+    local runtime=static
+    [[ $PTXRUN_DEVICE == gpu ]] || runtime=shared
+    nvcc -cudart $runtime "$ROOT/bench/whole_program.cu" -o program
+    exits 0 exec --capture cap -- ./program
+    prints_exactly '0 pixels are wrong'
+    for device in "$PTXRUN_DEVICE" cpu; do
+        exits 0 run cap/0001-blur --device "$device"
+        prints 'match: '
+    done
+    echo '__global__ void blur(const unsigned char *, unsigned char *out, int side) {
+        int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+        out[y * side + x] = 0; }' >black.cu
+    exits 1 exec --swap blur=black.cu -- ./program
+    prints_exactly '65536 pixels are wrong'
+    says_nothing
+}
+
+needs_module() {
+    [[ $PTXRUN_DEVICE == gpu ]] || skip "$1 has machine code"
+    python3 -c "from importlib.util import find_spec; exit(not find_spec('$1'))" || skip "$1 is not installed"
+}
+
+@test "a launch of a CuPy script is captured, and its kernel swapped" {
+    needs_module cupy
+    local script=(-- python3 "$ROOT/tests/programs/scripts/on_cupy.py")
+    exits 0 exec "${script[@]}"
+    prints_exactly 50500
+    says_nothing
+    exits 0 exec --capture cap --only brighten "${script[@]}"
+    exits 0 run cap/0001-brighten
+    prints 'match: '
+    echo '__global__ void brighten(const unsigned char *in, unsigned char *out, int n) {
+        int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) out[i] = in[i] + 3; }' >more.cu
+    exits 1 run cap/0001-brighten --swap more.cu
+    exits 0 exec --swap brighten=more.cu "${script[@]}"
+    prints_exactly 52500
+    says_nothing
+}
+
+@test "a PyTorch script runs unchanged" {
+    needs_module torch
+    local script=(python3 "$ROOT/tests/programs/scripts/on_torch.py")
+    exits 0 exec -- "${script[@]}"
+    says_nothing
+    prints_exactly "$("${script[@]}")"
 }

@@ -78,6 +78,28 @@ behaves() {
     behaves removed
 }
 
+@test "a launch is made in the steps that CUDA 10.1 took out" {
+    needs_compiler
+    cat >steps.cu <<'END'
+#include "expect.h"
+__global__ void add(char small, long long large, int *result) { *result = small + large + blockDim.x; }
+int main() {
+    int *out;
+    cudaMalloc(&out, sizeof *out);
+    OK(cudaConfigureCall(1, 3));
+    OK(cudaSetupArgument((char)20, 0));
+    OK(cudaSetupArgument(100LL, 8));
+    OK(cudaSetupArgument(out, 16));
+    OK(cudaLaunch(add));
+    IS(123, at(out));
+    GIVES(cudaErrorMissingConfiguration, cudaLaunch(add));
+    return finish();
+}
+END
+    exits 4 exec steps.cu -I "$PROGRAMS"
+    prints 'at(out) = 123'
+}
+
 @test "a call that is not there fails, and is named once" {
     needs_compiler
     cat >window.cu <<'END'

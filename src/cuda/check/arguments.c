@@ -1,9 +1,8 @@
 // Looks a launch's pointers and handles up in the ledger.
 #include "base/checked.h"
-#include "base/digest.h"
 #include "cuda/check/launch.h"
 
-#include <stdio.h>
+#include <string.h>
 
 bool slot_contents(const Launching *launching, const Slot *slot, Bytes *contents) {
     Bytes home = launching->parameters;
@@ -70,7 +69,17 @@ static void note_passed_on(Launching *launching, Bytes contents) {
     }
 }
 
-static void resolve(Launching *launching, const Slot *slot, Digest *shape) {
+// A word at a time, since every launch pays for it.
+static void add_to_shape(Launching *launching, const void *bytes, size_t size) {
+    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+        uint64_t word = 0;
+        memcpy(&word, (const uint8_t *)bytes + at, MIN(sizeof word, size - at));
+        word = (launching->shape ^ word) * 0x9e3779b97f4a7c15U + 1;
+        launching->shape = word ^ word >> 32;
+    }
+}
+
+static void resolve(Launching *launching, const Slot *slot) {
     Arena *arena = &launching->arena;
     const Use *use = &slot->use;
     UsedArgument argument = {slot, .problem_is_sure = true};
@@ -82,33 +91,30 @@ static void resolve(Launching *launching, const Slot *slot, Digest *shape) {
         return;
     } else if (slot->kind == SLOT_VALUE || !(use->read || use->written) ||
                contents.size != sizeof argument.value) {
-        digest_add(shape, contents.data, contents.size);
+        add_to_shape(launching, contents.data, contents.size);
         if (slot->kind == SLOT_VALUE || slot->kind == SLOT_POINTER)
             note_passed_on(launching, contents);
         return;
     } else {
         argument.value = word_at(contents.data);
     }
-    argument.name = arena_printf(arena, "%s %s%s%s", slot_noun(slot), slot->named ? "'" : "",
-                                 slot->name, slot->named ? "'" : "");
+    argument.name = launching->kernel->slot_names.items[slot - launching->kernel->signature->slots.items];
     (slot->kind == SLOT_POINTER ? resolve_pointer : resolve_view)(arena, &argument);
     Allocation *memory = argument.memory;
     if (memory && slot->named && memory->home != HOME_VARIABLE)
-        snprintf(memory->name, sizeof memory->name, "%s", slot->name);
+        string_copy(memory->name, sizeof memory->name, slot->name);
     size_t facts[] = {(size_t)argument.offset, memory ? memory->size : 0, !argument.problem.text};
-    digest_add(shape, facts, sizeof facts);
+    add_to_shape(launching, facts, sizeof facts);
     VEC_ADD(arena, &launching->arguments, argument);
 }
 
 void arguments_resolve(Launching *launching) {
-    Digest shape = digest_start();
-    digest_add(&shape, launching->grid, sizeof launching->grid);
-    digest_add(&shape, launching->block, sizeof launching->block);
-    digest_add(&shape, &launching->shared, sizeof launching->shared);
+    add_to_shape(launching, launching->grid, sizeof launching->grid);
+    add_to_shape(launching, launching->block, sizeof launching->block);
+    add_to_shape(launching, &launching->shared, sizeof launching->shared);
     VEC_EACH (slot, &launching->kernel->signature->slots)
         if (slot->use.reached)
-            resolve(launching, slot, &shape);
-    launching->shape = (uint64_t)(shape.state ^ shape.state >> 64);
+            resolve(launching, slot);
 }
 
 static size_t element_of(const UsedArgument *argument) {

@@ -3,8 +3,6 @@
 #include "cuda/check/allocation.h"
 #include "cuda/check/session.h"
 
-#include <stdio.h>
-
 static struct {
     bool is_told;
     size_t launches; // since the last that is known to have ended well
@@ -20,8 +18,8 @@ void faults_note_launch(const char *kernel, const char *suspicion, bool is_expla
     if (the_faults.launches++ && *the_faults.suspicion)
         return;
     the_faults.origin = call_origin();
-    snprintf(the_faults.kernel, sizeof the_faults.kernel, "%s", kernel);
-    snprintf(the_faults.suspicion, sizeof the_faults.suspicion, "%s", suspicion ? suspicion : "");
+    string_copy(the_faults.kernel, sizeof the_faults.kernel, kernel);
+    string_copy(the_faults.suspicion, sizeof the_faults.suspicion, suspicion ? suspicion : "");
 }
 
 void faults_note_success(void) {

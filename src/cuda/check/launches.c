@@ -7,19 +7,28 @@
 #include "cuda/tap/wanted.h"
 
 // The instructions that may be spent on trying threads, for each site and kernel.
-enum { SITE_BUDGET = 600000, MOST_EXTRAS = 16 };
+enum { SITE_BUDGET = 600000, MOST_EXTRAS = 16, SMALLEST_PAGE = 4096, KNOWN_PAGES = 61 };
 
 static struct {
     Arena arena;
     Map budgets, reviewed;
+    uint64_t pages[KNOWN_PAGES];
 } the_launches;
+
+// Asking takes a system call, and a loop's parameters stay on the same few pages.
+static bool is_hosts(uint64_t address) {
+    uint64_t page = address / SMALLEST_PAGE + 1, *known = &the_launches.pages[page % KNOWN_PAGES];
+    if (*known != page && !host_lacks(address))
+        *known = page;
+    return *known == page;
+}
 
 // Only the Driver API leaves it to the program to take each parameter's address.
 static Problem value_problem(Arena *arena, const Signature *signature, size_t index,
                              const void *value) {
     const Allocation *memory = allocation_at(handle_of(value));
     bool is_itself = memory && !host_reaches(memory);
-    if (value && !is_itself && (call_is_runtime() || !host_lacks(handle_of(value))))
+    if (value && !is_itself && is_hosts(handle_of(value)))
         return (Problem){0};
     return problem_printf(arena, "parameters",
                           "entry %zu of the parameters is %s, and '%s' takes %s" REMEDY

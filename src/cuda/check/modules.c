@@ -280,7 +280,12 @@ static void analyse(LoadedKernel *kernel) {
         return;
     traits_gather(&program->module, function, is_seen, &kernel->traits);
     kernel->record = kernel_record(kernel->symbol, name.name, signature->prints);
-    kernel->signature = kernel->record ? signature : NULL;
+    Arena *lasting = &kernel->entry.arena;
+    VEC_EACH (slot, &signature->slots)
+        VEC_ADD(lasting, &kernel->slot_names,
+                arena_printf(lasting, "%s %s%s%s", slot_noun(slot), slot->named ? "'" : "",
+                             slot->name, slot->named ? "'" : ""));
+    kernel->signature = kernel->record && !lasting->exhausted ? signature : NULL;
 }
 
 LoadedKernel *kernel_analyse(const void *handle) {

@@ -27,6 +27,7 @@ typedef struct {
     bool is_analysed;
     // These are set by kernel_analyse.
     const Signature *signature;
+    Strings slot_names; // "parameter 'out'"
     KernelTraits traits;
     KernelRecord *record;
     bool is_listed; // among those launched, and then these have a bit for each order that names it:

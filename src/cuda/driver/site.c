@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unwind.h>
 
-enum { MOST_FRAMES = 20, KEPT_FRAMES = 6, LARGEST_STACK = 64 << 20 };
+enum { MOST_FRAMES = 20, KEPT_FRAMES = 6, RECENT_CHAINS = 16, LARGEST_STACK = 64 << 20 };
 
 static struct {
     pthread_mutex_t lock;
@@ -20,6 +20,20 @@ static struct {
     Map by_frames;
     Strings texts;
 } the_sites = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+// The return addresses of one call, and where each lay on the stack.
+typedef struct {
+    const void *base;
+    size_t count;
+    void *frames[MOST_FRAMES];
+    void *const *places[MOST_FRAMES];
+    const char *site;
+} Chain;
+
+static _Thread_local struct {
+    Chain chains[RECENT_CHAINS];
+    size_t count;
+} the_recent;
 
 static const struct link_map *object_at(const void *address) {
     Dl_info info;
@@ -89,9 +103,36 @@ static const char *site_of(void *const *frames, size_t count) {
     return site;
 }
 
+static _Unwind_Reason_Code note_frame(struct _Unwind_Context *context, void *data) {
+    Chain *chain = data;
+    uintptr_t frame = _Unwind_GetIP(context);
+    if (!frame || chain->count == MOST_FRAMES)
+        return _URC_END_OF_STACK;
+    chain->frames[chain->count] = (void *)frame;
+    chain->places[chain->count++] = (void *const *)_Unwind_GetCFA(context) - 1;
+    return _URC_NO_REASON;
+}
+
+// Each return address vouches for the place of the next. The first is that of the unwinder's own
+// call, which is over. A machine that keeps them elsewhere finds no chain, and unwinds each time.
+__attribute__((no_sanitize("address", "thread"))) static bool chain_stands(const Chain *chain) {
+    for (size_t i = 1; i < chain->count; i++)
+        if (*chain->places[i] != chain->frames[i])
+            return false;
+    return true;
+}
+
+// Unwinding takes as long as a launch does, so a loop's calls are known by their stacks instead.
 const char *site_here(void) {
-    void *frames[MOST_FRAMES];
-    return site_of(frames, (size_t)backtrace(frames, MOST_FRAMES));
+    const void *base = __builtin_frame_address(0);
+    for (const Chain *chain = the_recent.chains; chain < the_recent.chains + RECENT_CHAINS; chain++)
+        if (chain->base == base && chain_stands(chain))
+            return chain->site;
+    Chain chain = {.base = base};
+    _Unwind_Backtrace(note_frame, &chain);
+    chain.site = site_of(chain.frames, chain.count);
+    the_recent.chains[the_recent.count++ % RECENT_CHAINS] = chain;
+    return chain.site;
 }
 
 const char *site_of_signal(uintptr_t instruction) {

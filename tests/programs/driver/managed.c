@@ -7,6 +7,19 @@ static int advice(CUmem_range_attribute attribute, CUdeviceptr address, size_t s
     return value;
 }
 
+static void variables(void) {
+    const char *code = ".version 7.8\n.target sm_52\n.address_size 64\n"
+                       ".visible .global .attribute(.managed) .align 4 .u32 both = 9;";
+    CUmodule module;
+    CUlibrary library;
+    CUdeviceptr address;
+    MUST(cuModuleLoadData(&module, code));
+    OK(cuModuleGetGlobal(&address, NULL, module, "both"));
+    IS(9, *(int *)address);
+    MUST(cuLibraryLoadData(&library, code, NULL, NULL, 0, NULL, NULL, 0));
+    OK(cuLibraryGetManaged(&address, NULL, library, "both"));
+}
+
 int main(void) {
     CUmemLocation device = {CU_MEM_LOCATION_TYPE_DEVICE};
     CUdeviceptr address;
@@ -32,5 +45,6 @@ int main(void) {
     FAILS(INVALID_VALUE, cuMemPrefetchAsync_v2(counting(1), 4, device, 0, NULL));
     FAILS(INVALID_VALUE, cuStreamAttachMemAsync(NULL, address, 0, CU_MEM_ATTACH_SINGLE));
     OK(cuMemFree(address));
+    variables();
     return finish();
 }

@@ -44,8 +44,6 @@ static void contents(CUmodule module) {
     OK(cuModuleGetGlobal(&address, &size, module, "table"));
     IS(12, size);
     IS(7, integer_at(address, 2));
-    OK(cuModuleGetGlobal(&address, NULL, module, "both"));
-    IS(9, *(int *)address);
     OK(cuModuleGetGlobal(&address, NULL, module, "bias"));
     OK(cuMemsetD32(address, 100, 1));
     FAILS(INVALID_VALUE, cuMemFree(address));
@@ -89,7 +87,6 @@ static void libraries(void) {
     OK(launch((CUfunction)kernel, 4, NULL, WITH(&data, &factor)));
     IS(10, integer_at(data, 3));
     FAILS(NOT_FOUND, cuLibraryGetManaged(&address, NULL, library, "bias"));
-    OK(cuLibraryGetManaged(&address, NULL, library, "both"));
     OK(cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 50000, kernel, 0));
     OK(cuKernelGetFunction(&function, kernel));
     IS(50000, attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES));

@@ -1,4 +1,4 @@
-// The other calls and fields that are gone. Of NVIDIA's toolkits, it needs CUDA 10.0.
+// The other calls and fields that are gone. Of NVIDIA's toolkits, it needs CUDA 11.
 #include "expect.h"
 
 __global__ void add(char small, long long large, int *result) {
@@ -26,14 +26,9 @@ int main() {
 
     int *out;
     OK(cudaMalloc(&out, sizeof *out));
-    OK(cudaConfigureCall(1, 3));
-    OK(cudaSetupArgument((char)20, 0));
-    OK(cudaSetupArgument(100LL, 8));
-    OK(cudaSetupArgument(out, 16));
-    OK(cudaLaunch(add));
+    LAUNCH(cudaSuccess, add<<<1, 3>>>(20, 100, out));
     OK(cudaThreadSynchronize());
     IS(123, at(out));
-    GIVES(cudaErrorMissingConfiguration, cudaLaunch(add));
     OK(cudaThreadExit());
     GIVES(cudaErrorInvalidValue, cudaFree(out));
     return finish();
