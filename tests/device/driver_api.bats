@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2154 # bats sets output and stderr
-# The Driver API, one program for each family of calls. The results that they expect are from
-# NVIDIA's documentation, and are not yet recorded on a card: tests/programs/record.sh does that.
+# The Driver API, one program for each family of calls. The results that they expect are a
+# card's, from tests/programs/record.sh.
 
 load ../helpers
 

@@ -98,7 +98,8 @@ static void resolve(Launching *launching, const Slot *slot) {
     } else {
         argument.value = word_at(contents.data);
     }
-    argument.name = launching->kernel->slot_names.items[slot - launching->kernel->signature->slots.items];
+    argument.name =
+        launching->kernel->slot_names.items[slot - launching->kernel->signature->slots.items];
     (slot->kind == SLOT_POINTER ? resolve_pointer : resolve_view)(arena, &argument);
     Allocation *memory = argument.memory;
     if (memory && slot->named && memory->home != HOME_VARIABLE)

@@ -7,13 +7,16 @@ enum { KNOWN_FLAGS = 0x7f };
 
 #define ZERO_IT "zero the struct first, with memset or `= {}`, and then set its fields"
 
-// A reference that is given no format reads one 32-bit word, as it is.
+// A reference that is given no format reads one 32-bit word, as it is, and clamps.
 void reference_add(uint64_t handle, Entry *module) {
     TrackedView *view = ledger_find_live(ENTRY_REFERENCE, handle)
                             ? NULL
                             : ledger_add(ENTRY_REFERENCE, handle, 1, sizeof *view, module);
-    if (view)
-        view->format = (Format){SAMPLE_F32, 1};
+    if (!view)
+        return;
+    view->format = (Format){SAMPLE_F32, 1};
+    for (size_t axis = 0; axis < COUNT_OF(view->sampler.addressMode); axis++)
+        view->sampler.addressMode[axis] = CU_TR_ADDRESS_MODE_CLAMP;
 }
 
 Allocation *view_memory(const TrackedView *view) {

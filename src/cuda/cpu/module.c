@@ -159,6 +159,7 @@ CUresult emu_module_variable(LoadedModule *module, const char *name, bool must_b
     TRY(valid_if(is_host_pointer(name) && (address || size)));
     const PtxVariable *variable = ptx_find_variable(&module->program->module, name);
     uint64_t own = variable ? cpu_variable_address(module->loaded, variable) : 0;
+    TRY(valid_if(variable || !ptx_find_function(&module->program->module, name)));
     if (!own || (must_be_managed && !variable->is_managed))
         return CUDA_ERROR_NOT_FOUND;
     TRY(GIVE_IF_WANTED(address, own));

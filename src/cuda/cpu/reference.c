@@ -64,6 +64,8 @@ static CUresult reference_make(ObjectKind kind, void *owner, Reference **referen
     TRY(CREATE(reference, kind, owner));
     (*reference)->format = CU_AD_FORMAT_FLOAT;
     (*reference)->channels = 1;
+    for (size_t axis = 0; axis < COUNT_OF((*reference)->texture.addressMode); axis++)
+        (*reference)->texture.addressMode[axis] = CU_TR_ADDRESS_MODE_CLAMP;
     return CUDA_SUCCESS;
 }
 

@@ -78,10 +78,12 @@ static bool is_possible(dim3 grid, dim3 block, int device) {
                      CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, device);
 }
 
-// The runtime has a code of its own for a shape that the device takes from no kernel.
+// Before CUDA 13, the runtime has a code of its own for a shape that the device takes from no
+// kernel.
 static Result blame_shape(Result result, const cudaLaunchConfig_t *config) {
     int device;
-    bool is_shape = result == CUDA_ERROR_INVALID_VALUE && !context_device(&device) &&
+    bool is_shape = result == CUDA_ERROR_INVALID_VALUE && runtime_release() < 13000 &&
+                    !context_device(&device) &&
                     !is_possible(config->gridDim, config->blockDim, device);
     return is_shape ? cudaErrorInvalidConfiguration : result;
 }

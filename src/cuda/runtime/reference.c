@@ -62,10 +62,10 @@ static Result remember(Resolved *texture, const TextureBinding *binding) {
     return cudaSuccess;
 }
 
-// All of a binding but its memory.
+// All of a binding but its memory. Its fields wait for the launch, as NVIDIA's runtime has them do.
 static Result prepare(const Reference *reference, TextureBinding *binding, Resolved **texture) {
     TRY(module_resolve(SYMBOL_TEXTURE, reference, texture));
-    TRY(apply_fields(*texture, binding));
+    memset(&binding->applied, 0xff, sizeof binding->applied);
     return cuTexRefSetFormat((*texture)->texture, binding->texel.format,
                              (int)binding->texel.channels);
 }

@@ -42,13 +42,15 @@ static void warn_of_garbage(const struct cudaTextureDesc *sampler) {
 Result sampler_flags(const struct cudaTextureDesc *sampler, unsigned integer_bits, bool is_linear,
                      unsigned *flags) {
     bool reads_integers = integer_bits && sampler->readMode == cudaReadModeElementType;
-    if (reads_integers && !is_linear && sampler->filterMode == cudaFilterModeLinear)
-        return REFUSE(cudaErrorInvalidFilterSetting,
-                      "the filter is cudaFilterModeLinear, but the texels are %u-bit integers, "
-                      "read as cudaReadModeElementType" REMEDY "use cudaFilterModePoint, or %s",
-                      integer_bits,
-                      integer_bits < 32 ? "read them as floats, with cudaReadModeNormalizedFloat"
-                                        : "store them as floats");
+    if ((reads_integers || integer_bits == 32) && !is_linear &&
+        sampler->filterMode == cudaFilterModeLinear)
+        return REFUSE(
+            cudaErrorInvalidFilterSetting,
+            "the filter is cudaFilterModeLinear, but the texels are %u-bit integers%s" REMEDY
+            "use cudaFilterModePoint, or %s",
+            integer_bits, reads_integers ? ", read as cudaReadModeElementType" : "",
+            integer_bits < 32 ? "read them as floats, with cudaReadModeNormalizedFloat"
+                              : "store them as floats");
     if (integer_bits == 32 && sampler->readMode == cudaReadModeNormalizedFloat)
         return REFUSE(cudaErrorInvalidNormSetting,
                       "cudaReadModeNormalizedFloat takes integers of 8 or 16 bits, and these have "

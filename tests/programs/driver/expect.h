@@ -1,6 +1,4 @@
-// Each check prints a line, and one that is not as it says makes the program's exit code 1. What
-// they expect comes from cuda.h's documentation, and has not been recorded on a card unless
-// recorded-on.txt is here; ../record.sh does that.
+// Each check prints a line, and one that is not as it says makes the program's exit code 1.
 #pragma once
 
 #define CUDA_ENABLE_DEPRECATED

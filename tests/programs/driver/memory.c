@@ -87,7 +87,8 @@ static void pools(void) {
     OK(cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &used));
     IS(4096, used);
     FAILS(INVALID_VALUE, cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &used));
-    OK(cuMemFree(address));
+    OK(cuMemFreeAsync(address, NULL));
+    OK(cuCtxSynchronize());
     OK(cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &used));
     IS(0, used);
     OK(cuMemPoolDestroy(pool));

@@ -40,7 +40,8 @@ static void contents(CUmodule module) {
     FAILS(NOT_FOUND, cuModuleGetFunction(&function, module, "missing"));
     FAILS(NOT_FOUND, cuModuleGetFunction(&function, module, "bias"));
     FAILS(INVALID_VALUE, cuModuleGetFunction(&function, module, NULL));
-    FAILS(NOT_FOUND, cuModuleGetGlobal(&address, &size, module, "scale"));
+    FAILS(INVALID_VALUE, cuModuleGetGlobal(&address, &size, module, "scale"));
+    FAILS(NOT_FOUND, cuModuleGetGlobal(&address, &size, module, "missing"));
     OK(cuModuleGetGlobal(&address, &size, module, "table"));
     IS(12, size);
     IS(7, integer_at(address, 2));

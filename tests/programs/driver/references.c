@@ -57,7 +57,10 @@ static void planes(void) {
     FAILS(INVALID_VALUE, cuTexRefGetAddress(&address, image));
     IS(4, plane(2.5F, 1.5F));
     OK(cuTexRefSetFlags(image, CU_TRSF_NORMALIZED_COORDINATES));
-    IS(3, plane(1.25F, 0.75F));
+    IS(4, plane(1.25F, 0.75F));
+    OK(cuTexRefGetAddressMode(&mode, image, 0));
+    IS(CU_TR_ADDRESS_MODE_CLAMP, mode);
+    OK(cuTexRefSetAddressMode(image, 0, CU_TR_ADDRESS_MODE_WRAP));
     OK(cuTexRefSetAddressMode(image, 1, CU_TR_ADDRESS_MODE_BORDER));
     OK(cuTexRefGetAddressMode(&mode, image, 1));
     IS(CU_TR_ADDRESS_MODE_BORDER, mode);

@@ -1,5 +1,8 @@
 // Launches of every kind, kernels' attributes, and occupancy. launches/other.cu is part of it.
 #include "expect.h"
+
+const cudaError_t BAD_SHAPE =
+    CUDART_VERSION < 13000 ? cudaErrorInvalidConfiguration : cudaErrorInvalidValue;
 #include "launches/other.h"
 
 #include <cooperative_groups.h>
@@ -72,10 +75,10 @@ static void chevrons() {
     LAUNCH(cudaSuccess, last_shared<<<1, 1, 12>>>(out, launches_too()));
     IS(3, at(out));
 
-    LAUNCH(cudaErrorInvalidConfiguration, own<<<1, 1025>>>(out));
-    LAUNCH(cudaErrorInvalidConfiguration, own<<<1, dim3(1, 1, 65)>>>(out));
-    LAUNCH(cudaErrorInvalidConfiguration, own<<<dim3(1, 65536), 1>>>(out));
-    LAUNCH(cudaErrorInvalidConfiguration, own<<<0, 1>>>(out));
+    LAUNCH(BAD_SHAPE, own<<<1, 1025>>>(out));
+    LAUNCH(BAD_SHAPE, own<<<1, dim3(1, 1, 65)>>>(out));
+    LAUNCH(BAD_SHAPE, own<<<dim3(1, 65536), 1>>>(out));
+    LAUNCH(BAD_SHAPE, own<<<0, 1>>>(out));
     LAUNCH(cudaErrorInvalidValue, last_shared<<<1, 1, 65536>>>(out, 16384));
     OK(cudaFuncSetAttribute(last_shared, cudaFuncAttributeMaxDynamicSharedMemorySize, 65536));
     LAUNCH(cudaSuccess, last_shared<<<1, 1, 65536>>>(out, 16384));

@@ -79,6 +79,8 @@ static void over_array() {
 
     cudaChannelFormatDesc ints = cudaCreateChannelDesc<int>();
     OK(cudaMallocArray(&array.res.array.array, &ints, 4, 2));
+    GIVES(cudaErrorInvalidFilterSetting, cudaCreateTextureObject(&image, &array, &sampler, NULL));
+    sampler.filterMode = cudaFilterModePoint;
     GIVES(cudaErrorInvalidNormSetting, cudaCreateTextureObject(&image, &array, &sampler, NULL));
     GIVES(cudaErrorInvalidValue, cudaCreateTextureObject(&image, NULL, &sampler, NULL));
     array.resType = (cudaResourceType)9;

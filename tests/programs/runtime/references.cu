@@ -81,7 +81,9 @@ static void over_an_array() {
     IS(10, at(out));
 
     grid.filterMode = cudaFilterModeLinear;
-    GIVES(cudaErrorInvalidFilterSetting, cudaBindTextureToArray(grid, array, bytes));
+    OK(cudaBindTextureToArray(grid, array, bytes));
+    LAUNCH(cudaErrorInvalidFilterSetting, pick<<<1, 1>>>(9, 1, out));
+    LAUNCH(cudaErrorInvalidFilterSetting, percent<<<1, 1>>>(2, 0.5f, out));
     grid.filterMode = cudaFilterModePoint;
     grid.addressMode[0] = cudaAddressModeBorder;
     OK(cudaBindTextureToArray(grid, array, bytes));
