@@ -9,6 +9,7 @@ declarations() {
     printf '%s\n' '#define __CUDA_API_VERSION_INTERNAL' '#define CUDA_ENABLE_DEPRECATED' \
         '#include <cuda.h>' '#include <cudaTypedefs.h>' \
         'CUresult cuProfilerStart(void); CUresult cuProfilerStop(void);' \
+        'CUresult cuProfilerInitialize(const char *settings, const char *output, int mode);' \
         'CUresult cuGLGetDevices_v2(unsigned *count, CUdevice *devices, unsigned room, unsigned list);' \
         'CUresult cuGraphicsGLRegisterBuffer(CUgraphicsResource *made, unsigned buffer, unsigned flags);' \
         'CUresult cuGraphicsGLRegisterImage(CUgraphicsResource *made, unsigned image, unsigned target, unsigned flags);' |

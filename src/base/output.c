@@ -291,11 +291,12 @@ bool output_write(Arena *arena, const char *path, Bytes contents, Error *err) {
     return output_stage(arena, path, contents, &output, err) && commit_for_good(&output, err);
 }
 
-bool output_write_private(Arena *arena, const char *path, Bytes contents, Error *err) {
+bool output_write_private(Arena *arena, const char *path, Bytes contents, bool can_run,
+                          Error *err) {
     if (arena->exhausted || (arena->budget && arena->budget->is_short))
         return FAIL_MEMORY(err);
     Output output = {.path = path, .target = path, .contents = contents};
-    return stage(arena, &output, 0600, NULL, err) && commit_for_good(&output, err);
+    return stage(arena, &output, can_run ? 0700 : 0600, NULL, err) && commit_for_good(&output, err);
 }
 
 bool output_open_log(Arena *arena, const char *path, int *descriptor, Error *err) {

@@ -40,7 +40,8 @@ void output_undo_all(void);
 MUST_USE bool output_write(Arena *arena, const char *path, Bytes contents, Error *err);
 // The same for a file that only its owner can ever read. It replaces whatever has the name, a link
 // or a FIFO too. It is refused once memory has run out, since the contents may be incomplete.
-MUST_USE bool output_write_private(Arena *arena, const char *path, Bytes contents, Error *err);
+MUST_USE bool output_write_private(Arena *arena, const char *path, Bytes contents, bool can_run,
+                                   Error *err);
 
 // A log is the exception: it is emptied at once, and grows in place.
 MUST_USE bool output_open_log(Arena *arena, const char *path, int *descriptor, Error *err);

@@ -11,6 +11,7 @@
 #include "compile/spelling.h"
 #include "compile/unit.h"
 #include "ptx/debug_facts.h"
+#include "ptx/ptx_link.h"
 #include "ptx/source_line.h"
 
 #include <stdlib.h>
@@ -183,6 +184,8 @@ static const char *with_relative_paths(Arena *arena, const char *ptx, const Sour
 static bool fail_compile(const Passes *p, const NvrtcOutput *output, Error *err) {
     const Build *build = p->build;
     const char *path = build->path, *log = log_tidy(p->arena, output->log);
+    const char *missing = strstr(log, "Unresolved extern function '");
+    missing = missing ? strchr(missing, '\'') + 1 : NULL;
     if (output->bad_option && !(build->target.suffix && strstr(log, "-arch")))
         error_set(err, STATUS_USAGE,
                   "%s refuses an option" REMEDY
@@ -198,6 +201,9 @@ static bool fail_compile(const Passes *p, const NvrtcOutput *output, Error *err)
                   "%s has no kernel template that '%s' names" REMEDY
                   "check the name and its template arguments",
                   path, build->instances.items[0]);
+    else if (missing)
+        error_set(err, STATUS_COMPILE, PTX_UNDEFINED, path,
+                  demangle(p->arena, arena_strndup(p->arena, missing, strcspn(missing, "'"))).full);
     else
         error_set(err, STATUS_COMPILE, "%s does not compile" REMEDY "%s", path,
                   strstr(log, "open source file")

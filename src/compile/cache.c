@@ -201,7 +201,7 @@ static const char *entry_write(Arena *arena, const char *name, Bytes contents, N
         notes_add(notes, NOTE_VERBOSE, "not cached: %s: %s", folder, strerror(errno));
     else if (!cache_is_own(folder))
         notes_add(notes, NOTE_VERBOSE, "not cached: %s belongs to another user", folder);
-    else if (!output_write_private(arena, path, contents, &err))
+    else if (!output_write_private(arena, path, contents, string_ends(name, EXECUTABLE), &err))
         notes_add(notes, NOTE_VERBOSE, "not cached: %s", err.message);
     else
         return path;
@@ -220,7 +220,7 @@ bool cache_store_program(Arena *arena, DigestHex key, Bytes executable, CachedPr
     const char *name = executable_name(arena, executable);
     Parts parts = {&(Bytes){0}, {&name, &program->log, &program->remarks, &program->stamps}};
     const char *path = entry_write(arena, name, executable, notes);
-    if (!path || chmod(path, 0700) ||
+    if (!path ||
         !entry_write(arena, entry_name(arena, key, PROGRAM), entry_pack(arena, key, &parts), notes))
         return false;
     trim(arena, cache_folder(arena));

@@ -17,3 +17,7 @@ EXPORTED __attribute__((format(printf, 2, 3))) void ptxrun_call_warn(const char 
 // The two APIs number their errors alike. `error_name` is read only after a failure, which is then
 // reported unless it is an answer, such as "not ready".
 EXPORTED void ptxrun_call_end(int result, const char *error_name);
+
+#define NOT_CODE \
+    "%s is not PTX, a cubin or a fatbin" REMEDY \
+    "pass compiled code, and not its source or its file's name"

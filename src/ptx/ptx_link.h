@@ -14,3 +14,8 @@ typedef struct {
 // STATUS_COMPILE. Of a debugger's sections, only the names of inlined functions are kept.
 MUST_USE bool ptx_link(Arena *arena, const PtxUnit *units, size_t count, const char **ptx,
                        Error *err);
+
+// The error for a file's name and a symbol's.
+#define PTX_UNDEFINED \
+    "%s: '%s' is used in device code, and no file defines it" REMEDY \
+    "add the file that does, and see that it is not static there"

@@ -1,6 +1,7 @@
 // Writes the linked module, in an order in which every name is declared before it is used.
 #include "base/checked.h"
 #include "ptx/demangle.h"
+#include "ptx/ptx_link.h"
 #include "ptx/ptx_linker.h"
 #include "ptx/ptx_needs.h"
 
@@ -45,10 +46,8 @@ static bool is_provided(const Item *declaration) {
 
 static void check_defined(Writer *w, const Unit *user, const Symbol *symbol) {
     if (!symbol->chosen->defines && !is_provided(symbol->chosen))
-        error_set(w->linker->err, STATUS_COMPILE,
-                  "%s: '%s' is used in device code, and no file defines it" REMEDY
-                  "add the file that does, and see that it is not static there",
-                  user->name, demangle(w->linker->arena, symbol->name).full);
+        error_set(w->linker->err, STATUS_COMPILE, PTX_UNDEFINED, user->name,
+                  demangle(w->linker->arena, symbol->name).full);
 }
 
 // 0 is no file's number.

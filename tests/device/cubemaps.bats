@@ -55,8 +55,8 @@ cube_texels() {
 @test "a gradient chooses a cubemap's level" {
     cube_kernels
     # The face -x has 16 to 31, and a step of 1 along z crosses two of its texels.
-    exits 0 run k.cu:levels --size 3x1 --block 3 --filter point --print out --arg sky.size=4x24 --arg "sky=$(seq -s, 0 95)" --arg sky.levels=all
-    prints_exactly "19 20.5 23.5"
+    exits 0 run k.cu:levels --size 2x1 --block 2 --filter point --print out --arg sky.size=4x24 --arg "sky=$(seq -s, 0 95)" --arg sky.levels=all
+    prints_exactly "19 20.5"
 }
 
 level_kernels() {

@@ -91,6 +91,15 @@ END
     says_nothing
 }
 
+@test "a program with the static runtime gets the checks that its source does" {
+    [[ $PTXRUN_DEVICE == gpu ]] || skip "the static runtime needs a GPU"
+    needs_command nvcc
+    needs_data mistakes
+    nvcc -g "$DATA/mistakes/grid-rounded-down.cu" -o program
+    exits 4 exec -- ./program
+    says grid-rounded-down.cu:27 'a grid of 5x3'
+}
+
 needs_module() {
     [[ $PTXRUN_DEVICE == gpu ]] || skip "$1 has machine code"
     python3 -c "from importlib.util import find_spec; exit(not find_spec('$1'))" || skip "$1 is not installed"

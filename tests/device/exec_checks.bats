@@ -77,11 +77,27 @@ told() { each_way tells "$@"; }
     told short_binding size 4 "short by the texel's size, 4"
 }
 
+@test "the size of a pointer, for that of its bins" {
+    needs_compiler
+    echo '__global__ void count(const unsigned char *in, int *bins) { atomicAdd(bins + in[threadIdx.x], 1); }
+        int main() { unsigned char *in; int *bins, back[256]; cudaMalloc(&in, 64); cudaMalloc(&bins, sizeof back);
+            cudaMemset(in, 3, 64); cudaMemset(bins, 0, sizeof WHAT);
+            count<<<1, 64>>>(in, bins); cudaMemcpy(back, bins, sizeof back, cudaMemcpyDeviceToHost); }' >bins.cu
+    exits 0 exec bins.cu -D WHAT=bins
+    says 'bins.cu:3: cudaMemset fills only 8 bytes'
+    exits 0 exec bins.cu -D WHAT=back
+    says_nothing
+}
+
 @test "a wrong pitch" {
     told width_for_pitch pitch 4 '280 bytes apart' 'its pitch is 512'
     told width_for_output_pitch pitch 4 '280 bytes apart' 'its pitch is 512'
     told flat_copy_of_rows pitch 4 'use a 2D copy'
     told pitch_in_bytes pitch 4 '512 elements apart'
+    # A card takes this one, and the CPU device does not.
+    is_fine short_pitch
+    runs_case 4 short_pitch wrong
+    says 'the pitch is 128 bytes, and a row of 70 texels has 280'
     told unaligned call-failed 4 '280 bytes, and must be a multiple of 32'
 }
 

@@ -12,7 +12,7 @@ behaves() {
     needs_compiler
     exits 4 exec "$PROGRAMS/$1.cu" "${@:2}"
     # With the headers of CUDA 12, a launch's bad shape has another code.
-    diff -u "$PROGRAMS/$1.expected" - <<<"${output//InvalidConfiguration/InvalidValue}"
+    diff -u "$PROGRAMS/$1.expected" - <<<"${output//): cudaErrorInvalidConfiguration/): cudaErrorInvalidValue}"
 }
 
 @test "devices, their properties and limits, and a reset" {

@@ -123,7 +123,8 @@ static bool read_back(Unit *unit, const char *ending, Text *text) {
 
 static bool write_out(Unit *unit, const char *ending, Bytes contents) {
     Arena *arena = &unit->host.arena;
-    return output_write_private(arena, unit_file(arena, unit, ending), contents, &unit->host.err);
+    return output_write_private(arena, unit_file(arena, unit, ending), contents, false,
+                                &unit->host.err);
 }
 
 void unit_preprocess(Unit *unit) {

@@ -46,7 +46,7 @@ static void remove_leftovers(Arena *arena, const char *parent) {
 static bool put_header(Arena *arena, const char *folder, const char *name, const char *text,
                        Error *err) {
     return output_write_private(arena, path_join(arena, folder, name),
-                                (Bytes){(const uint8_t *)text, strlen(text)}, err);
+                                (Bytes){(const uint8_t *)text, strlen(text)}, false, err);
 }
 
 bool scratch_make(Arena *arena, const char **folder, Error *err) {

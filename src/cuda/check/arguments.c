@@ -82,22 +82,23 @@ static void add_to_shape(Launching *launching, const void *bytes, size_t size) {
 static void resolve(Launching *launching, const Slot *slot) {
     Arena *arena = &launching->arena;
     const Use *use = &slot->use;
-    UsedArgument argument = {slot, .problem_is_sure = true};
+    uint64_t value;
     Bytes contents = {0};
     if (slot_is_reference(slot)) {
-        argument.value = module_symbol(launching->kernel->module, slot->variable->name);
+        value = module_symbol(launching->kernel->module, slot->variable->name);
     } else if (!slot_contents(launching, slot, &contents)) {
         launching->is_untraceable |= use->read || slot->kind != SLOT_VALUE;
         return;
     } else if (slot->kind == SLOT_VALUE || !(use->read || use->written) ||
-               contents.size != sizeof argument.value) {
+               contents.size != sizeof value) {
         add_to_shape(launching, contents.data, contents.size);
         if (slot->kind == SLOT_VALUE || slot->kind == SLOT_POINTER)
             note_passed_on(launching, contents);
         return;
     } else {
-        argument.value = word_at(contents.data);
+        value = word_at(contents.data);
     }
+    UsedArgument argument = {slot, .value = value, .problem_is_sure = true};
     argument.name =
         launching->kernel->slot_names.items[slot - launching->kernel->signature->slots.items];
     (slot->kind == SLOT_POINTER ? resolve_pointer : resolve_view)(arena, &argument);

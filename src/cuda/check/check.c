@@ -3,6 +3,7 @@
 #include "cuda/check/contents.h"
 #include "cuda/check/host_faults.h"
 #include "cuda/check/waits.h"
+#include "cuda/driver/site.h"
 
 #include <fnmatch.h>
 #include <unistd.h>
@@ -19,7 +20,10 @@ void check_note_unseen(const char *call) {
                 "TensorMap|Graph|*Semaphore|CtxRecord|CtxWait)*",
                 call, FNM_EXTMATCH))
         return;
-    if (call_is_compilers())
+    // The runtime that nvcc links into a program asks for private tables too, but does its work
+    // through the public calls. NVIDIA's other libraries may not.
+    if (call_is_compilers() ||
+        (string_is(call, "cuGetExportTable") && site_is_in_program(call_origin().site)))
         return;
     check_lock();
     contents_lose_track(hides_later_work);

@@ -15,21 +15,20 @@ static struct {
     uint64_t pages[KNOWN_PAGES];
 } the_launches;
 
-// Asking takes a system call, and a loop's parameters stay on the same few pages.
-static bool is_hosts(uint64_t address) {
-    uint64_t page = address / SMALLEST_PAGE + 1, *known = &the_launches.pages[page % KNOWN_PAGES];
-    if (*known != page && !host_lacks(address))
-        *known = page;
-    return *known == page;
-}
-
-// Only the Driver API leaves it to the program to take each parameter's address.
+// Only the Driver API leaves it to the program to take each parameter's address. Asking about one
+// takes a system call, and a loop's parameters stay on the same few pages.
 static Problem value_problem(Arena *arena, const Signature *signature, size_t index,
                              const void *value) {
+    uint64_t page = handle_of(value) / SMALLEST_PAGE + 1,
+             *known = &the_launches.pages[page % KNOWN_PAGES];
+    if (*known == page)
+        return (Problem){0};
     const Allocation *memory = allocation_at(handle_of(value));
     bool is_itself = memory && !host_reaches(memory);
-    if (value && !is_itself && is_hosts(handle_of(value)))
+    if (value && !is_itself && !host_lacks(handle_of(value))) {
+        *known = page;
         return (Problem){0};
+    }
     return problem_printf(arena, "parameters",
                           "entry %zu of the parameters is %s, and '%s' takes %s" REMEDY
                           "give the address of each parameter, pointers too, as in {&out, "

@@ -157,6 +157,12 @@ void tell_if_unfilled(const Allocation *allocation, const KernelAccess *access,
                 "empty, at %s" REMEDY
                 "to upload, copy from the host to the device: the destination comes first",
                 contents->fetched_blank.call, name, kernel, launch);
+    } else if (!access->end && access->is_both && filled == sizeof(void *) &&
+               allocation->size > 8 * filled) {
+        tell_at(given->last, SEVERITY_WARNING, "size",
+                "%s fills only 8 bytes of %s, and '%s' adds to it at %s" REMEDY
+                "give the size in bytes; sizeof a pointer is not that of its data",
+                given->last.call, name, kernel, launch);
     } else if (access->needs_contents && !error_was_told() && filled <= access->end / 2) {
         TELL(filled && filled <= SIZE_OF_VECTOR && access->end > 8 * filled ? SEVERITY_ERROR
                                                                             : SEVERITY_WARNING,

@@ -38,10 +38,26 @@ static LoadedModule *module_add(const void *handle, bool is_library, Entry *owne
     return module;
 }
 
+// The driver gives only a code.
+static void explain_load(CUresult result, const void *image) {
+    if (!session()->is_gpu ||
+        (result != CUDA_ERROR_INVALID_IMAGE && result != CUDA_ERROR_INVALID_PTX) ||
+        binary_is(binary_at(image)))
+        return;
+    Arena scratch = {0};
+    Error err = {0};
+    if (!strstr(image, ".version"))
+        ptxrun_call_explain(NOT_CODE, "the module");
+    else if (!program_parse(&scratch, &(Program){.name = "the module", .ptx = image}, &err))
+        ptxrun_call_explain("%s" REMEDY "%s", err.message, err.remedy);
+    arena_free(&scratch);
+}
+
 // Code is read only when it is launched. What lies in a program's own file lasts until then.
 static CUresult after_load(CUresult result, const void *handle, const void *image,
                            bool is_library) {
     LoadedModule *module = handle ? module_add(handle, is_library, NULL) : NULL;
+    explain_load(result, image);
     if (!module)
         return result;
     Dl_info object;

@@ -5,6 +5,9 @@
 
 enum { KNOWN_FLAGS = 0x7f };
 
+#define SHORT_PITCH \
+    "the pitch is %zu bytes, and a row of %zu texels has %zu" REMEDY \
+    "give the width in texels, and the pitch in bytes"
 #define ZERO_IT "zero the struct first, with memset or `= {}`, and then set its fields"
 
 // A reference that is given no format reads one 32-bit word, as it is, and clamps.
@@ -71,9 +74,7 @@ static void explain_rows(const CUDA_RESOURCE_DESC *resource) {
     size_t alignment = (size_t)device_attribute(CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT),
            row = size_mul(rows->width, format_size(texel_format(rows->format, rows->numChannels)));
     if (rows->pitchInBytes < row)
-        ptxrun_call_explain("the pitch is %zu bytes, and a row of %zu texels has %zu" REMEDY
-                            "give the width in texels, and the pitch in bytes",
-                            rows->pitchInBytes, rows->width, row);
+        ptxrun_call_explain(SHORT_PITCH, rows->pitchInBytes, rows->width, row);
     if (alignment && rows->pitchInBytes % alignment)
         ptxrun_call_explain("the pitch is %zu bytes, and must be a multiple of %zu" REMEDY
                             "allocate the rows with %s, and give the pitch that it returns",
@@ -123,13 +124,16 @@ static void explain_resource(CUresult result, const CUDA_RESOURCE_DESC *resource
     }
 }
 
-// The driver takes any size, and a fetch then reads whatever follows.
+// The driver takes any size and pitch, and a fetch then reads whatever follows.
 static void tell_if_beyond(const TrackedView *view) {
     const Allocation *memory = view->kind == VIEW_PITCHED ? view_memory(view) : NULL;
-    size_t end = size_add(size_mul(view->extent.height - 1, view->pitch),
-                          size_mul(view->extent.width, format_size(view->format)));
+    size_t row = size_mul(view->extent.width, format_size(view->format)),
+           end = size_add(size_mul(view->extent.height - 1, view->pitch), row);
     Arena scratch = {0};
-    if (memory && end > memory->entry.start + memory->size - view->memory)
+    if (memory && view->extent.height > 1 && view->pitch < row)
+        TELL(SEVERITY_ERROR, "pitch", "%s: " SHORT_PITCH, call_origin().call, view->pitch,
+             (size_t)view->extent.width, row);
+    else if (memory && end > memory->entry.start + memory->size - view->memory)
         TELL(SEVERITY_ERROR, "size",
              "%s: %u rows, %zu bytes apart, do not fit in %s" REMEDY
              "give the width in texels, and the allocation's own height and pitch",

@@ -30,13 +30,12 @@ static CUresult array_bounds(End *end, const CUDA_MEMCPY3D *copy) {
     end->device = array->memory.address;
     end->pitch = array->memory.layout.pitch;
     end->rows = MAX(array->description.Height, 1);
-    return valid_if(end->x % format_size(array->texel.format) == 0 &&
-                    size_add(end->x, copy->WidthInBytes) <= end->pitch &&
+    return valid_if(size_add(end->x, copy->WidthInBytes) <= end->pitch &&
                     size_add(end->y, copy->Height) <= end->rows &&
                     size_add(end->z, copy->Depth) <= MAX(array->description.Depth, 1));
 }
 
-// A pitch or a height of 0 is the copy's own. Neither matters until the copy steps by it.
+// A pitch or a height of 0 is the copy's own.
 static CUresult linear_bounds(End *end, const CUDA_MEMCPY3D *copy) {
     size_t right = size_add(end->x, copy->WidthInBytes), bottom = size_add(end->y, copy->Height);
     bool has_slices = copy->Depth > 1 || end->z, has_rows = has_slices || bottom > 1;
@@ -45,6 +44,7 @@ static CUresult linear_bounds(End *end, const CUDA_MEMCPY3D *copy) {
     end->pitch = end->pitch ? end->pitch : copy->WidthInBytes;
     end->rows = end->rows ? end->rows : copy->Height;
     return valid_if(end->type >= CU_MEMORYTYPE_HOST && end->type <= CU_MEMORYTYPE_UNIFIED &&
+                    copy->WidthInBytes <= end->pitch &&
                     (!has_rows || (right <= end->pitch && end->pitch <= LONGEST_PITCH)) &&
                     (!has_slices || bottom <= end->rows));
 }

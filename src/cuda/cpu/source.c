@@ -1,4 +1,5 @@
 // From what a program hands over as code to parsed PTX, with the compiler's options and logs.
+#include "cuda/calls.h"
 #include "cuda/cpu/module.h"
 
 #include "base/file.h"
@@ -80,10 +81,7 @@ static CUresult ptx_extract(Arena *arena, Program *program, Bytes image, Error *
     program->ptx = arena_strndup(arena, (const char *)image.data, image.size);
     if (!arena_check(arena, err) || strstr(program->ptx, ".version"))
         return err->status ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
-    error_set(err, STATUS_COMPILE,
-              "%s is not PTX, a cubin or a fatbin" REMEDY
-              "pass compiled code, and not its source or its file's name",
-              program->name);
+    error_set(err, STATUS_COMPILE, NOT_CODE, program->name);
     return CUDA_ERROR_INVALID_IMAGE;
 }
 

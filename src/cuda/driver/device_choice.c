@@ -1,5 +1,6 @@
 #include "cuda/driver/device_choice.h"
 
+#include "base/file.h"
 #include "base/library.h"
 #include "cuda/check/kernel_faults.h"
 #include "cuda/cpu/driver.h"
@@ -27,8 +28,7 @@ static void show_only(int index) {
     arena_free(&scratch);
 }
 
-// Gives the result of starting it.
-static CUresult gpu_open(const ExecSettings *settings, DriverApi *api) {
+static void gpu_open(const ExecSettings *settings, DriverApi *api) {
     static const struct {
         const char *symbol;
         size_t offset;
@@ -42,7 +42,21 @@ static CUresult gpu_open(const ExecSettings *settings, DriverApi *api) {
     void *library = *settings->driver ? dlopen(settings->driver, RTLD_LAZY) : NULL;
     for (size_t i = 0; i < COUNT_OF(calls); i++)
         library_function(library, calls[i].symbol, (char *)api + calls[i].offset);
-    return api->cuInit ? api->cuInit(0) : CUDA_ERROR_NO_DEVICE;
+}
+
+// Only starting the driver tells for sure, but that would hide a program's own want of cuInit, and
+// keep its forks from the GPU. So a card's device file is taken on trust.
+static bool has_card(const DriverApi *api) {
+    int version;
+    Arena scratch = {0};
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    bool is_shown =
+        folder_glob(&scratch, "/dev", "nvidia[0-9]*").count && (!visible || visible[0] == '0');
+    arena_free(&scratch);
+    if (is_shown && api->cuDriverGetVersion && api->cuDriverGetVersion(&version) == CUDA_SUCCESS)
+        return true;
+    CUresult result = api->cuInit(0);
+    return result != CUDA_ERROR_NO_DEVICE && result != CUDA_ERROR_STUB_LIBRARY;
 }
 
 // The driver prints through the program's own buffer too.
@@ -74,9 +88,8 @@ bool device_choose(DriverApi *api) {
                                          tell_note,       pass_on_output, check_name_memory};
     const ExecSettings *settings = call_settings();
     if (settings->device.kind != DEVICE_CPU) {
-        CUresult result = gpu_open(settings, api);
-        if (api->cuInit && (settings->device.kind == DEVICE_GPU ||
-                            (result != CUDA_ERROR_NO_DEVICE && result != CUDA_ERROR_STUB_LIBRARY)))
+        gpu_open(settings, api);
+        if (api->cuInit && (settings->device.kind == DEVICE_GPU || has_card(api)))
             return true;
         if (settings->device.kind == DEVICE_GPU)
             tell_at(nowhere, SEVERITY_ERROR, "device",

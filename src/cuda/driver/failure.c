@@ -68,6 +68,8 @@ static const Rule causes[] = {
      "the device's memory ran out" REMEDY "check the size, and free what is no longer used"},
     {"*", CUDA_ERROR_FILE_NOT_FOUND,
      "the file is not there" REMEDY "check its path, which starts from the working folder"},
+    {"cuModuleUnload", CUDA_ERROR_NOT_PERMITTED,
+     "the module is a library's" REMEDY "unload the library, with cuLibraryUnload"},
     {"*", CUDA_ERROR_NOT_PERMITTED,
      "it is not allowed here" REMEDY "make no CUDA call from a stream's callback"},
     {"*", CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE,

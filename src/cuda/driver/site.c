@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unwind.h>
 
-enum { MOST_FRAMES = 20, KEPT_FRAMES = 6, RECENT_CHAINS = 16, LARGEST_STACK = 64 << 20 };
+enum { MOST_FRAMES = 20, KEPT_FRAMES = 12, RECENT_CHAINS = 16, LARGEST_STACK = 64 << 20 };
 
 static struct {
     pthread_mutex_t lock;
@@ -133,6 +133,13 @@ const char *site_here(void) {
     chain.site = site_of(chain.frames, chain.count);
     the_recent.chains[the_recent.count++ % RECENT_CHAINS] = chain;
     return chain.site;
+}
+
+bool site_is_in_program(const char *site) {
+    char path[PATH_MAX];
+    return string_starts(site, SITE_START) && realpath("/proc/self/exe", path) &&
+           string_starts(site += strlen(SITE_START), path) &&
+           string_starts(site + strlen(path), SITE_FRAME);
 }
 
 const char *site_of_signal(uintptr_t instruction) {

@@ -8,6 +8,8 @@
 
 // Where the program called into the libraries.
 const char *site_here(void);
+// Whether it is in the program's own file, and not in a library.
+bool site_is_in_program(const char *site);
 // The same, from the handler of a signal that came at that instruction.
 const char *site_of_signal(uintptr_t instruction);
 

@@ -71,7 +71,6 @@ FORWARD(cudaEventRecordWithFlags, cuEventRecordWithFlags)
 FORWARD(cudaEventQuery, cuEventQuery)
 FORWARD(cudaEventSynchronize, cuEventSynchronize)
 FORWARD(cudaEventDestroy, cuEventDestroy)
-FORWARD(cudaEventElapsedTime, cuEventElapsedTime)
 #ifdef HAS_cudaStreamGetDevice
 FORWARD(cudaStreamGetDevice, cuStreamGetDevice)
 #endif

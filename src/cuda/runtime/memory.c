@@ -65,7 +65,7 @@ Result RUNTIME(cudaMallocHost)(void **memory, size_t size) {
 
 Result RUNTIME(cudaFree)(void *memory) {
     TRY(context_use());
-    return memory ? cuMemFree(device_address(memory)) : CUDA_SUCCESS;
+    return cuMemFree(device_address(memory));
 }
 
 Result RUNTIME(cudaFreeAsync)(void *memory, cudaStream_t stream) {

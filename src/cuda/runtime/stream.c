@@ -11,6 +11,12 @@ Result RUNTIME(cudaEventCreate)(cudaEvent_t *event) {
     return RUNTIME(cudaEventCreateWithFlags)(event, cudaEventDefault);
 }
 
+Result RUNTIME(cudaEventElapsedTime)(float *milliseconds, cudaEvent_t start, cudaEvent_t stop) {
+    REQUIRE(milliseconds, "the place for the time");
+    TRY(context_use());
+    return cuEventElapsedTime(milliseconds, start, stop);
+}
+
 // The two kinds of callback differ only in the name of the status's type.
 Result RUNTIME(cudaStreamAddCallback)(cudaStream_t stream, cudaStreamCallback_t callback,
                                       void *data, unsigned flags) {

@@ -72,6 +72,8 @@ Result transfer_from_3d(const struct cudaMemcpy3DParms *parameters, Transfer *tr
     REQUIRE(parameters, "the parameters");
     size_t to = 0, from = 0;
     *transfer = (Transfer){.extent = parameters->extent, .kind = parameters->kind};
+    if (!transfer->extent.width && !parameters->srcArray && !parameters->dstArray)
+        return cudaSuccess;
     TRY(end_from_3d("src", parameters->srcArray, parameters->srcPtr, parameters->srcPos,
                     &transfer->from, &from));
     TRY(end_from_3d("dst", parameters->dstArray, parameters->dstPtr, parameters->dstPos,
@@ -91,13 +93,13 @@ Result transfer_from_3d(const struct cudaMemcpy3DParms *parameters, Transfer *tr
     return cudaSuccess;
 }
 
-// A single row has no use for a pitch, nor a single slice for a height, but the driver checks them.
+// A single row may leave out its pitch, and a single slice its height, but the driver checks them.
 static TransferEnd end_relaxed(TransferEnd end, struct cudaExtent extent) {
     if (end.is_array || extent.depth > 1 || end.z)
         return end;
     end.height = MAX(end.height, size_add(end.y, extent.height));
-    if (extent.height == 1 && !end.y)
-        end.pitch = MAX(end.pitch, size_add(end.x, extent.width));
+    if (extent.height == 1 && !end.y && !end.pitch)
+        end.pitch = size_add(end.x, extent.width);
     return end;
 }
 
@@ -139,7 +141,9 @@ static Result blame_pitch(Result result, const CUDA_MEMCPY3D *copy) {
     bool is_narrow =
         (copy->srcMemoryType != CU_MEMORYTYPE_ARRAY && copy->srcPitch < copy->WidthInBytes) ||
         (copy->dstMemoryType != CU_MEMORYTYPE_ARRAY && copy->dstPitch < copy->WidthInBytes);
-    return result == CUDA_ERROR_INVALID_VALUE && is_narrow ? cudaErrorInvalidPitchValue : result;
+    return result == CUDA_ERROR_INVALID_VALUE && is_narrow && copy->Height > 1
+               ? cudaErrorInvalidPitchValue
+               : result;
 }
 
 #define FLAT_END(copy, side) \

@@ -494,6 +494,16 @@ CASE(unaligned) {
         double_through<float>(texture);
 }
 
+CASE(short_pitch) {
+    cudaResourceDesc resource = {cudaResourceTypePitch2D};
+    size_t pitch;
+    float *in = pitched_input(&pitch);
+    resource.res.pitch2D = {in, cudaCreateChannelDesc<float>(), W, H, wrong ? pitch / 4 : pitch};
+    cudaTextureObject_t texture = texture_of(resource);
+    if (!wrong)
+        double_through<float>(texture);
+}
+
 CASE(destroyed) {
     cudaTextureObject_t texture = texture_of(array_of<float>());
     if (wrong)

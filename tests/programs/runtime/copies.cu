@@ -48,6 +48,8 @@ static void rows() {
     IS(2 * 13 + 4, back[5]);
     OK(cudaMemcpy2D(memory, pitch, ramp, 10, 10, 0, UP));
     GIVES(cudaErrorInvalidPitchValue, cudaMemcpy2D(memory, pitch, ramp, 9, 10, 4, UP));
+    GIVES(cudaErrorInvalidValue, cudaMemcpy2D(memory, pitch, ramp, 9, 10, 1, UP));
+    OK(cudaMemcpy2D(memory, pitch, ramp, 0, 10, 1, UP));
     GIVES(cudaErrorInvalidValue, cudaMemcpy2D(memory, pitch, ramp, 10, 10, 5, UP));
 }
 
@@ -71,6 +73,8 @@ static void slices() {
     down.srcPos.z = 3;
     GIVES(cudaErrorInvalidValue, cudaMemcpy3D(&down));
     GIVES(cudaErrorInvalidValue, cudaMemcpy3D(NULL));
+    cudaMemcpy3DParms nothing = {};
+    OK(cudaMemcpy3D(&nothing));
 }
 
 int main() {

@@ -40,6 +40,7 @@ static void staying() {
     GIVES(cudaErrorIllegalAddress, cudaMemcpy(&value, memory, sizeof value, DOWN));
     LAUNCH(cudaErrorIllegalAddress, store<<<1, 1>>>(memory));
     GIVES(cudaErrorIllegalAddress, cudaFree(memory));
+    GIVES(cudaErrorIllegalAddress, cudaFree(NULL));
     GIVES(cudaErrorIllegalAddress, cudaMalloc(&memory, sizeof value));
     OK(cudaGetDeviceCount(&value));
 }
