@@ -26,7 +26,7 @@ ALL_CFLAGS = $(LANGUAGE) $(WARNINGS) -pthread -ffp-contract=off -fno-math-errno 
 	$(DEPS_CFLAGS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) -pthread $(DEPS_LDFLAGS) $(LDFLAGS)
 LIBS = $(DEPS_LIBS) -lpng -lz -lm -ldl
-DEPS := CC='$(CC)' NO_ISAL='$(NO_ISAL)' PTXRUN=$(BUILD)/ptxrun scripts/deps.sh
+DEPS := CC='$(CC)' NO_ISAL='$(NO_ISAL)' NO_JPEG='$(NO_JPEG)' NO_TIFF='$(NO_TIFF)' PTXRUN=$(BUILD)/ptxrun scripts/deps.sh
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
 
@@ -118,6 +118,8 @@ test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(TEST_LIBRARIES) $(BENCHMARKS) $
 deps:
 	@$(DEPS) fetch png cuda-headers
 	@[ -n '$(NO_ISAL)' ] || $(DEPS) fetch isal || echo 'deps: going on with libpng alone'
+	@[ -n '$(NO_JPEG)' ] || $(DEPS) fetch jpeg || echo 'deps: going on without JPEG'
+	@[ -n '$(NO_TIFF)' ] || $(DEPS) fetch tiff || echo 'deps: going on without TIFF'
 	@$(SUBMAKE) all
 	@$(DEPS) fetch nvrtc
 
@@ -134,6 +136,7 @@ bench: deps
 	@for benchmark in $(filter-out %/inflate,$(BENCHMARKS)); do $$benchmark || exit; done
 	@python3 bench/peers.py $(BUILD)
 	@python3 bench/programs.py $(BUILD)
+	@python3 bench/frames.py $(BUILD)
 	@python3 bench/checks.py $(BUILD)
 
 # The oldest NVRTC makes the PTX that the most drivers load.

@@ -37,7 +37,7 @@ static void load_result(void *context, size_t index) {
     const char *path =
         path_join(&result->arena, run->results_folder, path_name(run->inputs.items[index]));
     Error err = {0};
-    if (!image_read(&result->arena, path, false, NULL, &result->image, &err))
+    if (!image_read(&result->arena, path, (ReadOptions){0}, NULL, &result->image, &err))
         fail(run, err.message);
 }
 
@@ -56,7 +56,7 @@ static void recode(void *context, size_t index) {
     Text file = {.arena = &arena};
     Image image;
     Error err = {0};
-    if (!image_read(&arena, path, false, NULL, &image, &err) ||
+    if (!image_read(&arena, path, (ReadOptions){0}, NULL, &image, &err) ||
         !png_encode(run->results ? &run->results[index].image : &image,
                     run->results ? PNG_KEEP_COLOUR_SPACE : PNG_KEEP_ALL, PNG_DEFAULT_LEVEL, &file,
                     &err) ||

@@ -5,7 +5,7 @@
 #   deps.sh fetch NEED...   fetch what is missing
 #   deps.sh flags           print the make variables that use what was found
 #
-# A NEED is png, isal, cuda-headers, nvrtc, cmocka, bats, or nvrtc-VERSION for another compiler to test.
+# A NEED is png, isal, jpeg, tiff, cuda-headers, nvrtc, cmocka, bats, or nvrtc-VERSION for another compiler to test.
 set -eu
 cd "$(dirname "$0")/.."
 deps=$PWD/.deps
@@ -30,6 +30,12 @@ links() {
         cat
         echo 'int main(void) { return 0; }'
     } | $CC -x c - -isystem "$root/usr/include" -L"$libs" "$2" -o /dev/null 2>/dev/null
+}
+
+# For the libraries that are opened at run time, of which the build needs only the headers.
+declares() {
+    printf '#include <stdio.h>\n#include <%s>\nint size = sizeof &%s;\n' "$1" "$2" |
+        $CC -x c - -isystem "$root/usr/include" -isystem "$root/usr/include/$triplet" -fsyntax-only 2>/dev/null
 }
 
 # src/device/gpu/driver.h uses names that came with CUDA 11.7.
@@ -61,6 +67,8 @@ has() {
     case $1 in
     png) links png.h -lpng && links zlib.h -lz ;;
     isal) links isa-l/igzip_lib.h -lisal ;;
+    jpeg) declares jpeglib.h jpeg_read_icc_profile ;;
+    tiff) declares tiffio.h TIFFClientOpen ;;
     cmocka) links cmocka.h -lcmocka ;;
     bats) command -v bats >/dev/null || [ -x "$root/usr/bin/bats" ] ;;
     cuda-headers) cuda_include >/dev/null ;;
@@ -144,6 +152,8 @@ fetch() {
     case $1 in
     png) fetch_packages "$root" libpng-dev zlib1g-dev ;;
     isal) fetch_packages "$root" libisal-dev libisal2 ;;
+    jpeg) fetch_packages "$root" libjpeg-dev ;;
+    tiff) fetch_packages "$root" libtiff-dev ;;
     cmocka) fetch_packages "$root" libcmocka-dev libcmocka0 ;;
     bats) fetch_packages "$root" bats ;;
     cuda-headers | nvrtc) fetch_wheels cuda $nvrtc_wheels ;;
@@ -174,11 +184,14 @@ fetch)
     ;;
 flags)
     [ -n "${NO_ISAL:-}" ] || ! has isal || printf '%s\n' 'DEPS_CFLAGS += -DHAVE_ISAL' 'DEPS_LIBS += -lisal'
+    [ -n "${NO_JPEG:-}" ] || ! has jpeg || echo 'DEPS_CFLAGS += -DHAVE_JPEG'
+    [ -n "${NO_TIFF:-}" ] || ! has tiff || echo 'DEPS_CFLAGS += -DHAVE_TIFF'
     include=$(cuda_include 2>/dev/null || true)
     [ "$include" = /usr/include ] || [ -z "$include" ] || echo "DEPS_CFLAGS += -isystem '$include'"
     if [ -d "$root/usr/include" ]; then
-        echo "DEPS_CFLAGS += -isystem .deps/root/usr/include"
-        echo "DEPS_LDFLAGS += -L.deps/root/usr/lib/$triplet -Wl,-rpath,'\$(RPATH)'"
+        echo "DEPS_CFLAGS += -isystem .deps/root/usr/include -isystem .deps/root/usr/include/$triplet"
+        # Unlike the newer kind of path, this one also serves the libraries that libtiff needs.
+        echo "DEPS_LDFLAGS += -L.deps/root/usr/lib/$triplet -Wl,--disable-new-dtags,-rpath,'\$(RPATH)'"
         echo "RPATH = $libs"
     fi
     ;;

@@ -79,6 +79,25 @@ bool file_read_start(const File *file, size_t size, Text *contents, Error *err) 
     return !problem || fail_read(file->path, problem, err);
 }
 
+bool file_read_some(const File *file, int stop, void *to, size_t size, size_t *got, Error *err) {
+    struct pollfd waits[] = {{file->descriptor, POLLIN, 0}, {stop, POLLIN, 0}};
+    ssize_t count;
+    do
+        count = poll(waits, COUNT_OF(waits), -1) < 0 ? -1
+                : waits[1].revents                   ? 0
+                                                     : read(file->descriptor, to, size);
+    while (count < 0 && (errno == EINTR || errno == EAGAIN));
+    *got = count < 0 ? 0 : (size_t)count;
+    return count >= 0 || fail_read(file->path, errno, err);
+}
+
+void pipe_enlarge(int descriptor) {
+    enum { MOST_FOR_ANY_USER = 1 << 20 };
+    int size = fcntl(descriptor, F_GETPIPE_SZ);
+    if (size > 0 && size < MOST_FOR_ANY_USER)
+        fcntl(descriptor, F_SETPIPE_SZ, MOST_FOR_ANY_USER);
+}
+
 bool file_read_rest(const File *file, Limit limit, size_t exempt, Text *contents, Error *err) {
     const Budget *budget = contents->arena->budget;
     const char *name = path_shown(file->path), *verb = exempt ? "has a surplus of" : "is";

@@ -25,6 +25,12 @@ MUST_USE bool file_read_start(const File *file, size_t size, Text *contents, Err
 // `exempt` bytes of the file do not count towards the limit.
 MUST_USE bool file_read_rest(const File *file, Limit limit, size_t exempt, Text *contents,
                              Error *err);
+// Reads what has come, up to `size` bytes; `*got` is 0 at the end. It stops waiting, as at the end,
+// once the descriptor `stop` can be read.
+MUST_USE bool file_read_some(const File *file, int stop, void *to, size_t size, size_t *got,
+                             Error *err);
+// Gives a pipe all the room that it may have, so that its ends wait for each other less often.
+void pipe_enlarge(int descriptor);
 // Also after a failure to open it.
 void file_close(File *file);
 

@@ -183,15 +183,15 @@ static bool stage(Arena *arena, Output *output, mode_t mode, const struct stat *
     if (ok && old)
         sync_file_range(output->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
     // Network file systems report a full disk only at the close.
-    if (ok && (!output->is_named || close_file(output)))
+    if (ok && (!output->is_named || output->in_pieces || close_file(output)))
         return true;
     int problem = errno;
     output_discard(output);
     return fail_write(output->path, problem, err);
 }
 
-bool output_stage(Arena *arena, const char *path, Bytes contents, Output *output, Error *err) {
-    *output = (Output){.path = path, .contents = contents};
+static bool stage_for_path(Arena *arena, Output *output, Error *err) {
+    const char *path = output->path;
     if (!output_check(arena, path, err))
         return false;
     if (is_written_through(arena, path))
@@ -201,10 +201,44 @@ bool output_stage(Arena *arena, const char *path, Bytes contents, Output *output
     return stage(arena, output, 0666, stat(output->target, &old) == 0 ? &old : NULL, err);
 }
 
+bool output_stage(Arena *arena, const char *path, Bytes contents, Output *output, Error *err) {
+    *output = (Output){.path = path, .contents = contents};
+    return stage_for_path(arena, output, err);
+}
+
+static int open_through(const char *path) {
+    return path_is_stream(path) ? STDOUT_FILENO
+                                : open(path, O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC);
+}
+
+bool output_begin(Arena *arena, const char *path, Output *output, Error *err) {
+    *output = (Output){.path = path, .in_pieces = true};
+    if (!stage_for_path(arena, output, err))
+        return false;
+    if (output->target)
+        return true;
+    if ((output->descriptor = open_through(path)) < 0)
+        return fail_write(path, errno, err);
+    output->is_open = !path_is_stream(path);
+    pipe_enlarge(output->descriptor);
+    return true;
+}
+
+bool output_put(Output *output, Bytes piece, int64_t offset, Error *err) {
+    return (offset < 0 ? write_all(output->descriptor, piece)
+                       : pwrite(output->descriptor, piece.data, piece.size, offset) ==
+                             (ssize_t)piece.size) ||
+           fail_write(output->path, errno, err);
+}
+
+bool output_end(Output *output, Error *err) {
+    return !output->is_open || (output->target && !output->is_named) || close_file(output) ||
+           fail_write(output->path, errno, err);
+}
+
 static bool write_through(const Output *output, Error *err) {
     bool stream = path_is_stream(output->path);
-    int descriptor =
-        stream ? STDOUT_FILENO : open(output->path, O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC);
+    int descriptor = open_through(output->path);
     bool ok = (descriptor >= 0 && write_all(descriptor, output->contents)) ||
               fail_write(output->path, errno, err);
     if (descriptor >= 0 && !stream)
@@ -236,7 +270,7 @@ static bool prepare_undo(Output *output) {
 
 static bool commit(Output *output, bool can_undo, Error *err) {
     if (!output->temporary)
-        return write_through(output, err);
+        return output->in_pieces || write_through(output, err);
     if (!give_name(output) || (can_undo && !prepare_undo(output)) ||
         rename(output->temporary, output->target) != 0) {
         int problem = errno;

@@ -15,7 +15,7 @@ typedef struct {
     const char *temporary, *backup; // names beside the target, for the new file and the old
     Bytes contents;                 // if it is written through, they must live until the commit
     int descriptor;
-    bool is_open, is_named, has_backup, is_placed;
+    bool in_pieces, is_open, is_named, has_backup, is_placed;
     size_t temporary_slot, undo_slot;
 } Output;
 
@@ -28,6 +28,11 @@ MUST_USE bool output_check_stream(Error *err);
 
 MUST_USE bool output_stage(Arena *arena, const char *path, Bytes contents, Output *output,
                            Error *err);
+// The same in pieces, for what is too long to hold. What is written through goes out at once, and
+// has no target. A piece at an `offset` other than -1 replaces earlier bytes of a file.
+MUST_USE bool output_begin(Arena *arena, const char *path, Output *output, Error *err);
+MUST_USE bool output_put(Output *output, Bytes piece, int64_t offset, Error *err);
+MUST_USE bool output_end(Output *output, Error *err);
 MUST_USE bool output_commit(Output *output, Error *err);
 // From now on output_undo_all leaves a committed file alone, though it can still be discarded.
 void output_outlast_signals(Output *output);

@@ -134,7 +134,8 @@ const Command commands[] = {
      .usage = "IN OUT [OPTIONS]",
      .summary = "Round-trip an image through a uchar4 tex1Dfetch kernel",
      .description = "Copies an image through linear memory bound to a uchar4 texture. It is "
-                    "lossless: a pixel is one RGBA texel, or two at 16 bits. "
+                    "lossless, unless the output is a JPEG or holds fewer channels: a pixel is one "
+                    "RGBA texel, or two at 16 bits. "
                     "The output keeps the input's type where that holds the result, and its "
                     "colour-space, density and text chunks, and the frames of an animated PNG.",
      .examples = "  ptxrun copy in.png out.png\n"
@@ -159,6 +160,7 @@ const Command commands[] = {
          "  ptxrun run filters.cu:blur in.png -o out.png --arg sigma=2 --explain\n"
          "  ptxrun run shrink.cu in.png -o out.png --size width/2,height/2 --filter linear\n"
          "  ptxrun run blur.cu photos/ -o blurred/ --skip-existing\n"
+         "  ptxrun run blur.cu - -o - --raw 1920x1080:rgba8\n"
          "  ptxrun run blur.cu in.png --expect golden.png --tolerance 1\n",
      .take = take_kernel_and_inputs,
      .run = run},
@@ -219,13 +221,12 @@ const Command commands[] = {
      .most = 2,
      .usage = "A B [OPTIONS]",
      .summary = "Compare two images, or two folders of them",
-     .description =
-         "Compares two PNG or NPY images, and exits with 1 if they differ, in size or in "
-         "any frame too. "
-         "It is exact by default: every channel at full "
-         "depth, colour under transparent pixels included, whatever the files' colour "
-         "types. Two folders are compared by name, and a file that only one has is a "
-         "difference. -v gives each channel's errors. It needs no GPU.",
+     .description = "Compares two images, and exits with 1 if they differ, in size or in "
+                    "any frame too. "
+                    "It is exact by default: every channel at full "
+                    "depth, colour under transparent pixels included, whatever the files' colour "
+                    "types. Two folders are compared by name, and a file that only one has is a "
+                    "difference. -v gives each channel's errors. It needs no GPU.",
      .examples = "  ptxrun compare out.png golden.png\n"
                  "  ptxrun compare out.png golden.png --tolerance 1 --allow 0.1% --diff diff.png\n"
                  "  ptxrun compare out/ golden/ --report report.html --junit results.xml\n",

@@ -1,6 +1,8 @@
 #include "cli/options.h"
 
 #include "base/threads.h"
+#include "image/codec/file_formats.h"
+#include "image/codec/raw.h"
 #include "plan/expression.h"
 
 #include <math.h>
@@ -222,6 +224,79 @@ static bool set_png_level(const Option *option, OptionTarget target, const char 
     return true;
 }
 
+static bool set_jpeg_quality(const Option *option, OptionTarget target, const char *value,
+                             Error *err) {
+    size_t quality;
+    if (!read_whole(target.arena->budget, option, value, 1, 100, &quality, err))
+        return false;
+    target.request->jpeg_quality = (unsigned)quality;
+    return true;
+}
+
+static bool set_frame_rate(const Option *option, OptionTarget target, const char *value,
+                           Error *err) {
+    return read_number(target.arena->budget, option, value, 0.01, 1000, &target.request->frame_rate,
+                       err);
+}
+
+static bool read_raw_format(const Option *option, const char *name, RawLayout *layout, Error *err) {
+    return raw_parse_format(name, layout) ||
+           FAIL(err, STATUS_USAGE,
+                "%s: '%s' is not a format of frames" REMEDY
+                "write nv12, yuv420p, bgr8, bgra8, or one such as r8, rgb8, rgba16 or r32f",
+                option->name, name);
+}
+
+static bool set_raw(const Option *option, OptionTarget target, const char *value, Error *err) {
+    RawLayout *raw = &target.request->reading.raw;
+    const char *colon = strchr(value, ':');
+    uint32_t sides[3];
+    size_t given;
+    if (!colon ||
+        !expression_triple(target.arena->budget,
+                           arena_strndup(target.arena, value, (size_t)(colon - value)), NULL,
+                           DIVIDE_DOWN, sides, &given, &(Error){0}) ||
+        given != 2)
+        return FAIL(err, STATUS_USAGE,
+                    "--raw '%s' is not WxH:FORMAT" REMEDY "write it as in --raw 1920x1080:rgba8",
+                    value);
+    raw->extent = (Extent){sides[0], sides[1], 1};
+    return read_raw_format(option, colon + 1, raw, err);
+}
+
+static bool set_raw_output(const Option *option, OptionTarget target, const char *value,
+                           Error *err) {
+    return read_raw_format(option, value, &target.request->raw_output, err);
+}
+
+static bool fail_file_format(const Option *option, Arena *arena, const char *word, Error *err) {
+    return FAIL(err, STATUS_USAGE, "%s: '%s' is not a file format" REMEDY "use one of: %s",
+                option->name, word, file_format_words(arena));
+}
+
+static bool set_output_format(const Option *option, OptionTarget target, const char *value,
+                              Error *err) {
+    target.request->output_ending = value + (*value == '.');
+    return file_format_of_word(target.request->output_ending) ||
+           fail_file_format(option, target.arena, value, err);
+}
+
+static bool add_input_formats(const Option *option, OptionTarget target, const char *value,
+                              Error *err) {
+    Strings words = string_split(target.arena, value, ','),
+            *endings = &target.request->input_endings;
+    VEC_EACH (word, &words) {
+        const FileFormat *named = file_format_of_word(*word + (**word == '.'));
+        if (!named && !string_is(*word, "all"))
+            return fail_file_format(option, target.arena, *word, err);
+        for (const FileFormat *each = file_formats; each < file_formats + FILE_FORMAT_COUNT; each++)
+            for (size_t i = 0; i < COUNT_OF(each->endings) && each->endings[i]; i++)
+                if (named ? each == named : each->recognise != NULL)
+                    VEC_ADD(target.arena, endings, each->endings[i]);
+    }
+    return check_not_empty(option, value, err) && arena_check(target.arena, err);
+}
+
 static bool set_threads(const Option *option, OptionTarget target, const char *value, Error *err) {
     size_t count;
     if (!read_whole(target.arena->budget, option, value, 1, MAX_THREADS, &count, err))
@@ -328,7 +403,8 @@ enum {
 
 const Option options[] = {
     {"-o", "--output", "[NAME=]FILE", PLANS, GROUP_OUTPUT, add_output, 0,
-     "Write an output, or any named resource, as .png or .npy. Repeatable."},
+     "Write an output, or any named resource, as .png, .npy, .jpg, .tif, .ppm, .pgm, .pbm, .pam, "
+     ".pfm or .raw. Repeatable."},
     {"-o", "--output", "FILE", COMMAND_COMPILE, GROUP_OUTPUT, add_output, 0,
      "Write a .ptx or a .cubin."},
     {"--array", NULL, "WxH", COMMAND_INSPECT, GROUP_OUTPUT, set_array, 0,
@@ -341,8 +417,24 @@ const Option options[] = {
      "Set the written alpha to full, for kernels that leave it 0."},
     {"--png-level", NULL, "0-9", LAUNCHES | COMMAND_COMPARE, GROUP_OUTPUT, set_png_level, 0,
      "0 does not compress, 1 (the default) is fast, and higher levels trade time for size."},
+    {"--jpeg-quality", NULL, "1-100", LAUNCHES, GROUP_OUTPUT, set_jpeg_quality, 0,
+     "The quality of a JPEG, which is lossy at any. Default: 90."},
+    {"--output-format", NULL, "ENDING", LAUNCHES, GROUP_OUTPUT, set_output_format, 0,
+     "Write a batch's outputs, or standard output, as png, npy, jpg, tif, ppm and so on."},
+    {"--frames", NULL, NULL, BATCHES, GROUP_OUTPUT, set_flag, REQUEST(by_frame),
+     "Run on each frame of an animated PNG, or each image of a file or a stream. An output such as "
+     "frame%03d.png implies it."},
+    {"--fps", NULL, "N", BATCHES, GROUP_OUTPUT, set_frame_rate, 0,
+     "The frames a second of an animated PNG that is written. Default: the input's delays, else "
+     "25."},
+    {"--raw", NULL, "WxH:FORMAT", LAUNCHES | COMMAND_COMPARE | COMMAND_INSPECT, GROUP_OUTPUT,
+     set_raw, 0,
+     "Standard input and output, .raw files and inputs in no known format are frames with no "
+     "header, such as rgba8, bgr8, nv12 or yuv420p."},
+    {"--raw-output", NULL, "FORMAT", LAUNCHES, GROUP_OUTPUT, set_raw_output, 0,
+     "Write raw frames in this format. Default: that of --raw."},
     {"--planes", NULL, NULL, LAUNCHES | COMMAND_COMPARE | COMMAND_INSPECT, GROUP_OUTPUT, set_flag,
-     REQUEST(in_planes),
+     REQUEST(reading.in_planes),
      "Read and write NPY pictures in planes, with the shape (channels, height, width)."},
     {"--preview", NULL, NULL, RUNS | COMMAND_COMPARE, GROUP_OUTPUT, set_flag, REQUEST(preview),
      "Show the result in the terminal; for compare, the differences."},
@@ -434,6 +526,9 @@ const Option options[] = {
     {"--junit", NULL, "FILE.xml", COMMAND_COMPARE | COMMAND_RUN, GROUP_COMPARISON, set_path,
      REQUEST(junit), "Write the results as JUnit XML, for a CI system."},
 
+    {"--input-formats", NULL, "LIST", BATCHES | COMMAND_COMPARE, GROUP_BATCH, add_input_formats, 0,
+     "Take these formats from a folder, such as png,jpg,npy; or all. Default: png, and npy for "
+     "compare."},
     {"--shard", NULL, "K/N", BATCHES, GROUP_BATCH, set_shard, 0,
      "Of a folder's files in order, take every Nth from the Kth; K counts from 0."},
     {"--skip-existing", NULL, NULL, BATCHES, GROUP_BATCH, set_flag, REQUEST(skip_existing),

@@ -94,7 +94,9 @@ const Picture *picture_at(Arena *arena, const Observations *observations, uint64
         text_printf(&words, "%zu", pixel % picture->extent.width);
         if (count > picture->extent.width)
             text_printf(&words, ",%zu", pixel / picture->extent.width);
-        if (channels > 1 && (picture->planar || size < step))
+        if (channels > 4)
+            text_printf(&words, "+%zu", channel);
+        else if (channels > 1 && (picture->planar || size < step))
             text_printf(&words, ":%c", (channels > 2 ? "rgba" : "xy")[channel]);
         *at = text_string(&words);
         return picture;

@@ -18,6 +18,8 @@ bool execution_fetch(const Execution *e, const Resource *r, Image *image, Error 
         return false;
     if (!memory_read(e->pool->queue, memory_of(e, r), image->pixels, err))
         return false;
+    if (r->is_bgr && !r->planar)
+        image_swap_red_and_blue(image);
     if (!r->planar)
         return true;
     Image mixed = *image;
@@ -25,6 +27,8 @@ bool execution_fetch(const Execution *e, const Resource *r, Image *image, Error 
         return false;
     memcpy(image->pixels, mixed.pixels, image_size(image));
     image_release(e->arena, &mixed);
+    if (r->is_bgr)
+        image_swap_red_and_blue(image);
     return true;
 }
 
@@ -45,7 +49,7 @@ static bool fill(Execution *e, const Resource *r, Error *err) {
         return upload_contents(&upload, err);
     const Resource *from = handoff->resource;
     if (format_equal(from->format, r->format) && from->planar == r->planar &&
-        extent_equal(from->layout.extent, r->layout.extent))
+        from->is_bgr == r->is_bgr && extent_equal(from->layout.extent, r->layout.extent))
         return memory_copy(upload.queue, upload.memory, memory_of(handoff->execution, from), err);
     Image image = {0};
     bool ok = execution_fetch(handoff->execution, from, &image, err) &&
@@ -91,8 +95,8 @@ static bool bind(Execution *e, const Resource *r, Buffer *buffer, Error *err) {
 static uint8_t *pixels_to_lend(const Execution *e, const Resource *r) {
     const Image *image = r->input ? &r->input->image : NULL;
     size_t size = size_mul(extent_count(r->extent), format_size(r->format));
-    if (e->pool->queue->device->kind != DEVICE_CPU || r->planar || r->kind == SLOT_VALUE ||
-        size > e->pool->queue->device->limits.memory)
+    if (e->pool->queue->device->kind != DEVICE_CPU || r->planar || r->is_bgr ||
+        r->kind == SLOT_VALUE || size > e->pool->queue->device->limits.memory)
         return NULL;
     if (!image)
         return resource_is_output(r) ? arena_alloc(e->arena, size) : NULL;

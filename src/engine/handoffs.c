@@ -31,6 +31,8 @@ static bool add(Run *run, StageRun *from, const Resource *r, const char *key, In
                     (Input){.label = label,
                             .image = {.extent = r->extent, .format = r->format},
                             .is_positional = !key,
+                            .has_structs = r->structs,
+                            .has_opaque_structs = r->structs && r->structs->has_opaque_structs,
                             .key = key,
                             .handoff = handoff});
 }

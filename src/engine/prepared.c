@@ -119,7 +119,9 @@ static bool prepare(Prepared *p, Run *run, Error *err) {
 static bool adopt(Prepared *p, Run *run) {
     for (size_t i = 0; i < run->inputs.count; i++) {
         const Image *a = &p->shapes[i].image, *b = &run->inputs.items[i].image;
-        if (!extent_equal(a->extent, b->extent) || !format_equal(a->format, b->format))
+        if (!extent_equal(a->extent, b->extent) || !format_equal(a->format, b->format) ||
+            p->shapes[i].has_structs != run->inputs.items[i].has_structs ||
+            p->shapes[i].has_opaque_structs != run->inputs.items[i].has_opaque_structs)
             return false;
     }
     for (size_t i = 0; i < run->chain->stages.count; i++) {

@@ -128,7 +128,8 @@ bool results_fetch_stage(Run *run, StageRun *stage, const Resources *handed_on, 
         VEC_EACH (result, &run->results)
             if (!fetched && result->resource == r && !result->is_complete)
                 fetched = &result->image;
-        if ((fetched || is_wanted) && !execution_check_written(e, r, fetched, err))
+        if ((fetched || is_wanted) && !run->repeats_last &&
+            !execution_check_written(e, r, fetched, err))
             return false;
     }
     return true;
@@ -146,7 +147,18 @@ Image result_numbers(const Result *result) {
     Image image = result->image;
     if (result->resource->packed_by_default)
         image.format = result->resource->layout.format;
-    return image;
+    return image_of_bytes(&image);
+}
+
+const Records *result_records(const Result *result) {
+    const Input *input = result->resource->structs;
+    while (input && input->handoff)
+        input = input->handoff->resource->structs;
+    const Stored *stored = input ? input->image.stored : NULL;
+    return stored && stored->records.type &&
+                   stored->records.size == format_size(result->resource->format)
+               ? &stored->records
+               : NULL;
 }
 
 // A picture of fewer pixels may well be a summary.
@@ -204,7 +216,8 @@ static bool as_picture(const Run *run, const Result *result, bool opaque, Image 
         warn_if_flat(run, result, picture);
     if (opaque)
         image_make_opaque(picture, RANGE_UNIT);
-    else if (image_alpha_is_zero(picture) && !(first_input && image_alpha_is_zero(first_input)))
+    else if (image_alpha_is_zero(picture) &&
+             !(first_input && !run->inputs.items->has_structs && image_alpha_is_zero(first_input)))
         notes_add(run->notes, NOTE_WARNING,
                   "every pixel of '%s' has alpha 0, so the PNG is invisible; " SETTING(
                       "opaque") " sets alpha to full",
@@ -214,6 +227,10 @@ static bool as_picture(const Run *run, const Result *result, bool opaque, Image 
 
 bool result_image(const Run *run, const Result *result, bool as_numbers, bool opaque, Image *image,
                   Error *err) {
+    if (result->resource->format.channels > 4 && (!as_numbers || opaque))
+        return FAIL(err, STATUS_USAGE,
+                    "'%s' holds structs, which are no picture" REMEDY "write it to a .npy",
+                    result->resource->slot->name);
     if (!as_numbers)
         return as_picture(run, result, opaque, image, err);
     *image = result_numbers(result);

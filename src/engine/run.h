@@ -33,8 +33,9 @@ typedef struct Run {
     Results results;
     // Finds each result's resource from the plans, or refuses them; NULL for results_resolve.
     bool (*resolve)(struct Run *run, Error *err);
-    void *context; // for that
-    bool goes_on;  // from the pipeline's last run, with the variables as that left them
+    void *context;     // for that
+    bool goes_on;      // from the pipeline's last run, with the variables as that left them
+    bool repeats_last; // on another frame, so no second launch looks for unwritten pixels
 
     // Once it is planned.
     const Chain *chain;

@@ -7,7 +7,7 @@ bool upload_image(const Upload *u, const Image *source, Range range, Error *err)
     Arena scratch = arena_beside(u->arena);
     Image image = *source;
     unsigned loss = 0;
-    bool ok = format_equal(image.format, r->format) ||
+    bool ok = (format_equal(image.format, r->format) && !r->is_bgr) ||
               image_convert(&scratch, source, r->format, range, &image, &loss, err);
     if (loss && r->input && !r->format_was_asked_for)
         notes_add(
@@ -15,6 +15,8 @@ bool upload_image(const Upload *u, const Image *source, Range range, Error *err)
             "%s loses %s, since '%s' takes %s; " SETTING_TO("arg", "%s.format=%s") " accepts that",
             r->input->label, loss_describe(&scratch, loss), r->slot->name,
             format_name(r->format).text, r->slot->name, format_name(r->format).text);
+    if (ok && r->is_bgr)
+        image_swap_red_and_blue(&image);
     ok = ok && (!r->planar || image_swap_layout(&scratch, &image, true, err)) &&
          memory_write(u->queue, u->memory, image.pixels, err);
     arena_free(&scratch);
@@ -110,7 +112,8 @@ static bool upload_or_recall(const Upload *u, Error *err) {
     const Resource *r = u->resource;
     Resident *kept = r->input->resident;
     Memory *memory = u->memory;
-    if (!kept || kept->queue != u->queue || memory->layout.lent || r->kind == SLOT_VALUE)
+    if (!kept || r->is_bgr || kept->queue != u->queue || memory->layout.lent ||
+        r->kind == SLOT_VALUE)
         return upload_file(u, err);
     if (resident_serves(kept, r))
         return memory_copy(u->queue, memory, &kept->memory, err);

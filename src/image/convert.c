@@ -235,6 +235,7 @@ bool image_convert(Arena *arena, const Image *from, Format format, Range range, 
     threads_for(size_div_up(extent_count(from->extent), PIXELS_PER_TASK),
                 budget_threads(arena->budget), convert_part, &job);
     result.origin = from->origin;
+    result.stored = from->stored;
     *to = result;
     if (loss)
         *loss = job.loss;
@@ -309,4 +310,13 @@ bool image_swap_layout(Arena *arena, Image *image, bool to_planar, Error *err) {
     }
     image->pixels = result.pixels;
     return true;
+}
+
+void image_swap_red_and_blue(Image *image) {
+    size_t step = image->format.channels;
+    for (uint8_t *at = image->pixels, *end = at + image_size(image); at < end; at += step) {
+        uint8_t red = at[0];
+        at[0] = at[2];
+        at[2] = red;
+    }
 }

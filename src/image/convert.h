@@ -40,3 +40,5 @@ bool image_alpha_is_zero(const Image *image);
 void image_make_opaque(Image *image, Range range);
 // Rearranges between pixel after pixel and one plane a channel.
 MUST_USE bool image_swap_layout(Arena *arena, Image *image, bool to_planar, Error *err);
+// In place, for 8-bit colour.
+void image_swap_red_and_blue(Image *image);

@@ -159,7 +159,9 @@ bool format_has_colour(Format format) {
 
 ShortName format_name(Format format) {
     ShortName name = {"unknown"};
-    if (format.type != SAMPLE_NONE)
+    if (format.channels > 4)
+        snprintf(name.text, sizeof name.text, "struct%zu", format_size(format));
+    else if (format.type != SAMPLE_NONE)
         snprintf(name.text, sizeof name.text, "%.*s%s", (int)format.channels, "rgba",
                  samples[format.type].suffix);
     return name;
@@ -177,4 +179,16 @@ bool format_parse(const char *name, Format *format) {
         }
     }
     return false;
+}
+
+ShortName format_name_ordered(Format format, bool is_bgr) {
+    ShortName name = format_name(format);
+    if (is_bgr)
+        memcpy(name.text, (char[]){'b', 'g', 'r'}, 3);
+    return name;
+}
+
+bool format_parse_ordered(const char *name, Format *format, bool *is_bgr) {
+    *is_bgr = string_is(name, "bgr8") || string_is(name, "bgra8");
+    return format_parse(!*is_bgr ? name : name[3] == 'a' ? "rgba8" : "rgb8", format);
 }

@@ -19,7 +19,8 @@ typedef enum {
     SAMPLE_BOOL, // a byte of 0 or 1, which only an NPY file holds
 } SampleType;
 
-// One channel is grey, two are grey and alpha, three RGB, four RGBA.
+// One channel is grey, two are grey and alpha, three RGB, four RGBA. More are the bytes of a
+// struct, which only a kernel's buffer has.
 typedef struct {
     SampleType type;
     uint32_t channels;
@@ -66,3 +67,6 @@ bool format_has_colour(Format format);
 // "rgba8", "r32f" and so on.
 ShortName format_name(Format format);
 MUST_USE bool format_parse(const char *name, Format *format);
+// The same, with "bgr8" and "bgra8" too, which are orders in memory of rgb8 and rgba8.
+ShortName format_name_ordered(Format format, bool is_bgr);
+MUST_USE bool format_parse_ordered(const char *name, Format *format, bool *is_bgr);

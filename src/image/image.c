@@ -63,3 +63,12 @@ size_t image_size(const Image *image) {
 size_t image_rows(const Image *image) {
     return size_mul(image->extent.height, image->extent.depth);
 }
+
+Image image_of_bytes(const Image *image) {
+    Image bytes = *image;
+    if (image->format.channels <= 4)
+        return bytes;
+    bytes.extent = (Extent){image->format.channels, (uint32_t)extent_count(image->extent), 1};
+    bytes.format.channels = 1;
+    return bytes;
+}

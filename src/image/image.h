@@ -10,13 +10,15 @@ typedef struct {
 
 typedef struct PngOrigin PngOrigin;
 typedef struct Sequence Sequence;
+typedef struct Stored Stored;
 
 typedef struct {
     Extent extent;
     Format format;
     uint8_t *pixels;          // an arena owns them
-    const PngOrigin *origin;  // how the PNG that it came from was stored, or NULL
+    const PngOrigin *origin;  // of a picture, how a PNG has it; NULL for an array of numbers
     const Sequence *sequence; // the other pictures of its file, or NULL
+    const Stored *stored;     // what else its file said, or NULL
 } Image;
 
 size_t extent_count(Extent extent);
@@ -35,3 +37,5 @@ size_t image_row_size(const Image *image);
 size_t image_size(const Image *image);
 // Rows in all slices together.
 size_t image_rows(const Image *image);
+// Structs of over four bytes as grey rows, one for each. Any other image is given back.
+Image image_of_bytes(const Image *image);

@@ -23,10 +23,12 @@ static Results list_outputs(Run *run) {
 
 static bool fetch(Arena *arena, const Result *output, Image *image, Error *err) {
     const Resource *r = output->resource;
-    return image_create(arena, r->extent, r->format, image, err) &&
-           execution_fetch(&output->stage->execution, r, image, err) &&
-           (!resource_has_rest(arena, output->stage, r) ||
-            recorded_keep_rest(arena, output, image, err));
+    if (!image_create(arena, r->extent, r->format, image, err) ||
+        !execution_fetch(&output->stage->execution, r, image, err))
+        return false;
+    *image = image_of_bytes(image);
+    return !resource_has_rest(arena, output->stage, r) ||
+           recorded_keep_rest(arena, output, image, err);
 }
 
 static bool take_references(Agreement *agreement, const Results *outputs, Error *err) {

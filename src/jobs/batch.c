@@ -96,8 +96,12 @@ bool batch_run(Job *job, const JobSteps *steps, Error *err) {
     // Files that are done stay done, though the summary should then fail to print.
     if ((job->request.as_json || !job->request.quiet) && !output_check_stream(err))
         return false;
-    bool is_found = batch_files_find(job, steps->endings, &b.files, err);
-    passed_over_warn(job, &b.files.passed_over, steps->endings);
+    Text endings = {.arena = &job->arena};
+    VEC_EACH (ending, &job->request.input_endings)
+        text_join(&endings, " ", *ending);
+    const char *taken = endings.length ? text_string(&endings) : steps->endings;
+    bool is_found = batch_files_find(job, taken, &b.files, err);
+    passed_over_warn(job, &b.files.passed_over, taken);
     if (!is_found)
         return false;
     b.ledger = worker_share(sizeof(Ledger) + b.files.names.count);

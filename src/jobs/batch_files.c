@@ -3,7 +3,7 @@
 #include "base/checked.h"
 #include "base/file.h"
 #include "base/folder.h"
-#include "image/codec/image_file.h"
+#include "image/codec/file_formats.h"
 #include "jobs/file_checks.h"
 
 #include <errno.h>
@@ -45,11 +45,17 @@ static bool check_options(Job *job, const Strings *inputs, const Strings *output
     return true;
 }
 
+// A folder may well be called out.jpg or out.raw.
+static bool is_named_as_image(const char *path) {
+    const FileFormat *format = file_format_of_path(path);
+    return format ? format->is_unmistakable : path_is_image(path);
+}
+
 static bool check_folders(const Places *reads, const Strings *outputs, Error *err) {
     VEC_EACH (each, outputs) {
         const char *folder = *each;
         if (path_is_stream(folder) ||
-            (!file_is_folder(folder) && (file_exists(folder) || path_is_image(folder))))
+            (!file_is_folder(folder) && (file_exists(folder) || is_named_as_image(folder))))
             return FAIL(err, STATUS_USAGE,
                         "%s is no folder, and the input is one" REMEDY
                         "name a folder for the outputs",
@@ -76,11 +82,19 @@ static int by_name(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static bool all_exist(const Strings *outputs, const char *name) {
+// `folder` is the request's own string.
+static Place place_written(const Request *request, const char *folder) {
+    bool is_diff = folder == request->diff;
+    return (Place){folder, true, is_diff, is_diff ? NULL : request->output_ending};
+}
+
+static bool all_exist(const Request *request, const Strings *outputs, const char *name) {
     Arena scratch = {0};
     bool exist = outputs->count;
-    VEC_EACH (folder, outputs)
-        exist &= file_exists(path_join(&scratch, *folder, name));
+    VEC_EACH (folder, outputs) {
+        Place place = place_written(request, *folder);
+        exist &= file_exists(place_file(&scratch, &place, name));
+    }
     arena_free(&scratch);
     return exist;
 }
@@ -155,7 +169,8 @@ static bool list_inputs(Search *s, Error *err) {
         if (!list_input(s, *folder, err))
             return false;
     if (!s->names.count)
-        return FAIL(err, STATUS_USAGE, "there is no PNG under %s" REMEDY "check the folder's name",
+        return FAIL(err, STATUS_USAGE, "there is no %s under %s" REMEDY "check the folder's name",
+                    s->job->request.input_endings.count ? "image of those formats" : "PNG",
                     s->inputs.count ? s->inputs.items[0] : "it");
     sort_unique(&s->names);
     return arena_check(&s->job->arena, err);
@@ -170,10 +185,18 @@ static bool find_unused_references(Search *s, Error *err) {
     VEC_EACH (input, &s->inputs)
         VEC_ADD(&job->arena, &excluded, *input);
     FolderEntries entries = {0};
-    if (!folder_list(&job->arena, job->request.expect, ".png .npy", &excluded, &entries, err))
+    const char *ending = job->request.output_ending,
+               *endings =
+                   arena_printf(&job->arena, "%s .npy .%s", s->endings, ending ? ending : "png");
+    if (!folder_list(&job->arena, job->request.expect, endings, &excluded, &entries, err))
         return false;
+    Strings used = {0};
+    VEC_EACH (name, &s->names)
+        VEC_ADD(&job->arena, &used,
+                place_file(&job->arena, &(Place){".", true, false, ending}, *name));
+    sort_unique(&used);
     VEC_EACH (entry, &entries)
-        if (entry->kind == ENTRY_WANTED && !is_among(&s->names, entry->name))
+        if (entry->kind == ENTRY_WANTED && !is_among(&used, entry->name))
             pass_over(s, PASSED_UNUSED_REFERENCE, job->request.expect, entry->name);
     return true;
 }
@@ -187,9 +210,10 @@ static bool check_diff_hides_nothing(Search *s, Error *err) {
         return false;
     VEC_EACH (entry, &entries) {
         const char *name = entry->name;
-        if (string_ends(name, ".npy.png") && !is_among(&s->names, name))
+        bool is_picture = string_ends(name, ".png");
+        if (is_picture && !is_among(&s->names, name))
             name = arena_strndup(&job->arena, name, strlen(name) - strlen(".png"));
-        if (entry->kind == ENTRY_WANTED && (path_is_npy(entry->name) || !is_among(&s->names, name)))
+        if (entry->kind == ENTRY_WANTED && (!is_picture || !is_among(&s->names, name)))
             return FAIL(
                 err, STATUS_USAGE,
                 SETTING_TO(
@@ -203,7 +227,7 @@ static bool check_diff_hides_nothing(Search *s, Error *err) {
 
 static void add_read(Job *job, Places *reads, const char *path) {
     if (path)
-        VEC_ADD(&job->arena, reads, (Place){path, file_is_folder(path), false});
+        VEC_ADD(&job->arena, reads, (Place){.path = path, .is_folder = file_is_folder(path)});
 }
 
 static Places places_read(Job *job) {
@@ -211,6 +235,9 @@ static Places places_read(Job *job) {
     VEC_EACH (path, &job->request.inputs)
         add_read(job, &reads, *path);
     add_read(job, &reads, job->request.expect);
+    // References are named as outputs are.
+    if (job->request.expect && reads.count)
+        reads.items[reads.count - 1].ending = job->request.output_ending;
     VEC_EACH (stage, &job->request.chain.stages) {
         if (stage->spec.file)
             VEC_ADD(&job->arena, &reads, (Place){.path = stage->spec.file});
@@ -227,7 +254,7 @@ static bool resolve_overlap(Search *s, const Places *reads, Error *err) {
     VEC_EACH (place, reads)
         VEC_ADD(&job->arena, &read, place->path);
     VEC_EACH (output, &s->outputs)
-        VEC_ADD(&job->arena, &writes, (Place){*output, true, *output == job->request.diff});
+        VEC_ADD(&job->arena, &writes, place_written(&job->request, *output));
     if (job->request.report)
         VEC_ADD(&job->arena, &writes, (Place){.path = job->request.report});
     if (job->request.junit)
@@ -244,7 +271,7 @@ static void choose_files(const Search *s, BatchFiles *files) {
     Job *job = s->job;
     for (size_t i = job->request.shard; i < s->names.count;
          i = size_add(i, MAX(job->request.shards, 1)))
-        if (job->request.skip_existing && all_exist(&s->outputs, s->names.items[i]))
+        if (job->request.skip_existing && all_exist(&job->request, &s->outputs, s->names.items[i]))
             files->skipped++;
         else
             VEC_ADD(&job->arena, &files->names, s->names.items[i]);
@@ -287,7 +314,8 @@ static void place_output(Job *item, const char **path, const char *name) {
     Arena *arena = &item->arena;
     if (!*path)
         return;
-    *path = place_file(arena, &(Place){*path, true, path == &item->request.diff}, name);
+    Place place = place_written(&item->request, *path);
+    *path = place_file(arena, &place, name);
     if (strchr(name, '/') && !item->request.explain && !arena->exhausted &&
         !folder_make(path_folder(arena, *path), 0777))
         notes_add(&item->notes, NOTE_WARNING, "cannot make the folder of %s: %s", *path,

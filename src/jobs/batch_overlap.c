@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/map.h"
 #include "base/output.h"
-#include "image/codec/image_file.h"
 
 #include <limits.h>
 #include <string.h>
@@ -25,9 +24,12 @@ typedef struct {
 const char *place_file(Arena *arena, const Place *place, const char *name) {
     if (!place->is_folder)
         return place->path;
-    return path_join(arena, place->path,
-                     place->is_diff && path_is_npy(name) ? arena_printf(arena, "%s.png", name)
-                                                         : name);
+    const char *dot = strrchr(path_name(name), '.');
+    if (place->ending && dot)
+        name = arena_printf(arena, "%.*s.%s", (int)(dot - name), name, place->ending);
+    else if (place->is_diff && !string_ends(name, ".png"))
+        name = arena_printf(arena, "%s.png", name);
+    return path_join(arena, place->path, name);
 }
 
 static bool find_folder(Overlap *o, const char *path) {
@@ -99,6 +101,12 @@ static bool claim(Overlap *o, const Place *place, const char *name, bool *is_rep
     *is_repeat = place->is_folder && other->name != name &&
                  have_same_files(o, o->writes, other->name, name) &&
                  have_same_files(o, o->reads, other->name, name);
+    if (!*is_repeat && other->place == place &&
+        string_is(place_file(&o->arena, place, other->name), path))
+        return FAIL(err, STATUS_USAGE,
+                    "%s and %s would both be written as %s" REMEDY
+                    "rename one, or leave out " SETTING("output-format"),
+                    other->name, name, path);
     return *is_repeat || FAIL(err, STATUS_USAGE,
                               "two outputs go to one file, as %s and as %s" REMEDY
                               "write to folders of their own, with no links in them",

@@ -8,6 +8,7 @@ typedef struct {
     const char *path;
     bool is_folder; // in which each job has a file of its own
     bool is_diff;
+    const char *ending; // that replaces each name's, without the dot; or NULL
 } Place;
 
 typedef VEC(Place) Places;

@@ -3,7 +3,6 @@
 #include "base/digest.h"
 #include "engine/timing.h"
 #include "jobs/agreement.h"
-#include "jobs/file_checks.h"
 #include "jobs/run.h"
 #include "jobs/startup.h"
 #include "jobs/sweep.h"
@@ -198,7 +197,7 @@ static bool measure_all(Bench *b, Error *err) {
 bool job_bench(Job *job, Error *err) {
     Bench b = {.job = job, .bandwidth = NAN, .agreement.job = job};
     bool ok = run_gather_files(job, true, err) && startup_read(job, err) &&
-              files_check_dropped(job, false, err) && startup_device(job, &b.device, err) &&
+              run_steps.prepare(job, err) && startup_device(job, &b.device, err) &&
               variants_list(job, b.device, &b.variants, err) &&
               (b.device ? measure_all(&b, err)
                         : run_plainly(&b, (Variant){b.variants.candidates.items, 0}, err));

@@ -2,10 +2,12 @@
 #include "jobs/commands.h"
 
 #include "base/file.h"
+#include "image/codec/raw.h"
 #include "jobs/batch.h"
 #include "jobs/batch_files.h"
 #include "jobs/compare.h"
 #include "jobs/copy.h"
+#include "jobs/frames.h"
 #include "jobs/run.h"
 #include "jobs/startup.h"
 
@@ -15,14 +17,22 @@ static bool run_once_or_batch(Job *job, const JobSteps *steps, Error *err) {
         return FAIL(err, STATUS_USAGE,
                     "a report has room for the profile of one image, and this is a batch" REMEDY
                     "give one image, or leave out " SETTING("report") " or " SETTING("profile"));
+    if (batch_is_wanted(request) && (request->by_frame || raw_is_given(&request->reading.raw)))
+        return FAIL(err, STATUS_USAGE,
+                    "%s is for files and streams, and an input is a folder" REMEDY
+                    "give one file, or join them with cat and give -",
+                    request->by_frame ? SETTING("frames") : SETTING("raw"));
     if (batch_is_wanted(request))
         return batch_run(job, steps, err);
-    if (request->shards || request->skip_existing)
+    if (request->shards || request->skip_existing || request->input_endings.count)
         return FAIL(err, STATUS_USAGE,
                     "%s is for a batch, and no input is a folder" REMEDY
                     "leave it out, or give a folder",
-                    request->shards ? SETTING("shard") : SETTING("skip-existing"));
-    return job_run_once(job, steps, err);
+                    request->shards          ? SETTING("shard")
+                    : request->skip_existing ? SETTING("skip-existing")
+                                             : SETTING("input-formats"));
+    return (steps->launch && frames_are_wanted(request) ? frames_run : job_run_once)(job, steps,
+                                                                                     err);
 }
 
 bool job_run(Job *job, Error *err) {

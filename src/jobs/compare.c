@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "jobs/file_checks.h"
+#include "jobs/image_output.h"
 #include "report/describe.h"
 #include "report/html.h"
 
@@ -53,6 +54,11 @@ bool compare_images(Job *job, const char *name_a, const Image *a, const char *na
                           request->diff || shows ? &diff : NULL, err) ||
         (request->diff && !job_stage_image(job, request->diff, &diff, PNG_KEEP_COLOUR_SPACE, err)))
         return false;
+    if (a->stored && b->stored && image_orientation(a) != image_orientation(b))
+        notes_add(
+            &job->notes, NOTE_WARNING,
+            "%s and %s have different EXIF orientations; their samples are compared as stored",
+            path_shown(name_a), path_shown(name_b));
     keep(job, &compared);
     if (shows)
         record_image(record_aside(job->result), "preview_of_differences", &diff);

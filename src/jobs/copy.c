@@ -1,10 +1,11 @@
 #include "jobs/copy.h"
 
 #include "base/file.h"
-#include "image/codec/image_file.h"
+#include "image/codec/file_formats.h"
 #include "image/codec/png_frames.h"
 #include "image/codec/sequence.h"
 #include "jobs/file_checks.h"
+#include "jobs/image_output.h"
 #include "report/describe.h"
 
 static bool gather(Job *job, Error *err) {
@@ -18,15 +19,16 @@ static bool gather(Job *job, Error *err) {
 static bool prepare(Job *job, Error *err) {
     const Request *request = &job->request;
     Copy *copy = &job->copy;
+    const FileFormat *format = job_encoding(job, request->results.items->path).format;
     *copy = (Copy){.via = request->via,
                    .is_builtin = !request->kernel,
                    .opaque = request->opaque,
-                   .keeps_numbers = path_is_npy(request->results.items->path),
+                   .keeps_numbers = file_format_is(format, FILE_NPY),
                    .input = job->run.inputs.items[0]};
     copy->input.label = path_shown(copy->input.label);
     // The built-in kernel changes nothing, so the frames that it does not see go with its result.
     copy->keeps_frames = sequence_is_animated(&copy->input.image) && copy->is_builtin &&
-                         !copy->opaque && !copy->keeps_numbers &&
+                         !copy->opaque && file_format_is(format, FILE_PNG) &&
                          png_frames_check(&copy->input.image, &(Error){0});
     return files_check_dropped(job, copy->keeps_frames, err) && copy_widen(copy, &job->run, err);
 }

@@ -6,6 +6,7 @@
 #include "compile/program/host_compiler.h"
 #include "compile/program/host_headers.h"
 #include "device/gpu/gpu.h"
+#include "image/codec/libraries.h"
 #include "image/codec/png_fast.h"
 #include "jobs/exec_setup.h"
 
@@ -188,6 +189,18 @@ static void check_exec(Checkup *c) {
     record_part(c, exec, "runtime", headers.runtime ? path_name(headers.runtime) : NULL, &problem);
 }
 
+// Only files of their formats need them, so they do not decide the status.
+static void check_libraries(Checkup *c) {
+    static const char *const keys[] = {[LIBRARY_JPEG] = "jpeg", [LIBRARY_TIFF] = "tiff"};
+    Record *libraries = record_object(c->job->result, "image_libraries");
+    for (CodecLibrary library = 0; library < LIBRARY_COUNT; library++) {
+        Error problem = {0};
+        record_string(libraries, keys[library], codec_library_path(library, &problem));
+        if (problem.status != STATUS_OK)
+            add_problem(c, keys[library], &problem);
+    }
+}
+
 static void check_cache(Checkup *c) {
     const char *folder = cache_folder(c->arena);
     CacheUsage usage = cache_usage(c->arena);
@@ -219,6 +232,7 @@ bool job_doctor(Job *job, Error *err) {
     check_exec(&c);
     check_cache(&c);
     record_bool(job->result, "fast_png", PNG_HAS_FAST_PATH);
+    check_libraries(&c);
     Record *limits = record_object(job->result, "limits");
     for (Limit limit = 0; limit < LIMIT_COUNT; limit++)
         record_count(limits, limit_rule(limit)->name, limit_get(job->arena.budget, limit));

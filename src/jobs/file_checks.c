@@ -1,7 +1,7 @@
 #include "jobs/file_checks.h"
 
 #include "base/file.h"
-#include "image/codec/image_file.h"
+#include "image/codec/file_formats.h"
 #include "image/codec/png_frames.h"
 #include "image/codec/sequence.h"
 
@@ -105,7 +105,16 @@ static bool check_inputs(Job *job, const Strings *inputs, Error *err) {
 }
 
 static bool check_output(Job *job, const char *path, bool prints, Strings *seen, Error *err) {
-    if (!image_check_output_name(path, &job->notes, err) || !output_check(&job->arena, path, err) ||
+    const char *ending = job->request.output_ending;
+    const FileFormat *named = file_format_of_path(path);
+    if (ending && named && path != job->request.diff && named != file_format_of_word(ending))
+        return FAIL(err, STATUS_USAGE,
+                    "%s is named as a %s, which contradicts " SETTING_TO("output-format", "%s")
+                        REMEDY "leave that out: the name chooses",
+                    path, named->name, ending);
+    bool is_chosen = ending && path != job->request.diff;
+    if ((!is_chosen && !image_check_output_name(path, &job->notes, err)) ||
+        !output_check(&job->arena, path, err) ||
         (path_is_stream(path) && !check_stream(job, prints, err)))
         return false;
     if (path_is_stream(path))
@@ -139,7 +148,7 @@ bool files_check(Job *job, const Strings *inputs, bool prints, Error *err) {
            (files_check_reports(job, inputs, err) && files_check_reports(job, &outputs, err));
 }
 
-static bool would_replace(const char *output, const char *input) {
+bool files_would_replace(const char *output, const char *input) {
     struct stat a, b;
     return !path_is_stream(output) && stat(output, &a) == 0 && S_ISREG(a.st_mode) &&
            (path_is_stream(input) ? fstat(STDIN_FILENO, &b) : stat(input, &b)) == 0 &&
@@ -150,14 +159,16 @@ static bool would_replace(const char *output, const char *input) {
 static bool drop(Job *job, const Input *input, const char *holds, const char *used, Error *err) {
     const char *name = path_shown(input->label);
     Strings outputs = files_written(job);
+    bool can_take_all =
+        !job->subject && !job->request.expect && string_in(job->request.command, "run copy");
     VEC_EACH (output, &outputs)
-        if (would_replace(*output, input->label))
+        if (files_would_replace(*output, input->label))
             return FAIL(err, STATUS_USAGE,
                         "%s %s, and writing %s over it would lose all but %s" REMEDY
                         "write to another file",
                         name, holds, *output, used);
-    notes_add(&job->notes, NOTE_WARNING, "%s %s: only %s is used, and the rest is dropped", name,
-              holds, used);
+    notes_add(&job->notes, NOTE_WARNING, "%s %s: only %s is used, and the rest is dropped%s", name,
+              holds, used, can_take_all ? "; " SETTING("frames") " takes them all" : "");
     return true;
 }
 

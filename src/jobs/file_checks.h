@@ -14,3 +14,5 @@ MUST_USE bool files_check_reports(Job *job, const Strings *others, Error *err);
 // A kernel gets the first picture of a file. This warns of the frames and images that are not used,
 // and refuses to write over a file that has any. With `keeps_frames`, frames are carried over.
 MUST_USE bool files_check_dropped(Job *job, bool keeps_frames, Error *err);
+// Whether writing the output would replace the input, which may be standard input.
+bool files_would_replace(const char *output, const char *input);

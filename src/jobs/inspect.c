@@ -1,9 +1,11 @@
 #include "jobs/commands.h"
 
+#include "base/checked.h"
 #include "base/file.h"
 #include "capture/load.h"
 #include "compile/assets.h"
 #include "image/codec/image_file.h"
+#include "image/codec/raw.h"
 #include "image/codec/sequence.h"
 #include "image/statistics.h"
 #include "report/describe.h"
@@ -33,10 +35,13 @@ static bool inspect_image(Job *job, const char *path, Error *err) {
     static const char *const names[2][4] = {{"grey", "alpha"}, {"red", "green", "blue", "alpha"}};
     Record *result = job->result;
     Image image;
-    if (!image_read(&job->arena, path, job->request.in_planes, &job->notes, &image, err))
+    if (!image_read(&job->arena, path, job->request.reading, &job->notes, &image, err))
         return false;
     describe_shape(result, image.extent, image.format);
-    if (image.origin)
+    record_string(result, "file_format", image.stored->format);
+    record_string(record_aside(result), "details", image.stored->details);
+    record_count(result, "orientation", MAX(image.stored->orientation, 1));
+    if (string_is(image.stored->format, "PNG"))
         describe_origin(record_object(result, "png"), image.origin);
     record_string(result, "sample_type", sample_name(image.format.type));
     record_count(result, "images", sequence_length(&image).images);
@@ -157,7 +162,8 @@ bool job_inspect(Job *job, const char *subject, Error *err) {
     record_string(job->result, "path", subject);
     if (path_is_capture(subject))
         return inspect_capture(job, subject, err);
-    if (path_is_image(subject) || path_is_stream(subject) || file_holds_image(subject))
+    if (path_is_image(subject) || path_is_stream(subject) || file_holds_image(subject) ||
+        raw_is_given(&job->request.reading.raw))
         return inspect_image(job, subject, err);
     return inspect_kernels(job, kernel_spec_parse(&job->arena, subject), err);
 }

@@ -1,8 +1,8 @@
 #include "jobs/commands.h"
 
 #include "device/gpu/gpu.h"
-#include "image/codec/image_file.h"
 #include "jobs/file_checks.h"
+#include "jobs/image_output.h"
 #include "jobs/startup.h"
 #include "plan/expression.h"
 #include "report/describe.h"
@@ -30,7 +30,9 @@ static bool draw_picture(Arena *arena, const Tiling *tiling, Image *picture, Err
 static bool keep_tiling(Job *job, const Tiling *tiling, Error *err) {
     VEC_EACH (result, &job->request.results) {
         Image image = tiling->places;
-        if ((!path_is_npy(result->path) && !draw_picture(&job->arena, tiling, &image, err)) ||
+        Encoding encoding = job_encoding(job, result->path);
+        if ((!encoding_keeps_numbers(&encoding, image.format.type) &&
+             !draw_picture(&job->arena, tiling, &image, err)) ||
             !job_stage_image(job, result->path, &image, PNG_KEEP_COLOUR_SPACE, err))
             return false;
     }

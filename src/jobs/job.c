@@ -1,18 +1,18 @@
 #include "jobs/job.h"
 
-#include "image/codec/image_file.h"
 #include "report/html.h"
 
 enum { DEFAULT_TIMEOUT_SECONDS = 60 };
 
 void job_init(Job *job, const Front *front, Budget *budget) {
     Arena *arena = &job->arena;
-    *job =
-        (Job){.arena.budget = budget,
-              .front = front,
-              .request = {.chain.timeout = DEFAULT_TIMEOUT_SECONDS, .png_level = PNG_DEFAULT_LEVEL},
-              .notes.arena = arena,
-              .run = {.arena = arena, .notes = &job->notes}};
+    *job = (Job){.arena.budget = budget,
+                 .front = front,
+                 .request = {.chain.timeout = DEFAULT_TIMEOUT_SECONDS,
+                             .png_level = PNG_DEFAULT_LEVEL,
+                             .jpeg_quality = JPEG_DEFAULT_QUALITY},
+                 .notes.arena = arena,
+                 .run = {.arena = arena, .notes = &job->notes}};
     job->result = record_new(arena, front->spell);
 }
 
@@ -36,6 +36,8 @@ void job_free(Job *job) {
     VEC_EACH (output, &job->outputs)
         output_keep(output);
     arena_free(&job->arena);
+    if (job->owns_heap)
+        heap_close(&job->arena.budget->heap);
 }
 
 bool job_stage(Job *job, const char *path, Bytes contents, Error *err) {
@@ -43,13 +45,6 @@ bool job_stage(Job *job, const char *path, Bytes contents, Error *err) {
         return FAIL_MEMORY(err);
     return output_stage(&job->arena, path, contents, &job->outputs.items[job->outputs.count - 1],
                         err);
-}
-
-bool job_stage_image(Job *job, const char *path, const Image *image, PngKeep keep, Error *err) {
-    Text file = {.arena = &job->arena};
-    Encoding encoding = {keep, job->request.png_level, job->request.in_planes};
-    return image_encode(image, path, encoding, &file, err) &&
-           job_stage(job, path, text_bytes(&file), err);
 }
 
 bool job_stage_profile(Job *job, const Record *profile, Error *err) {

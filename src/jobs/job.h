@@ -29,6 +29,13 @@ typedef struct {
     void (*diagnose)(Job *job, const Record *diagnostic);
 } Front;
 
+// An image that is ready to be written.
+typedef struct {
+    const char *path;
+    Image image;
+    PngKeep keep;
+} ReadyImage;
+
 struct Job {
     Arena arena;
     const Front *front;
@@ -42,6 +49,12 @@ struct Job {
     int program_code;     // the exit code of a program that it ran, which wins unless it is 0
     bool was_interrupted; // that program was ended by Ctrl-C
     VEC(Output) outputs;
+    Record *lossy_outputs; // once there are any
+    bool owns_heap;        // its budget's
+
+    bool is_frame; // one of many, whose pictures another thread writes
+    VEC(ReadyImage) pictures;
+    const FileFormat *stream_format; // for a stream, where none is asked for; or NULL
 
     Run run;
     Copy copy;
@@ -59,9 +72,6 @@ void job_free(Job *job);
 
 // Stages a file, to be committed with the others. `contents` must live until job_write_streams.
 MUST_USE bool job_stage(Job *job, const char *path, Bytes contents, Error *err);
-// The same for an image, encoded by the path's extension.
-MUST_USE bool job_stage_image(Job *job, const char *path, const Image *image, PngKeep keep,
-                              Error *err);
 // Stages the request's report, if it has one, with nothing in it but the profile.
 MUST_USE bool job_stage_profile(Job *job, const Record *profile, Error *err);
 // Call it once all is staged: what is written through cannot be taken back.

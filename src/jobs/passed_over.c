@@ -1,13 +1,14 @@
 #include "jobs/passed_over.h"
 
 #include "base/checked.h"
+#include "image/codec/file_formats.h"
 
 enum { NAMES_IN_WORDS = 3, NAMES_IN_JSON = 100 };
 
 static const struct {
     const char *key, *one, *many;
 } reasons[PASSED_REASON_COUNT] = {
-    [PASSED_OTHER_FORMAT] = {"format", "file not named .png", "files not named .png"},
+    [PASSED_OTHER_FORMAT] = {"format", "file not named", "files not named"},
     [PASSED_HIDDEN] = {"hidden", "hidden name", "hidden names"},
     [PASSED_BROKEN_LINK] = {"broken_link", "broken link", "broken links"},
     [PASSED_SPECIAL] = {"special", "FIFO, socket or device", "FIFOs, sockets or devices"},
@@ -28,6 +29,23 @@ size_t passed_over_count(const PassedOver *passed) {
     return count;
 }
 
+static void put_endings(Text *line, const char *endings) {
+    Strings list = string_split(line->arena, endings, ' ');
+    for (size_t i = 0; i < list.count; i++)
+        text_printf(line, "%s %s", !i ? "" : i + 1 < list.count ? "," : " or", list.items[i]);
+}
+
+static void offer_formats(Job *job, const Strings *paths) {
+    size_t count = 0;
+    VEC_EACH (path, paths) {
+        const FileFormat *format = file_format_of_path(*path);
+        count += format && format->recognise;
+    }
+    if (count)
+        notes_add(&job->notes, NOTE_NOTICE,
+                  SETTING_TO("input-formats", "all") " would take %zu of them", count);
+}
+
 void passed_over_warn(Job *job, const PassedOver *passed, const char *endings) {
     for (size_t i = 0; i < PASSED_REASON_COUNT; i++) {
         const Strings *paths = &passed->paths[i];
@@ -35,15 +53,18 @@ void passed_over_warn(Job *job, const PassedOver *passed, const char *endings) {
         if (!shown)
             continue;
         Text line = {.arena = &job->arena};
-        text_printf(&line, "passed over %zu %s%s", paths->count,
-                    paths->count == 1 ? reasons[i].one : reasons[i].many,
-                    i == PASSED_OTHER_FORMAT && string_in(".npy", endings) ? " or .npy" : "");
+        text_printf(&line, "passed over %zu %s", paths->count,
+                    paths->count == 1 ? reasons[i].one : reasons[i].many);
+        if (i == PASSED_OTHER_FORMAT)
+            put_endings(&line, endings);
         for (size_t j = 0; j < shown; j++)
             text_printf(&line, "%s %s", j ? "," : ":", paths->items[j]);
         if (shown < paths->count)
             text_printf(&line, " and %zu more; " SETTING("verbose") " names them all",
                         paths->count - shown);
         notes_add(&job->notes, NOTE_WARNING, "%s", text_string(&line));
+        if (i == PASSED_OTHER_FORMAT && !job->request.input_endings.count)
+            offer_formats(job, paths);
     }
 }
 

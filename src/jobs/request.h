@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/copy.h"
+#include "image/codec/image_file.h"
 #include "image/compare/compare.h"
 
 #include <signal.h>
@@ -46,8 +47,14 @@ typedef struct {
     CompareOptions compare;
     VEC(Sweep) sweeps;
     Via via;
-    bool explain, opaque, preview, in_planes;
-    unsigned png_level;
+    bool explain, opaque, preview;
+    ReadOptions reading;
+    RawLayout raw_output;      // its format, where that is not the input's
+    const char *output_ending; // without the dot; or NULL
+    Strings input_endings;     // that a batch takes in place of its own, with the dot
+    unsigned png_level, jpeg_quality;
+    bool by_frame;
+    double frame_rate; // or 0
 
     bool skip_existing;
     size_t shard, shards; // the latter is 0 for no sharding

@@ -1,10 +1,11 @@
 #include "jobs/run.h"
 
 #include "engine/results.h"
-#include "image/codec/image_file.h"
 #include "jobs/compare.h"
 #include "jobs/file_checks.h"
+#include "jobs/image_output.h"
 #include "jobs/recorded.h"
+#include "jobs/yuv_planes.h"
 #include "report/describe.h"
 #include "report/describe_observed.h"
 
@@ -52,14 +53,28 @@ static bool gather(Job *job, Error *err) {
     return run_gather_files(job, false, err);
 }
 
+// A kernel counts structs, where a file that is compared or inspected has their bytes.
+static void gather_structs(Input *input) {
+    const Records *records = input->image.stored ? &input->image.stored->records : NULL;
+    input->has_structs = records && records->size;
+    input->has_opaque_structs = input->has_structs && !records->are_channels;
+    if (!input->has_opaque_structs)
+        return;
+    input->image.extent = records->extent;
+    input->image.format.channels = (uint32_t)records->size;
+}
+
 static bool prepare(Job *job, Error *err) {
-    return files_check_dropped(job, false, err);
+    VEC_EACH (input, &job->run.inputs)
+        gather_structs(input);
+    return files_check_dropped(job, false, err) && yuv_split_inputs(job, err) &&
+           (!job->is_frame || yuv_add_results(job, err));
 }
 
 static bool launch(Job *job, Pipeline *pipeline, Error *err) {
     return pipeline_plan(pipeline, &job->run, err) &&
-           (job->request.explain ||
-            (recorded_ask(job, err) && pipeline_launch(pipeline, &job->run, err)));
+           (job->request.explain || (yuv_check_results(job, err) && recorded_ask(job, err) &&
+                                     pipeline_launch(pipeline, &job->run, err)));
 }
 
 static bool stage_files(Job *job, Error *err) {
@@ -68,7 +83,7 @@ static bool stage_files(Job *job, Error *err) {
         Image image;
         if (!result->path || !*result->path)
             continue;
-        if (!result_image(run, result, path_is_npy(result->path), job->request.opaque, &image, err))
+        if (!job_result_image(job, result, &image, err))
             return false;
         if (job->spends_inputs && result == &run->results.items[run->results.count - 1])
             VEC_EACH (input, &run->inputs)
@@ -84,7 +99,9 @@ static bool compare_with_expected(Job *job, const Result *result, Error *err) {
     if (!result_image(&job->run, result, !job->expected.origin, job->request.opaque, &image, err))
         return false;
     image.format = compare_format(result->resource, image.format, &job->expected);
-    return compare_images(job, *result->path ? result->path : result->resource->slot->name, &image,
+    // It is the kernel's samples that are compared, and a file may hold less.
+    bool is_as_written = *result->path && !job_encoding(job, result->path).format->fit;
+    return compare_images(job, is_as_written ? result->path : result->resource->slot->name, &image,
                           job->request.expect, &job->expected, false, err);
 }
 

@@ -3,13 +3,14 @@
 #include "base/file.h"
 #include "base/threads.h"
 #include "image/codec/image_file.h"
+#include "jobs/yuv_planes.h"
 #include "report/describe.h"
 #include "report/describe_observed.h"
 
 typedef struct {
     const char *path;
     Image *image;
-    bool in_planes;
+    ReadOptions options;
     Arena arena;
     Notes notes;
     Error err;
@@ -20,7 +21,7 @@ typedef VEC(Reading) Readings;
 static void read_one(void *readings, size_t index) {
     Reading *r = &((Readings *)readings)->items[index];
     r->notes.arena = &r->arena;
-    if (!image_read(&r->arena, r->path, r->in_planes, &r->notes, r->image, &r->err))
+    if (!image_read(&r->arena, r->path, r->options, &r->notes, r->image, &r->err))
         r->image->pixels = NULL;
 }
 
@@ -38,7 +39,7 @@ static Readings readings_of(Job *job) {
         VEC_ADD(&job->arena, &readings,
                 (Reading){.path = i < inputs->count ? inputs->items[i].label : job->request.expect,
                           .image = i < inputs->count ? &inputs->items[i].image : &job->expected,
-                          .in_planes = job->request.in_planes,
+                          .options = job->request.reading,
                           .arena = arena_beside(&job->arena)});
     return readings;
 }
@@ -119,6 +120,7 @@ bool startup_compile(Job *job, const Device *device, Error *err) {
     VEC_EACH (stage, &chain->stages)
         if (!job->front->read_defaults(job, stage, err))
             return false;
+    yuv_describe_buffers(job);
     return true;
 }
 

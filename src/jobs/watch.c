@@ -9,6 +9,7 @@
 #include "image/codec/image_file.h"
 #include "jobs/batch_files.h"
 #include "jobs/file_checks.h"
+#include "jobs/image_output.h"
 #include "jobs/run.h"
 #include "jobs/startup.h"
 #include "report/describe.h"
@@ -87,7 +88,7 @@ static bool take_inputs(Watch *w, Job *job, Error *err) {
         Stamp stamp = file_stamp(kept->path);
         if (!stamp.inode || !stamp_equal(stamp, kept->stamp)) {
             forget_input(kept);
-            if (!image_read(&kept->arena, kept->path, job->request.in_planes, &job->notes,
+            if (!image_read(&kept->arena, kept->path, job->request.reading, &job->notes,
                             &kept->image, err))
                 return false;
             kept->stamp = stamp;
@@ -140,10 +141,11 @@ static bool watch_files(Watcher *watcher, Job *job, const Strings *argument_file
     return ok;
 }
 
-// A new worker finds the last result in the file that was written.
+// A new worker finds the last result in the file that was written, if that holds all of it.
 static void recall_last(Watch *w, const Result *result) {
     if (w->shared->good_runs && !w->last.pixels && file_is_regular(result->path) &&
-        !image_read(&w->last_arena, result->path, w->job->request.in_planes, NULL, &w->last,
+        !job_encoding(w->job, result->path).format->fit &&
+        !image_read(&w->last_arena, result->path, w->job->request.reading, NULL, &w->last,
                     &(Error){0}))
         w->last.pixels = NULL;
 }
@@ -152,8 +154,7 @@ static bool compare_with_last(Watch *w, Job *job, const Result *result, Error *e
     Image now;
     Compared change = {0};
     const Comparison *c = &change.comparison;
-    if (!result_image(&job->run, result, path_is_npy(result->path), job->request.opaque, &now,
-                      err) ||
+    if (!job_result_image(job, result, &now, err) ||
         (w->last.pixels && !image_compare(&job->arena, &now, &w->last, &job->request.compare,
                                           &change.comparison, NULL, err)))
         return false;
@@ -164,6 +165,7 @@ static bool compare_with_last(Watch *w, Job *job, const Result *result, Error *e
         describe_shape(record_object(record_aside(job->result), "first"), now.extent, now.format);
     arena_free(&w->last_arena);
     w->last.pixels = NULL;
+    now.stored = NULL;
     return image_convert(&w->last_arena, &now, now.format, RANGE_UNIT, &w->last, NULL, err);
 }
 

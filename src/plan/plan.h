@@ -23,10 +23,11 @@ typedef struct Resident Resident;
 typedef struct Replay Replay;
 
 typedef struct {
-    const char *label;  // a path, or which stage's output it is
-    Image image;        // with no pixels, if they are on the device
-    bool is_positional; // else an --arg names it: by `key`, or else by its label
-    bool varies;        // it is another picture in each run of a batch
+    const char *label;                    // a path, or which stage's output it is
+    Image image;                          // with no pixels, if they are on the device
+    bool is_positional;                   // else an --arg names it: by `key`, or else by its label
+    bool varies;                          // it is another picture in each run of a batch
+    bool has_structs, has_opaque_structs; // for pixels; the latter's bytes are their channels
     const char *key;
     const Handoff *handoff; // where the pixels are, if they are on the device
     Resident *resident;     // where to keep them on the device for later runs, or NULL
@@ -44,6 +45,8 @@ typedef struct Resource {
     Format format; // as an image; layout.format has the same size, and is what the kernel sees
     bool packed_by_default; // an `unsigned` taken as RGBA, so its numbers are still the words
     bool format_was_asked_for, range_was_asked_for, planar;
+    bool is_bgr;          // in memory; as an image it is RGB
+    const Input *structs; // the one whose type of struct it holds, or NULL
     Range range;
     MemoryLayout layout;
     Sampler sampler;

@@ -21,7 +21,8 @@ static const Image *own_image(const Planner *p, const Resource *r) {
 }
 
 static uint32_t own_channels(const Planner *p, const Resource *r) {
-    return own_image(p, r) ? own_image(p, r)->format.channels : 0;
+    const Image *image = own_image(p, r);
+    return image && image->format.channels <= 4 ? image->format.channels : 0;
 }
 
 static Steps read_steps(const Planner *p, const Resource *r, size_t sample) {
@@ -270,12 +271,12 @@ static bool take_stated(Planner *p, Binding *binding) {
     Resource *r = binding->resource;
     bool is_view = r->kind == SLOT_TEXTURE || r->kind == SLOT_SURFACE;
     Format declared = is_view ? r->slot->use.accessed : r->slot->format;
-    if (!format_parse(stated(binding, PROPERTY_FORMAT), &r->format))
-        return PLAN_FAIL(p,
-                         "%s: '%s' is not a format" REMEDY
-                         "write r, rg, rgb or rgba, then 8, 16, 8i, 16i, 32u, 32i, 16f, 32f or 64f",
-                         binding_setting(p, binding, PROPERTY_FORMAT),
-                         stated(binding, PROPERTY_FORMAT));
+    if (!format_parse_ordered(stated(binding, PROPERTY_FORMAT), &r->format, &r->is_bgr))
+        return PLAN_FAIL(
+            p,
+            "%s: '%s' is not a format" REMEDY "write r, rg, rgb or rgba, then 8, 16, 8i, 16i, 32u, "
+                                              "32i, 16f, 32f or 64f; or bgr8 or bgra8",
+            binding_setting(p, binding, PROPERTY_FORMAT), stated(binding, PROPERTY_FORMAT));
     r->format_was_asked_for = true;
     if (is_view && r->format.channels == 3) {
         r->format.channels = 4;
@@ -304,6 +305,9 @@ static bool choose_format(Planner *p, Binding *binding) {
     Resource *r = binding->resource;
     const Slot *slot = r->slot;
     const char *type = stated(binding, PROPERTY_TYPE);
+    bool is_settled;
+    if (!plan_structs(p, binding, &is_settled) || is_settled)
+        return p->err->status == STATUS_OK;
     if (stated(binding, PROPERTY_FORMAT))
         return take_stated(p, binding);
     if (r->kind == SLOT_VALUE) {

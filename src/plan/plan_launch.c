@@ -67,7 +67,7 @@ static bool side_of_lone_block(Planner *p, size_t axis, uint32_t *side) {
     const Axis *own = &p->signature->axes[axis];
     size_t wanted = sides[axis];
     VEC_EACH (r, &p->plan->resources)
-        if (axis == 2 && domain.depth == 1 && r->is_image && r->kind == SLOT_POINTER)
+        if (axis == 2 && domain.depth == 1 && r->is_image && r->kind == SLOT_POINTER && !r->structs)
             wanted = MAX(wanted, r->format.channels);
     // One that reads blockDim is taken to stride by it.
     *side = own->block_dim && wanted > USUAL_THREADS ? *side : (uint32_t)MIN(wanted, UINT32_MAX);

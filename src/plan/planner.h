@@ -124,6 +124,8 @@ void plan_summaries(Planner *p);
 bool addresses_walk_columns(const Planner *p, const Polys *addresses);
 
 MUST_USE bool plan_formats(Planner *p);
+// Gives a buffer of structs their format, which then is settled, and refuses them for any other.
+MUST_USE bool plan_structs(Planner *p, Binding *binding, bool *is_settled);
 // plan_range.c: warns of floats in 0:1 that seem to be stored as bytes unscaled.
 void plan_check_range(Planner *p);
 // plan_memory.c: sizes, kinds of memory and first contents.

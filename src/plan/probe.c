@@ -34,8 +34,13 @@ static void read_bytes(Probe *probe, const Resource *r, int64_t at, size_t size,
                place = (byte / r->layout.pitch * row + within) / sample;
         if (within >= row || place / r->format.channels >= count)
             return;
+        if (r->format.channels > 4) {
+            probe->lacked_contents = true;
+            return;
+        }
+        size_t channel = r->planar ? place / count : place % r->format.channels;
         read_pixel(probe, r, r->planar ? place % count : place / r->format.channels, pixel);
-        memcpy(data + i, pixel + (r->planar ? place / count : place % r->format.channels) * sample,
+        memcpy(data + i, pixel + (r->is_bgr && channel < 3 ? 2 - channel : channel) * sample,
                MIN(sample, size - i));
     }
 }

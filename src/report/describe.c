@@ -45,7 +45,7 @@ static const char *choice_words(Arena *arena, const Choice *choice) {
                 slot_is_reference(r->slot)                           ? " reference"
                 : r->kind == SLOT_TEXTURE || r->kind == SLOT_SURFACE ? " object"
                                                                      : "",
-                extent_name(r->extent).text, format_name(r->format).text,
+                extent_name(r->extent).text, format_name_ordered(r->format, r->is_bgr).text,
                 r->planar ? " planar" : "");
     if (r->kind != SLOT_VALUE)
         text_printf(&text, ", %s memory", memory_kind_name(r->layout.kind));

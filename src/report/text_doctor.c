@@ -79,6 +79,13 @@ static void add_exec(Lines *lines, const Record *exec) {
     add_problems(lines, "exec", topic);
 }
 
+static void add_library(Lines *lines, const char *format) {
+    const Record *path = record_get(record_get(lines->result, "image_libraries"), format);
+    if (path)
+        add_line(lines, format, "%s", record_as_string(path));
+    add_problems(lines, format, format);
+}
+
 void text_put_doctor(Text *out, const Record *result) {
     Lines *lines = &(Lines){.arena = out->arena, .result = result};
     const Record *nvrtc = record_get(result, "nvrtc"), *cache = record_get(result, "cache"),
@@ -101,6 +108,8 @@ void text_put_doctor(Text *out, const Record *result) {
                  ? "ISA-L for ordinary files, and libpng for the rest"
                  : "libpng alone, which is several times slower; install ISA-L (libisal-dev) and "
                    "build again");
+    add_library(lines, "jpeg");
+    add_library(lines, "tiff");
     for (Limit limit = 0; limit < LIMIT_COUNT; limit++) {
         const LimitRule *rule = limit_rule(limit);
         add_line(lines, limit ? "" : "limits", "%s=%zu %s %s", rule->name,

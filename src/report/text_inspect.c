@@ -31,6 +31,14 @@ static void put_image(Text *out, const Record *image) {
                 text_extent(image).text, record_get_string(image, "format"));
     if (record_get(image, "png"))
         put_storage(out, record_get(image, "png"));
+    if (record_get(image, "details"))
+        text_printf(out, "  %s: %s\n", record_get_string(image, "file_format"),
+                    text_clean(out, image, "details"));
+    if (record_get_count(image, "orientation") > 1)
+        text_printf(
+            out,
+            "  EXIF orientation %zu: viewers turn or mirror it, and kernels get it as stored\n",
+            record_get_count(image, "orientation"));
     if (string_is(record_get_string(image, "sample_type"), sample_name(SAMPLE_BOOL)))
         text_puts(out, "  NPY: booleans\n");
     if (images > 1)

@@ -38,7 +38,7 @@ TEST(pngsuite_decodes_and_encodes_as_libpng_has_it) {
     VEC_EACH (path, &paths) {
         Image image;
         Text file = {.arena = &arena};
-        assert_ok(image_read(&arena, *path, false, NULL, &image, &err) &&
+        assert_ok(image_read(&arena, *path, (ReadOptions){0}, NULL, &image, &err) &&
                   png_encode(&image, PNG_KEEP_ALL, PNG_DEFAULT_LEVEL, &file, &err));
         Picture before = picture_read(*path), after = read_with_libpng(&file);
         assert_same_samples(&image, &before, *path);

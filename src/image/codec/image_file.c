@@ -3,7 +3,9 @@
 #include "base/checked.h"
 #include "base/file.h"
 #include "image/codec/file_formats.h"
+#include "image/codec/png_chunks.h"
 #include "image/codec/sequence.h"
+#include "image/convert.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -11,29 +13,38 @@
 
 enum { START_SIZE = 64 << 10, SLACK = 1 << 20 };
 
+// Pixels may start as a short signature does, so against raw frames only a name or a long one
+// counts.
+ImageSource image_source(const Budget *budget, const char *path, ReadOptions options, Bytes start,
+                         Notes *notes) {
+    const FileFormat *named = file_format_of_path(path), *found = file_format_of_contents(start);
+    bool is_known = !path_is_stream(path) &&
+                    (named ? !file_format_is(named, FILE_RAW) : found && found->is_unmistakable);
+    return (ImageSource){path_shown(path), limit_get(budget, LIMIT_PIXELS), notes,
+                         options.in_planes, is_known ? (RawLayout){.planes = RAW_PACKED} : options.raw};
+}
+
 // The header says how much of a file can be pixels, so a wrong one is refused before it is read.
-static bool read_bytes(const File *file, const ImageSource *source, Text *contents, Error *err) {
-    if (!file_read_start(file, START_SIZE, contents, err))
-        return false;
+static bool read_rest(const File *file, const ImageSource *source, Text *contents, Error *err) {
     if (contents->length < START_SIZE)
         return true;
     Bytes start = text_bytes(contents);
     size_t size;
-    if (!file_format_or_default(file_format_of_contents(start))
-             ->measure(start, source, &size, err)) {
+    if (!file_format_to_read(start, source)->measure(start, source, &size, err)) {
         error_prefix(err, source->name);
         return false;
     }
     return file_read_rest(file, LIMIT_CHUNK, size_add(size, SLACK), contents, err);
 }
 
-bool image_read(Arena *arena, const char *path, bool in_planes, Notes *notes, Image *image,
+bool image_read(Arena *arena, const char *path, ReadOptions options, Notes *notes, Image *image,
                 Error *err) {
-    ImageSource source = {path_shown(path), limit_get(arena->budget, LIMIT_PIXELS), notes,
-                          in_planes};
     Text contents = {.arena = arena};
     File file;
-    bool is_read = file_open(path, &file, err) && read_bytes(&file, &source, &contents, err);
+    bool is_read =
+        file_open(path, &file, err) && file_read_start(&file, START_SIZE, &contents, err);
+    ImageSource source = image_source(arena->budget, path, options, text_bytes(&contents), notes);
+    is_read = is_read && read_rest(&file, &source, &contents, err);
     file_close(&file);
     if (!is_read)
         return false;
@@ -45,8 +56,41 @@ bool image_read(Arena *arena, const char *path, bool in_planes, Notes *notes, Im
     return ok;
 }
 
-bool image_encode(const Image *image, const char *path, Encoding encoding, Text *file, Error *err) {
-    return file_format_or_default(file_format_of_path(path))->encode(image, encoding, file, err);
+static bool is_picture_type(SampleType type) {
+    return type == SAMPLE_U8 || type == SAMPLE_U16;
+}
+
+bool encoding_keeps_numbers(const Encoding *encoding, SampleType type) {
+    const FileFormat *format = encoding->format;
+    Format held = format->fit ? format->fit((Format){type, 1}, encoding) : (Format){type, 1};
+    return format->holds == HOLDS_NUMBERS ||
+           (format->holds == HOLDS_BOTH && !is_picture_type(type) && !is_picture_type(held.type));
+}
+
+bool image_fit(Arena *arena, const char *path, const Encoding *encoding, Notes *notes, Image *image,
+               bool *is_lossy, Error *err) {
+    const FileFormat *format = encoding->format;
+    const char *name = path_is_stream(path) ? "standard output" : path;
+    Format held = format->fit ? format->fit(image->format, encoding) : image->format;
+    unsigned loss = 0;
+    if (!format_equal(held, image->format) &&
+        !image_convert(arena, image, held, RANGE_UNIT, image, &loss, err))
+        return false;
+    if (loss)
+        notes_add(notes, NOTE_WARNING,
+                  "%s loses %s, since it is %s %s; .png, .tif and .npy keep more", name,
+                  loss_describe(arena, loss), format_name(held).text, format->name);
+    if (format->is_lossy)
+        notes_add(notes, NOTE_NOTICE,
+                  "%s is a %s of quality %u, which is lossy: its samples are not the kernel's",
+                  name, format->name, encoding->quality);
+    if (image_orientation(image) && !format->has_orientation && format->holds != HOLDS_NUMBERS)
+        notes_add(notes, NOTE_WARNING,
+                  "%s cannot hold the input's EXIF orientation (%u), so it will show turned or "
+                  "mirrored; .png, .jpg and .tif hold it",
+                  name, image_orientation(image));
+    *is_lossy |= loss || format->is_lossy;
+    return true;
 }
 
 bool path_is_npy(const char *path) {
@@ -58,14 +102,24 @@ bool path_is_image(const char *path) {
     return file_format_of_path(path) || string_ends(path, ".npz");
 }
 
-bool file_holds_image(const char *path) {
-    uint8_t start[FILE_FORMAT_MAGIC_SIZE] = {0};
+// Empty unless it is a regular file.
+static Bytes read_start(const char *path, uint8_t *start, size_t size) {
     FILE *file = file_is_regular(path) ? fopen(path, "rbe") : NULL;
     if (!file)
-        return false;
-    Bytes bytes = {start, fread(start, 1, sizeof start, file)};
+        return (Bytes){start, 0};
+    Bytes bytes = {start, fread(start, 1, size, file)};
     fclose(file);
-    return file_format_of_contents(bytes);
+    return bytes;
+}
+
+bool file_holds_image(const char *path) {
+    uint8_t start[FILE_FORMAT_MAGIC_SIZE] = {0};
+    return file_format_of_contents(read_start(path, start, sizeof start));
+}
+
+bool file_holds_animation(const char *path) {
+    uint8_t start[START_SIZE];
+    return png_starts_animated(read_start(path, start, sizeof start));
 }
 
 typedef enum {
@@ -113,19 +167,14 @@ bool image_check_output_name(const char *path, Notes *notes, Error *err) {
         return true;
     Ending ending = ending_of(dot + 1);
     Arena scratch = {0};
-    Text names = {.arena = &scratch}, endings = {.arena = &scratch};
-    for (size_t i = 0; i < file_format_count; i++) {
-        text_join(&names, " or ", file_formats[i].name);
-        text_join(&endings, " or ", file_formats[i].endings[0]);
-    }
-    bool ok = arena_check(&scratch, err);
     if (ending == ENDING_FORMAT)
         error_set(err, STATUS_USAGE,
-                  "%s: images are written as %s, not as %s" REMEDY "end the output's name with %s",
-                  path, text_string(&names), dot, text_string(&endings));
+                  "%s: images are not written as %s" REMEDY
+                  "end the output's name with .png or .npy, or another of: %s",
+                  path, dot, file_format_words(&scratch));
     else if (ending == ENDING_LABEL || (strstr(name, ".npy.") && !path_is_image(name)))
-        notes_add(notes, NOTE_WARNING, "%s is written as a %s; end its name with %s to choose",
-                  path, file_formats[0].name, text_string(&endings));
+        notes_add(notes, NOTE_WARNING,
+                  "%s is written as a PNG; end its name with .png or .npy to choose", path);
     arena_free(&scratch);
-    return ok && ending != ENDING_FORMAT;
+    return ending != ENDING_FORMAT;
 }

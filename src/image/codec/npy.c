@@ -1,6 +1,8 @@
 #include "image/codec/npy.h"
 
 #include "base/checked.h"
+#include "image/codec/metadata.h"
+#include "image/codec/npy_members.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +16,9 @@ typedef struct {
     Format format;
     Extent extent;
     size_t length, data_size; // in bytes: its own, and that of the numbers after it
-    bool big_endian, fortran, planar;
+    bool big_endian, fortran, planar, is_nchw;
+    Records records;
+    size_t type_at, type_length; // of the list of their members, in the dictionary
     size_t axes, shape[MAX_AXES], strides[MAX_AXES]; // with the channels last; in samples
 } Header;
 
@@ -87,7 +91,10 @@ static bool arrange_axes(Header *header, Error *err) {
         header->strides[axis] = stride;
         stride = size_mul(stride, header->shape[axis]);
     }
+    bool is_one_of_batch = axes == MAX_AXES && header->shape[0] == 1;
+    header->planar |= is_one_of_batch && header->shape[3] > 4;
     header->planar &= axes >= 3 && header->shape[axes - 3] <= 4;
+    header->is_nchw = header->planar && is_one_of_batch;
     if (header->planar) {
         move_last(header->shape + axes - 3);
         move_last(header->strides + axes - 3);
@@ -102,24 +109,78 @@ static bool arrange_axes(Header *header, Error *err) {
     return true;
 }
 
-static bool parse_header(Bytes file, const ImageSource *source, Header *header, Error *err) {
-    size_t start = file.size > MAGIC_SIZE && file.data[MAGIC_SIZE] == 1 ? 10 : 12, length = 0;
+// The members are one more axis, which is the innermost in either order.
+static bool arrange_records(Header *header, const NpyMembers *members, Error *err) {
+    Records *records = &header->records;
+    if (header->axes == MAX_AXES || (header->fortran && header->axes > 1))
+        return FAIL(err, STATUS_USAGE,
+                    "an array of structs is read with up to 3 axes, in C order" REMEDY
+                    "save it after ravel()");
+    uint32_t sides[3] = {1, 1, 1};
+    for (size_t i = 0; i < header->axes; i++)
+        sides[i] = (uint32_t)header->shape[header->axes - 1 - i];
+    *records = (Records){.size = members->size,
+                         .axes = header->axes,
+                         .extent = {sides[0], sides[1], sides[2]},
+                         .are_channels = members->are_alike && members->count <= 4};
+    size_t count = extent_count(records->extent);
+    if (count > UINT32_MAX || (members->is_big_endian && !records->are_channels))
+        return FAIL(err, STATUS_USAGE,
+                    "the structs are too many, or have big-endian members" REMEDY
+                    "save fewer, with astype(a.dtype.newbyteorder('<'))");
+    header->format = records->are_channels ? (Format){members->type, (uint32_t)members->count}
+                                           : (Format){SAMPLE_U8, 1};
+    header->extent = records->are_channels ? records->extent
+                                           : (Extent){(uint32_t)members->size, (uint32_t)count, 1};
+    header->data_size = size_mul(count, members->size);
+    header->big_endian = members->is_big_endian;
+    header->fortran = header->planar = false;
+    header->axes = header->strides[0] = 1;
+    header->shape[0] = header->data_size / sample_size(header->format.type);
+    return true;
+}
+
+// A member may have the name of a key, so a list of them is blanked once it is read.
+static bool parse_dictionary(char *dictionary, Header *header, Error *err) {
+    const char *type = field(dictionary, "descr");
+    NpyMembers members = {0};
+    if (*type == '[') {
+        if (!npy_members_parse(type, &members, err))
+            return false;
+        header->type_at = (size_t)(type - dictionary);
+        header->type_length = members.length;
+        memset(dictionary + header->type_at, ' ', members.length);
+    }
+    const char *order = field(dictionary, "fortran_order");
+    header->fortran = string_starts(order, "True");
+    return (header->fortran || string_starts(order, "False") ||
+            FAIL(err, STATUS_USAGE, "the NPY header is malformed" MALFORMED)) &&
+           (members.size || parse_type(type, header, err)) &&
+           parse_shape(field(dictionary, "shape"), header, err) &&
+           (members.size ? arrange_records(header, &members, err) : arrange_axes(header, err));
+}
+
+static size_t dictionary_start(Bytes file) {
+    return file.size > MAGIC_SIZE && file.data[MAGIC_SIZE] == 1 ? 10 : 12;
+}
+
+static size_t header_length(Bytes file) {
+    size_t start = dictionary_start(file), length = 0;
     if (file.size >= start)
         memcpy(&length, file.data + 8, start - 8);
-    if (file.size < start + length)
+    return start + length;
+}
+
+static bool parse_header(Bytes file, const ImageSource *source, Header *header, Error *err) {
+    size_t start = dictionary_start(file), end = header_length(file);
+    if (file.size < end)
         return FAIL(err, STATUS_USAGE, "the NPY header is cut short" MALFORMED);
     Arena scratch = {0};
-    const char *dictionary = arena_strndup(&scratch, (const char *)file.data + start, length);
-    const char *order = field(dictionary, "fortran_order");
-    *header = (Header){.format.channels = 1,
-                       .length = start + length,
-                       .fortran = string_starts(order, "True"),
-                       .planar = source->in_planes};
-    bool ok = arena_check(&scratch, err) &&
-              (header->fortran || string_starts(order, "False") ||
-               FAIL(err, STATUS_USAGE, "the NPY header is malformed" MALFORMED)) &&
-              parse_type(field(dictionary, "descr"), header, err) &&
-              parse_shape(field(dictionary, "shape"), header, err) && arrange_axes(header, err);
+    Text dictionary = {.arena = &scratch};
+    text_append(&dictionary, file.data + start, end - start);
+    text_putc(&dictionary, ' ');
+    *header = (Header){.format.channels = 1, .length = end, .planar = source->in_planes};
+    bool ok = arena_check(&scratch, err) && parse_dictionary(dictionary.data, header, err);
     arena_free(&scratch);
     return ok;
 }
@@ -145,11 +206,14 @@ bool npy_measure(Bytes start, const ImageSource *source, size_t *size, Error *er
     return extent_check_limit(header.extent, source->pixel_limit, err);
 }
 
-size_t npy_length(Bytes file, const ImageSource *source) {
+bool npy_find_end(Bytes start, const ImageSource *source, Scan *scan) {
     Header header;
-    return parse_header(file, source, &header, &(Error){0})
-               ? MIN(file.size, size_add(header.length, header.data_size))
-               : file.size;
+    if (start.size < header_length(start))
+        return false;
+    scan->at = parse_header(start, source, &header, &(Error){0})
+                   ? size_add(header.length, header.data_size)
+                   : start.size;
+    return scan->at <= start.size;
 }
 
 static void note_planes(const Header *header, const ImageSource *source) {
@@ -179,7 +243,14 @@ bool npy_decode(Arena *arena, Bytes file, const ImageSource *source, Image *imag
         memcpy(image->pixels, file.data + header.length, header.data_size);
     for (size_t i = 0; header.format.type == SAMPLE_BOOL && i < header.data_size; i++)
         image->pixels[i] = image->pixels[i] != 0;
-    return true;
+    Stored stored = {.format = "NPY", .is_nchw = header.is_nchw, .records = header.records};
+    if (header.records.size) {
+        const char *dictionary = (const char *)file.data + dictionary_start(file);
+        stored.details = arena_strndup(arena, dictionary + header.type_at, header.type_length);
+        // They have been put in the host's order, and are written so.
+        stored.records.type = header.big_endian ? NULL : stored.details;
+    }
+    return metadata_attach(arena, image, stored, false, err);
 }
 
 // An axis of one channel is there only where the shape would be misread without it.
@@ -204,21 +275,52 @@ static void put_planes(Text *file, const Image *image) {
                 text_append(file, image->pixels + start + at, size);
 }
 
-bool npy_encode(const Image *image, Encoding encoding, Text *file, Error *err) {
-    SampleType type = image->format.type;
-    Text header = {.arena = file->arena};
-    text_printf(&header, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
-                sample_size(type) == 1 ? '|' : '<', sample_name(type)[0], sample_size(type));
-    put_shape(&header, image->extent, image->format.channels, encoding.in_planes);
-    text_puts(&header, "), }");
-    // NumPy aligns the data to 64 bytes.
-    text_printf(&header, "%*s\n", (int)(63 - (10 + header.length) % 64), "");
+static void put_records(Text *header, const Records *records, Extent extent) {
+    text_printf(header, "%s, 'fortran_order': False, 'shape': (", records->type);
+    if (records->axes > 2 || extent.depth > 1)
+        text_printf(header, "%u, ", extent.depth);
+    if (records->axes > 1 || extent.depth > 1 || extent.height > 1)
+        text_printf(header, "%u, %u", extent.height, extent.width);
+    else
+        text_printf(header, "%u,", extent.width);
+}
 
-    uint8_t version_and_length[] = {1, 0, (uint8_t)header.length, (uint8_t)(header.length >> 8)};
+// The first version's header is short, and in Latin-1.
+static void put_header(Text *file, Text *header) {
+    enum { ALIGNMENT = 64 }; // NumPy's, for the data
+    bool is_plain = header->length < UINT16_MAX - ALIGNMENT;
+    for (size_t i = 0; i < header->length; i++)
+        is_plain &= utf8_length(header->data + i, header->length - i) < 2;
+    size_t start = is_plain ? 10 : 12;
+    text_printf(header, "%*s\n", (int)(ALIGNMENT - 1 - (start + header->length) % ALIGNMENT), "");
     text_puts(file, NPY_MAGIC);
-    text_append(file, version_and_length, sizeof version_and_length);
-    text_append(file, header.data, header.length);
-    if (encoding.in_planes)
+    text_append(file, (uint8_t[]){is_plain ? 1 : 3, 0}, 2);
+    text_append(file, &header->length, start - 8);
+    text_append(file, header->data, header->length);
+}
+
+bool npy_encode(const Image *image, Encoding encoding, Text *file, Error *err) {
+    static const Stored nothing;
+    const Stored *stored = image->stored ? image->stored : &nothing;
+    const Records *records = &stored->records;
+    SampleType type = image->format.type;
+    Extent extent = image->extent;
+    bool in_planes = !records->type && (encoding.in_planes || stored->is_nchw);
+    Text header = {.arena = file->arena};
+    text_puts(&header, "{'descr': ");
+    if (records->type)
+        put_records(&header, records, records->are_channels ? extent : records->extent);
+    else
+        text_printf(&header, "'%c%c%zu', 'fortran_order': False, 'shape': (",
+                    sample_size(type) == 1 ? '|' : '<', sample_name(type)[0], sample_size(type));
+    if (stored->is_nchw)
+        text_printf(&header, "%u, %u, %u, %u", extent.depth, image->format.channels, extent.height,
+                    extent.width);
+    else if (!records->type)
+        put_shape(&header, extent, image->format.channels, in_planes);
+    text_puts(&header, "), }");
+    put_header(file, &header);
+    if (in_planes)
         put_planes(file, image);
     else
         text_append(file, image->pixels, image_size(image));

@@ -13,7 +13,7 @@
 #define CRC32 crc32_z
 #endif
 
-#define DAMAGED REMEDY "the file is damaged: export or fetch it again"
+#define DAMAGED REMEDY_DAMAGED
 
 // Deflate can pack no tighter than this.
 enum { BEST_RATIO = 1032 };
@@ -56,15 +56,27 @@ bool png_is(Bytes file) {
     return file.size >= PNG_MAGIC_SIZE && memcmp(file.data, PNG_MAGIC, PNG_MAGIC_SIZE) == 0;
 }
 
-size_t png_length(Bytes file, const ImageSource *source) {
+bool png_find_end(Bytes start, const ImageSource *source, Scan *scan) {
     (void)source;
-    for (size_t at = PNG_MAGIC_SIZE; at + PNG_CHUNK_OVERHEAD <= file.size;) {
-        bool is_last = memcmp(file.data + at + 4, "IEND", 4) == 0;
-        at += (size_t)big_endian_32(file.data + at) + PNG_CHUNK_OVERHEAD;
-        if (is_last)
-            return MIN(at, file.size);
+    scan->at = MAX(scan->at, PNG_MAGIC_SIZE);
+    while (scan->at + PNG_CHUNK_OVERHEAD <= start.size) {
+        const uint8_t *chunk = start.data + scan->at;
+        size_t end = scan->at + big_endian_32(chunk) + PNG_CHUNK_OVERHEAD;
+        if (end > start.size)
+            return false;
+        scan->at = end;
+        if (memcmp(chunk + 4, "IEND", 4) == 0)
+            return true;
     }
-    return file.size;
+    return false;
+}
+
+bool png_starts_animated(Bytes start) {
+    for (size_t at = PNG_MAGIC_SIZE; png_is(start) && at + PNG_CHUNK_OVERHEAD <= start.size;
+         at += (size_t)big_endian_32(start.data + at) + PNG_CHUNK_OVERHEAD)
+        if (memcmp(start.data + at + 4, "acTL", 4) == 0)
+            return true;
+    return false;
 }
 
 uint32_t png_chunk_checksum(const char *type, Bytes data) {
@@ -87,10 +99,9 @@ const char *png_other_format(Bytes file) {
         size_t at;
         const char *magic, *name;
     } known[] = {
-        {0, "\xff\xd8\xff", "JPEG"}, {8, "WEBP", "WebP"},       {0, "GIF8", "GIF"},
-        {0, "II*", "TIFF"},          {0, "BM", "BMP"},          {4, "ftypavif", "AVIF"},
-        {4, "ftypheic", "HEIC"},     {0, "P5", "PGM"},          {0, "P6", "PPM"},
-        {0, "%PDF", "PDF"},          {0, "v/1\x01", "OpenEXR"},
+        {8, "WEBP", "WebP"},       {0, "GIF8", "GIF"},      {0, "BM", "BMP"},
+        {4, "ftypavif", "AVIF"},   {4, "ftypheic", "HEIC"}, {0, "%PDF", "PDF"},
+        {0, "v/1\x01", "OpenEXR"},
     };
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         size_t length = strlen(known[i].magic);
@@ -123,9 +134,11 @@ static bool check_signature(Bytes file, Error *err) {
                     "endings" REMEDY "copy the file again, as binary");
     if (same == 3)
         return FAIL(err, STATUS_USAGE, "the PNG signature is damaged" DAMAGED);
-    return FAIL(err, STATUS_USAGE,
-                "not a PNG: it does not start with the PNG signature" REMEDY
-                "check that it is the file you meant, and convert it to PNG");
+    return FAIL(
+        err, STATUS_USAGE,
+        "not a PNG, nor a JPEG, TIFF, Netpbm or NPY file: it has none of their signatures" REMEDY
+        "check that it is the file you meant, and convert it to PNG; for frames with no header, "
+        "add " SETTING_TO("raw", "WxH:FORMAT"));
 }
 
 static bool read_header(Bytes data, PngLayout *layout, Error *err) {

@@ -13,8 +13,10 @@ typedef struct {
 } PngLayout;
 
 bool png_is(Bytes file);
-size_t png_length(Bytes file, const ImageSource *source);
-// "JPEG" and so on, for a file that starts as one of those does; else NULL.
+bool png_find_end(Bytes start, const ImageSource *source, Scan *scan);
+// Whether it declares an animation in the chunks that are there.
+bool png_starts_animated(Bytes start);
+// "WebP" and so on, for a file that starts as one of those does; else NULL.
 const char *png_other_format(Bytes file);
 uint32_t png_chunk_checksum(const char *type, Bytes data);
 void png_put_chunk(Text *file, const char *type, Bytes data);

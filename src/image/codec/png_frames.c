@@ -15,6 +15,7 @@ struct PngFrame {
     uint32_t x, y;
     Disposal disposal;
     bool blends;
+    uint16_t delay[2];
     const PngChunk *data; // its fdAT chunks; the still image has none
     size_t data_count;
 };
@@ -47,7 +48,9 @@ static bool add_frame(PngPlayer *player, const PngChunk *control, bool is_still,
                       .y = big_endian_32(at + 16),
                       .disposal = is_first && at[24] == DISPOSE_RESTORE ? DISPOSE_CLEAR : at[24],
                       .blends = at[25] && !is_first,
+                      .delay = {(uint16_t)(at[20] << 8 | at[21]), (uint16_t)(at[22] << 8 | at[23])},
                       .data = control + 1};
+    frame.delay[1] = frame.delay[1] ? frame.delay[1] : 100;
     Extent whole = player->still->extent;
     if (!extent_count(frame.extent) || size_add(frame.x, frame.extent.width) > whole.width ||
         size_add(frame.y, frame.extent.height) > whole.height ||
@@ -66,6 +69,7 @@ static bool list_frames(PngPlayer *player, Error *err) {
         bool is_early = (size_t)(chunk - animation->chunks.items) < animation->before_data;
         if (string_is(chunk->type, "acTL") && is_early && !declared && chunk->data.size == 8) {
             declared = big_endian_32(chunk->data.data);
+            player->timing.plays = big_endian_32(chunk->data.data + 4);
         } else if (chunk->data.size < NUMBER_SIZE || big_endian_32(chunk->data.data) != number++) {
             return fail_animation("its chunks are out of order, or one is missing", err);
         } else if (string_is(chunk->type, "fcTL") && !(is_early && player->frames.count) &&
@@ -116,6 +120,7 @@ bool png_player_start(Arena *arena, const Image *still, size_t pixel_limit, PngP
     if (!image_create(arena, still->extent, shown_format(player), &player->shown, err))
         return false;
     player->shown.origin = still->origin;
+    player->shown.stored = still->stored;
     return true;
 }
 
@@ -196,6 +201,7 @@ static void draw(PngPlayer *player, const PngFrame *frame, const Image *image) {
 
 bool png_player_next(PngPlayer *player, Error *err) {
     const PngFrame *frame = &player->frames.items[player->number];
+    memcpy(player->timing.delay, frame->delay, sizeof frame->delay);
     if (player->number++)
         dispose(player, frame - 1);
     Arena scratch = arena_beside(player->arena);

@@ -5,9 +5,16 @@
 
 typedef struct PngFrame PngFrame;
 
+// How an animation shows a frame. All zeroes is unknown.
+typedef struct {
+    uint16_t delay[2]; // seconds, as a fraction
+    uint32_t plays;    // of the whole; 0 for no end
+} FrameTiming;
+
 typedef struct {
     Image shown;     // the latest frame; it has alpha if the file has, or if a frame clears to none
     uint32_t number; // of that frame, from 1
+    FrameTiming timing;
     Arena *arena;
     const Image *still;
     VEC(PngFrame) frames;

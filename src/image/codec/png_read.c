@@ -1,5 +1,6 @@
 #include "image/codec/png.h"
 
+#include "image/codec/metadata.h"
 #include "image/codec/png_fast.h"
 
 #include <png.h>
@@ -102,6 +103,12 @@ bool png_decode(Arena *arena, Bytes file, const ImageSource *source, Image *imag
             arena, layout.extent, png_decoded_format(layout.origin), image, err))
         return false;
     image->origin = layout.origin;
+    Stored stored = {.format = "PNG"};
+    VEC_EACH (chunk, &layout.origin->chunks)
+        if (string_is(chunk->type, "eXIf"))
+            stored.orientation = exif_orientation(chunk->data);
+    if (!metadata_attach(arena, image, stored, false, err))
+        return false;
     if (png_fast_decode(&layout, image))
         return true;
     Reader reader = {file, err};

@@ -1,5 +1,6 @@
 #include "image/codec/png.h"
 
+#include "image/codec/metadata.h"
 #include "image/codec/png_fast.h"
 #include "image/codec/png_storage.h"
 
@@ -51,6 +52,25 @@ static void write_origin_chunks(png_structp png, const Writer *writer, bool afte
             write_chunk(png, chunk->type, chunk->data);
 }
 
+// What a file of another format said; and the orientation, where the EXIF data is not kept whole.
+static void write_metadata(png_structp png, const Writer *writer) {
+    const Image *image = writer->storage.image;
+    Text exif = {.arena = writer->file->arena};
+    bool keeps_exif = false;
+    if (image->origin && writer->keep != PNG_KEEP_COLOUR_SPACE)
+        VEC_EACH (chunk, &image->origin->chunks)
+            keeps_exif |= string_is(chunk->type, "eXIf");
+    Bytes profile = image->stored && image->stored->profile.size
+                        ? metadata_profile(exif.arena, image)
+                        : (Bytes){0};
+    if (profile.size && (profile = metadata_pack_profile(exif.arena, profile)).size)
+        write_chunk(png, "iCCP", profile);
+    if (!image_orientation(image) || keeps_exif)
+        return;
+    exif_put_orientation(&exif, image_orientation(image));
+    write_chunk(png, "eXIf", text_bytes(&exif));
+}
+
 static void put_animation(Text *file, const PngAnimation *animation, size_t first, size_t end) {
     for (size_t i = first; i < end; i++)
         png_put_chunk(file, animation->chunks.items[i].type, animation->chunks.items[i].data);
@@ -85,6 +105,7 @@ static bool write_file(png_structp png, png_infop info, Writer *writer) {
     png_set_compression_buffer_size(png, 1 << 18);
     png_write_info_before_PLTE(png, info);
     write_origin_chunks(png, writer, false);
+    write_metadata(png, writer);
     png_write_info(png, info);
     write_origin_chunks(png, writer, true);
     if (writer->keep == PNG_KEEP_FRAMES)

@@ -8,24 +8,34 @@ static Bytes bytes_after(Bytes bytes, size_t count) {
     return (Bytes){bytes.data + count, bytes.size - count};
 }
 
-// From the start of the image after the one that `file` starts with; empty if there is none. Other
-// bytes may lie between them. An image of another format has no known end, so it takes all the
-// rest.
+// From the start of the image after the one that `file` starts with; empty if there is none. An
+// image of a format that is not read has no known end, so it takes all the rest.
 static Bytes find_next(Bytes file, const ImageSource *source) {
-    const FileFormat *format = file_format_of_contents(file);
-    Bytes rest = bytes_after(file, format ? format->length(file, source) : file.size);
-    if (png_other_format(rest))
+    const FileFormat *format = file_format_to_read(file, source);
+    Scan scan = {0};
+    if ((format->recognise && !format->recognise(file)) || !format->find_end ||
+        !format->find_end(file, source, &scan))
+        return (Bytes){0};
+    Bytes rest = bytes_after(file, scan.at);
+    if (!format->recognise || (format->is_unmistakable && png_other_format(rest)))
         return rest;
-    while (rest.size && !file_format_of_contents(rest))
+    while (rest.size && char_is_space((char)*rest.data))
         rest = bytes_after(rest, 1);
-    return rest;
+    if (file_format_of_contents(rest))
+        return rest;
+    // Other bytes may lie between images that cannot be mistaken.
+    for (; format->is_unmistakable && rest.size; rest = bytes_after(rest, 1)) {
+        const FileFormat *next = file_format_of_contents(rest);
+        if (next && next->is_unmistakable)
+            return rest;
+    }
+    return (Bytes){0};
 }
 
 // `images` is their number in `file`.
 static bool decode(Arena *arena, Bytes file, size_t images, const ImageSource *source, Image *image,
                    Error *err) {
-    if (!file_format_or_default(file_format_of_contents(file))
-             ->decode(arena, file, source, image, err))
+    if (!file_format_to_read(file, source)->decode(arena, file, source, image, err))
         return false;
     bool is_animated = png_is_animated(image->origin);
     if (!is_animated && images == 1)
@@ -38,7 +48,8 @@ static bool decode(Arena *arena, Bytes file, size_t images, const ImageSource *s
                            .rest = images > 1 ? find_next(file, source) : (Bytes){0},
                            .source = {.name = arena_strdup(arena, source->name),
                                       .pixel_limit = source->pixel_limit,
-                                      .in_planes = source->in_planes}};
+                                      .in_planes = source->in_planes,
+                                      .raw = source->raw}};
     image->sequence = sequence;
     return true;
 }

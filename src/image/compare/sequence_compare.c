@@ -34,6 +34,7 @@ static bool keep_copy(Arena *arena, const Image *picture, Image *copy, Error *er
     if (!image_convert(arena, picture, picture->format, RANGE_UNIT, copy, NULL, err))
         return false;
     copy->origin = picture->origin ? &any_png : NULL;
+    copy->stored = NULL;
     return true;
 }
 

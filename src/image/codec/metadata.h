@@ -1,0 +1,19 @@
+// What passes from a file of one format to a file of another: the orientation and the profile.
+#pragma once
+
+#include "image/codec/codec.h"
+
+// Gives the image a copy of `stored`, whose bytes the arena must own. With `is_picture`, samples of
+// 8 or 16 unsigned bits are then treated as a PNG's.
+MUST_USE bool metadata_attach(Arena *arena, Image *image, Stored stored, bool is_picture,
+                              Error *err);
+
+// EXIF data starts with the byte order, as a TIFF does. 0 if it has no orientation.
+uint8_t exif_orientation(Bytes exif);
+// Appends EXIF data that has nothing else.
+void exif_put_orientation(Text *exif, unsigned orientation);
+
+// The ICC profile of the image's file, if that describes its channels; else empty.
+Bytes metadata_profile(Arena *arena, const Image *image);
+// The contents of an iCCP chunk.
+Bytes metadata_pack_profile(Arena *arena, Bytes profile);

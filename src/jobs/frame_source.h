@@ -1,0 +1,30 @@
+// Makes a job of each frame, from the inputs of the job that they belong to.
+#pragma once
+
+#include "image/codec/frame_reader.h"
+#include "jobs/job.h"
+
+typedef struct {
+    Job job;
+    size_t number; // from 1
+    FrameTiming timing;
+    Error err; // it could not be read or run, and is the last
+    bool is_unread;
+} Frame;
+
+// Set the job, whose inputs must be gathered, and leave the rest zero.
+typedef struct {
+    const Job *job;
+    int stop; // as a FrameReader's
+
+    Arena arena;
+    FrameReader *readers; // one for each input
+    Image *firsts;        // an input of one picture is the same in every frame
+    size_t count;
+} FrameSource;
+
+// NULL after the last, and if there is no memory for one; its budget then says so.
+Frame *frame_source_next(FrameSource *source);
+// Once its frames are freed.
+void frame_source_close(FrameSource *source);
+void frame_free(Frame **frame);

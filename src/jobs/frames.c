@@ -1,0 +1,160 @@
+// One thread reads, the caller's has the device, and a third writes, so that the three overlap.
+#include "jobs/frames.h"
+
+#include "base/checked.h"
+#include "base/handover.h"
+#include "image/codec/raw.h"
+#include "jobs/frame_sink.h"
+#include "jobs/startup.h"
+
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+typedef struct {
+    Job *job;
+    FrameSource source;
+    FrameSink sink;
+    Handover to_device, to_writer;
+    pthread_t reader, writer;
+    Error writing;
+} Flow;
+
+// The setting that is about one picture, or NULL.
+static const char *setting_for_one(const Request *request) {
+    return request->expect                    ? SETTING("expect")
+           : request->preview                 ? SETTING("preview")
+           : request->chain.traces            ? SETTING("trace")
+           : request->chain.observing.profile ? SETTING("profile")
+           : request->report                  ? SETTING("report")
+           : request->junit                   ? SETTING("junit")
+           : request->diff                    ? SETTING("diff")
+                                              : NULL;
+}
+
+static bool has_numbered_output(const Request *request) {
+    VEC_EACH (result, &request->results)
+        if (result->path && series_is_numbered(result->path))
+            return true;
+    return false;
+}
+
+bool frames_are_wanted(const Request *request) {
+    bool from_stream = false, from_animation = false;
+    bool is_implied = raw_is_given(&request->reading.raw) || raw_is_given(&request->raw_output);
+    VEC_EACH (result, &request->results)
+        VEC_EACH (input, &request->inputs) {
+            from_stream |= result->path && path_is_stream(result->path) && path_is_stream(*input);
+            from_animation |= result->path && string_ends(result->path, ".apng") &&
+                              request->kernel && file_holds_animation(*input);
+        }
+    is_implied |= from_stream || from_animation;
+    return !request->explain && (request->by_frame || has_numbered_output(request) ||
+                                 (is_implied && !setting_for_one(request)));
+}
+
+static void stop_reading(Flow *flow) {
+    handover_refuse(&flow->to_device);
+    eventfd_write(flow->source.stop, 1);
+}
+
+static void *read_frames(void *context) {
+    Flow *flow = context;
+    for (bool goes_on = true; goes_on;) {
+        Frame *frame = frame_source_next(&flow->source);
+        goes_on = frame && !frame->is_unread;
+        if (frame && !handover_give(&flow->to_device, frame)) {
+            frame_free(&frame);
+            break;
+        }
+    }
+    handover_end(&flow->to_device);
+    return NULL;
+}
+
+static void *write_frames(void *context) {
+    Flow *flow = context;
+    for (Frame *frame; (frame = handover_take(&flow->to_writer));)
+        if (!frame_sink_take(&flow->sink, frame, &flow->writing)) {
+            handover_refuse(&flow->to_writer);
+            stop_reading(flow);
+        }
+    return NULL;
+}
+
+// The last step reads the plans, which the next frame changes, so it is taken here too.
+static void launch_frames(Flow *flow, const JobSteps *steps, Pipeline *pipeline) {
+    bool ok = true;
+    for (Frame *frame; ok && (frame = handover_take(&flow->to_device));) {
+        Job *item = &frame->job;
+        ok = !frame->is_unread && (!steps->prepare || steps->prepare(item, &frame->err)) &&
+             job_launch(item, steps, pipeline, &frame->err) && steps->finish(item, &frame->err);
+        if (!handover_give(&flow->to_writer, frame)) {
+            frame_free(&frame);
+            ok = false;
+        }
+    }
+    handover_end(&flow->to_writer);
+}
+
+static bool start_thread(pthread_t *thread, void *(*work)(void *), Flow *flow, Error *err) {
+    return pthread_create(thread, NULL, work, flow) == 0 ||
+           FAIL(err, STATUS_SYSTEM,
+                "cannot start a thread for the frames" REMEDY
+                "raise ulimit -u, or free some memory");
+}
+
+static bool flow_frames(Flow *flow, const JobSteps *steps, Pipeline *pipeline, Error *err) {
+    if (!start_thread(&flow->reader, read_frames, flow, err))
+        return false;
+    if (start_thread(&flow->writer, write_frames, flow, err)) {
+        launch_frames(flow, steps, pipeline);
+        pthread_join(flow->writer, NULL);
+        *err = flow->writing;
+    }
+    stop_reading(flow);
+    pthread_join(flow->reader, NULL);
+    frame_free(&(Frame *){flow->to_device.item});
+    frame_free(&(Frame *){flow->to_writer.item});
+    if (flow->job->arena.budget->is_short)
+        (void)FAIL_MEMORY(err);
+    return frame_sink_finish(&flow->sink, err);
+}
+
+static bool start(Job *job, Device **device, Pipeline *pipeline, Error *err) {
+    Budget *budget = job->arena.budget;
+    // Pixels in its blocks are pinned once, and serve frame after frame.
+    budget->heap = heap_open();
+    job->owns_heap = true;
+    if (!startup_device(job, device, err) || !startup_compile(job, *device, err))
+        return false;
+    job->front->tell(job);
+    pipeline->pool.allowance = MIN(limit_get(budget, LIMIT_MEMORY), (*device)->limits.memory / 4);
+    return startup_queue(job, *device, &pipeline->pool.queue, err);
+}
+
+bool frames_run(Job *job, const JobSteps *steps, Error *err) {
+    if (setting_for_one(&job->request))
+        return FAIL(err, STATUS_USAGE,
+                    "%s is for one picture, and this run takes frames" REMEDY
+                    "leave it out; 'ptxrun compare' compares files of many",
+                    setting_for_one(&job->request));
+    if (!steps->gather(job, err))
+        return false;
+    Flow flow = {.job = job,
+                 .source = {.job = job, .stop = eventfd(0, EFD_CLOEXEC)},
+                 .sink.job = job,
+                 .to_device = HANDOVER_START,
+                 .to_writer = HANDOVER_START};
+    Device *device = NULL;
+    Pipeline pipeline = {.chain = &job->request.chain};
+    bool ok = (flow.source.stop >= 0 ||
+               FAIL(err, STATUS_SYSTEM, "too many files are open" REMEDY "raise ulimit -n")) &&
+              start(job, &device, &pipeline, err) && flow_frames(&flow, steps, &pipeline, err);
+    pipeline_close(&pipeline);
+    queue_close(&pipeline.pool.queue);
+    device_close(&device);
+    frame_source_close(&flow.source);
+    if (flow.source.stop >= 0)
+        close(flow.source.stop);
+    return ok;
+}
