@@ -44,9 +44,19 @@ put_exec_libraries() {
     cp -P -- "$build"/cuda/libcuda*.so "$own/exec"
 }
 
-# Those of libpng and ISA-L that were fetched.
+# The names of the libraries that the program loads, at its start or for a JPEG or a TIFF.
+library_names() {
+    ldd "$build/ptxrun" | awk '$2 == "=>" { print $1 }'
+    for opened in .deps/root/usr/lib/*/libjpeg.so.* .deps/root/usr/lib/*/libtiff.so.*; do
+        [ -L "$opened" ] || continue
+        echo "${opened##*/}"
+        LD_LIBRARY_PATH=${opened%/*} ldd "$opened" | awk '$2 == "=>" { print $1 }'
+    done
+}
+
+# Those of them that were fetched.
 put_libraries() {
-    for name in $(ldd "$build/ptxrun" | awk '$2 == "=>" { print $1 }'); do
+    for name in $(library_names); do
         for library in .deps/root/usr/lib/*/"$name"; do
             [ ! -f "$library" ] || install -D -m 644 -- "$library" "$own/$name"
         done

@@ -18,10 +18,21 @@ make_dist() {
     git -c tar.umask=022 archive --prefix="ptxrun-$version/" -o "$made" HEAD
 }
 
-# The packages of the libraries that the binary loads, no older than those it was built with.
+# Those of the system's libraries that the binary loads, at its start or for a JPEG or a TIFF.
+system_libraries() {
+    {
+        ldd "$usr/bin/ptxrun" | awk '$2 == "=>" { print $3 }'
+        "$usr/bin/ptxrun" doctor --json | grep -oE '/[^"]*/lib(jpeg|tiff)\.so[.0-9]*' || true
+        for fetched in "$usr"/lib/ptxrun/*.so.*; do
+            [ ! -f "$fetched" ] || LD_LIBRARY_PATH=$usr/lib/ptxrun ldd "$fetched" | awk '$2 == "=>" { print $3 }'
+        done
+    } | grep -v /lib/ptxrun/
+}
+
+# Their packages, no older than those it was built with.
 depends() {
     owners=
-    for library in $(ldd "$usr/bin/ptxrun" | awk '$2 == "=>" && !/\/lib\/ptxrun\// { print $3 }'); do
+    for library in $(system_libraries | sort -u); do
         # dpkg may know a library under /lib or under /usr/lib.
         owner=$(dpkg-query -S "${library#/usr}" "/usr${library#/usr}" 2>/dev/null | sed -n '1s/: .*//p')
         [ -n "$owner" ] || die "ptxrun is linked with $library, which belongs to no package"
@@ -31,10 +42,20 @@ depends() {
     dpkg-query -W -f '${Package} (>= ${Version})\n' $owners | sed 's/-[^-]*)$/)/' | sort -u | paste -sd, | sed 's/,/, /g'
 }
 
+# The fetched packages of the libraries that go with it, by Debian's rule for their names.
+copied_packages() {
+    for library in "$usr"/lib/ptxrun/*.so.*; do
+        name=$(basename "$library" | sed 's/\.so\..*//' | tr '[:upper:]' '[:lower:]')
+        for folder in .deps/root/usr/share/doc/"$name"*[0-9]*; do
+            case $folder in *-dev | */libpng* | */libisal*) ;; *) basename "$folder" ;; esac
+        done
+    done | sort -u
+}
+
 # What was fetched is linked in or copied, so its notices go along.
 copyright() {
     echo "Copyright the ptxrun project. It has no licence yet."
-    for package in libpng-dev zlib1g-dev libisal-dev; do
+    for package in libpng-dev zlib1g-dev libisal-dev $(copied_packages); do
         notice=.deps/root/usr/share/doc/$package/copyright
         [ ! -f "$notice" ] || printf '\nFrom %s:\n\n%s\n' "$package" "$(cat "$notice")"
     done

@@ -93,3 +93,16 @@ kernel() {
 npy() {
     printf '\x93NUMPY\1\0\x76\0%-117s\n%b' "{'descr': '<$2', 'fortran_order': False, 'shape': ($3, $4), }" "$5" >"$1"
 }
+
+# needs_library jpeg|tiff
+needs_library() {
+    [[ $(ptxrun doctor --json) != *"\"$1\":null"* ]] || skip "this build has no $1 library"
+}
+
+# needs_python MODULES: sets PYTHON to one that has them, separated by commas.
+needs_python() {
+    for PYTHON in /usr/bin/python3 python3; do
+        if "$PYTHON" -c "import importlib.util as u; assert all(map(u.find_spec, '$1'.split(',')))" 2>/dev/null; then return; fi
+    done
+    skip "Python lacks one of $1"
+}

@@ -201,14 +201,14 @@ static bool as_picture(const Run *run, const Result *result, bool opaque, Image 
     picture->origin = first_input ? first_input->origin : NULL;
     if (loss & LOSS_CLAMPED && is_float)
         notes_add(run->notes, NOTE_WARNING,
-                  "'%s' has values outside %g:%g, which the PNG clamps; " SETTING_TO(
+                  "'%s' has values outside %g:%g, which the picture clamps; " SETTING_TO(
                       "arg", "%s.range=LO:HI") " sets "
                                                "black and white, and .npy keeps floats",
                   r->slot->name, r->range.low, r->range.high, r->slot->name);
     else if (loss & LOSS_CLAMPED)
         notes_add(
             run->notes, NOTE_WARNING,
-            "'%s' has values outside 0 to 255, which the PNG clamps; .npy or " SETTING(
+            "'%s' has values outside 0 to 255, which the picture clamps; .npy or " SETTING(
                 "print") " keeps "
                          "them, and " SETTING_TO("arg", "%s.format=rgba8") " reads packed colours",
             r->slot->name, r->slot->name);

@@ -16,10 +16,21 @@ static bool gather(Job *job, Error *err) {
            files_check(job, &(Strings){read, COUNT_OF(read), 0}, false, err);
 }
 
+static bool check_planes(const Job *job, const Encoding *encoding, Error *err) {
+    const Input *input = job->run.inputs.items;
+    RawPlanes from = input->image.stored->is_in_yuv_planes ? job->request.reading.raw.planes
+                                                           : RAW_PACKED,
+              to = file_format_is(encoding->format, FILE_RAW) ? encoding->raw.planes : RAW_PACKED;
+    return from == to || FAIL(err, STATUS_USAGE,
+                              "copy does not convert to or from frames in planes" REMEDY
+                              "give the output the input's format, or run a kernel that converts");
+}
+
 static bool prepare(Job *job, Error *err) {
     const Request *request = &job->request;
     Copy *copy = &job->copy;
-    const FileFormat *format = job_encoding(job, request->results.items->path).format;
+    Encoding encoding = job_encoding(job, request->results.items->path);
+    const FileFormat *format = encoding.format;
     *copy = (Copy){.via = request->via,
                    .is_builtin = !request->kernel,
                    .opaque = request->opaque,
@@ -30,7 +41,8 @@ static bool prepare(Job *job, Error *err) {
     copy->keeps_frames = sequence_is_animated(&copy->input.image) && copy->is_builtin &&
                          !copy->opaque && file_format_is(format, FILE_PNG) &&
                          png_frames_check(&copy->input.image, &(Error){0});
-    return files_check_dropped(job, copy->keeps_frames, err) && copy_widen(copy, &job->run, err);
+    return check_planes(job, &encoding, err) && files_check_dropped(job, copy->keeps_frames, err) &&
+           copy_widen(copy, &job->run, err);
 }
 
 static bool launch(Job *job, Pipeline *pipeline, Error *err) {

@@ -14,7 +14,7 @@ static void note_raw_shape(const Job *job, const Series *series, const Image *im
     RawLayout shape = encoding->raw;
     bool keeps_own = !raw_is_given(&shape) || (shape.planes && format_has_colour(image->format));
     if (keeps_own)
-        shape = (RawLayout){.format = image->format};
+        shape = (RawLayout){.format = raw_fit(image->format, encoding)};
     bool is_copy = string_is(job->request.command, "copy");
     if (file_format_is(encoding->format, FILE_RAW) &&
         (keeps_own || (!is_copy && raw_is_given(&job->request.reading.raw) &&
@@ -124,7 +124,9 @@ static void keep_whole_frames(FrameSink *s) {
 
 bool frame_sink_finish(FrameSink *s, Error *err) {
     Job *job = s->job;
-    if (s->last) {
+    if (s->last && job->result) {
+        // It has the device too.
+        job->result->first = job->result->last = NULL;
         record_include(job->result, s->last->job.result);
         job->run.printed = s->last->job.run.printed;
         arena_adopt(&job->arena, &s->last->job.arena);

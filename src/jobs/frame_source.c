@@ -1,9 +1,10 @@
 #include "jobs/frame_source.h"
 
 #include "image/codec/file_formats.h"
-#include "image/codec/series.h"
 
 #include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 // Between two streams an animated PNG is one image, unless its frames are asked for.
 static bool plays_animations(const Request *request) {
@@ -13,18 +14,28 @@ static bool plays_animations(const Request *request) {
     return plays;
 }
 
-static bool open_readers(FrameSource *s, Error *err) {
-    const Inputs *inputs = &s->job->run.inputs;
-    s->arena = arena_beside(&s->job->arena);
-    s->readers = arena_array(&s->arena, inputs->count, sizeof *s->readers);
-    s->firsts = arena_array(&s->arena, inputs->count, sizeof *s->firsts);
+bool frame_source_open(FrameSource *s, const Job *job, Error *err) {
+    const Inputs *inputs = &job->run.inputs;
+    Arena *arena = &s->pattern.arena;
+    *s = (FrameSource){.stop = eventfd(0, EFD_CLOEXEC)};
+    job_branch(job, job->arena.budget, &s->pattern);
+    s->pattern.run.inputs = *inputs;
+    s->pattern.run.results = job->run.results;
+    s->readers = arena_array(arena, inputs->count, sizeof *s->readers);
+    s->firsts = arena_array(arena, inputs->count, sizeof *s->firsts);
     for (size_t i = 0; s->readers && i < inputs->count; i++)
-        s->readers[i] = (FrameReader){.arena = arena_beside(&s->arena),
+        s->readers[i] = (FrameReader){.arena = arena_beside(arena),
                                       .path = inputs->items[i].label,
-                                      .options = s->job->request.reading,
-                                      .plays = plays_animations(&s->job->request),
+                                      .options = job->request.reading,
+                                      .plays = plays_animations(&job->request),
                                       .stop = s->stop};
-    return arena_check(&s->arena, err);
+    return arena_check(arena, err) &&
+           (s->stop >= 0 ||
+            FAIL(err, STATUS_SYSTEM, "too many files are open" REMEDY "raise ulimit -n"));
+}
+
+void frame_source_stop(FrameSource *s) {
+    eventfd_write(s->stop, 1);
 }
 
 // A stream of PPM images, say, comes out as one.
@@ -38,13 +49,13 @@ static void follow_stream(const FrameReader *reader, const Image *image, Job *it
 
 // The inputs of several pictures go in step. False with no error at their end.
 static bool read_inputs(FrameSource *s, Frame *frame) {
-    const Inputs *inputs = &s->job->run.inputs;
+    const Inputs *inputs = &s->pattern.run.inputs;
     Job *item = &frame->job;
     const char *ended = NULL, *going = NULL;
     for (size_t i = 0; i < inputs->count; i++) {
         FrameReader *reader = &s->readers[i];
         Input input = inputs->items[i];
-        Arena *owner = !s->count && inputs->count > 1 ? &s->arena : &item->arena;
+        Arena *owner = !s->count && inputs->count > 1 ? &s->pattern.arena : &item->arena;
         if (reader->count == s->count &&
             !frame_reader_next(reader, owner, &item->notes, &input.image, &frame->err))
             return false;
@@ -72,16 +83,16 @@ static bool read_inputs(FrameSource *s, Frame *frame) {
 Frame *frame_source_next(FrameSource *s) {
     Frame *frame = calloc(1, sizeof *frame);
     if (!frame) {
-        s->job->arena.budget->is_short = true;
+        s->pattern.arena.budget->is_short = true;
         return NULL;
     }
     Job *item = &frame->job;
-    job_branch(s->job, s->job->arena.budget, item);
+    job_branch(&s->pattern, s->pattern.arena.budget, item);
     item->is_frame = true;
     item->run.repeats_last = s->count > 0;
-    VEC_EACH (result, &s->job->run.results)
+    VEC_EACH (result, &s->pattern.run.results)
         VEC_ADD(&item->arena, &item->run.results, *result);
-    frame->is_unread = !((s->count || open_readers(s, &frame->err)) && read_inputs(s, frame));
+    frame->is_unread = !read_inputs(s, frame);
     frame->number = ++s->count;
     if (frame->is_unread && frame->err.status == STATUS_OK)
         frame_free(&frame);
@@ -89,9 +100,11 @@ Frame *frame_source_next(FrameSource *s) {
 }
 
 void frame_source_close(FrameSource *s) {
-    for (size_t i = 0; s->readers && i < s->job->run.inputs.count; i++)
+    for (size_t i = 0; s->readers && i < s->pattern.run.inputs.count; i++)
         frame_reader_close(&s->readers[i]);
-    arena_free(&s->arena);
+    job_free(&s->pattern);
+    if (s->stop >= 0)
+        close(s->stop);
 }
 
 void frame_free(Frame **frame) {

@@ -12,17 +12,18 @@ typedef struct {
     bool is_unread;
 } Frame;
 
-// Set the job, whose inputs must be gathered, and leave the rest zero.
 typedef struct {
-    const Job *job;
-    int stop; // as a FrameReader's
-
-    Arena arena;
+    Job pattern; // the request as it was before compiling, which another thread may do meanwhile
+    int stop;    // as a FrameReader's
     FrameReader *readers; // one for each input
     Image *firsts;        // an input of one picture is the same in every frame
     size_t count;
 } FrameSource;
 
+// The job's files must be gathered. The source must stay in place; close it even after a failure.
+MUST_USE bool frame_source_open(FrameSource *source, const Job *job, Error *err);
+// From any thread: ends a wait for input, as if the input had ended.
+void frame_source_stop(FrameSource *source);
 // NULL after the last, and if there is no memory for one; its budget then says so.
 Frame *frame_source_next(FrameSource *source);
 // Once its frames are freed.

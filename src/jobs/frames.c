@@ -6,12 +6,12 @@
 #include "image/codec/raw.h"
 #include "jobs/frame_sink.h"
 #include "jobs/startup.h"
-
-#include <sys/eventfd.h>
-#include <unistd.h>
+#include "report/describe.h"
 
 typedef struct {
     Job *job;
+    Device *device;
+    Pipeline pipeline;
     FrameSource source;
     FrameSink sink;
     Handover to_device, to_writer;
@@ -54,7 +54,7 @@ bool frames_are_wanted(const Request *request) {
 
 static void stop_reading(Flow *flow) {
     handover_refuse(&flow->to_device);
-    eventfd_write(flow->source.stop, 1);
+    frame_source_stop(&flow->source);
 }
 
 static void *read_frames(void *context) {
@@ -82,12 +82,14 @@ static void *write_frames(void *context) {
 }
 
 // The last step reads the plans, which the next frame changes, so it is taken here too.
-static void launch_frames(Flow *flow, const JobSteps *steps, Pipeline *pipeline) {
+static void launch_frames(Flow *flow, const JobSteps *steps) {
     bool ok = true;
     for (Frame *frame; ok && (frame = handover_take(&flow->to_device));) {
         Job *item = &frame->job;
+        describe_device(item->result, flow->device);
         ok = !frame->is_unread && (!steps->prepare || steps->prepare(item, &frame->err)) &&
-             job_launch(item, steps, pipeline, &frame->err) && steps->finish(item, &frame->err);
+             job_launch(item, steps, &flow->pipeline, &frame->err) &&
+             steps->finish(item, &frame->err);
         if (!handover_give(&flow->to_writer, frame)) {
             frame_free(&frame);
             ok = false;
@@ -103,33 +105,40 @@ static bool start_thread(pthread_t *thread, void *(*work)(void *), Flow *flow, E
                 "raise ulimit -u, or free some memory");
 }
 
-static bool flow_frames(Flow *flow, const JobSteps *steps, Pipeline *pipeline, Error *err) {
+static bool start_device(Flow *flow, Error *err) {
+    Job *job = flow->job;
+    if (!startup_device(job, &flow->device, err) || !startup_compile(job, flow->device, err))
+        return false;
+    job->front->tell(job);
+    Pool *pool = &flow->pipeline.pool;
+    pool->allowance =
+        MIN(limit_get(job->arena.budget, LIMIT_MEMORY), flow->device->limits.memory / 4);
+    return startup_queue(job, flow->device, &pool->queue, err);
+}
+
+// The device starts as the first frame is read, and closes as the last is written.
+static bool flow_frames(Flow *flow, const JobSteps *steps, Error *err) {
     if (!start_thread(&flow->reader, read_frames, flow, err))
         return false;
-    if (start_thread(&flow->writer, write_frames, flow, err)) {
-        launch_frames(flow, steps, pipeline);
+    bool has_started =
+        start_device(flow, err) && start_thread(&flow->writer, write_frames, flow, err);
+    if (has_started)
+        launch_frames(flow, steps);
+    stop_reading(flow);
+    pthread_join(flow->reader, NULL);
+    pipeline_unload(&flow->pipeline);
+    queue_close(&flow->pipeline.pool.queue);
+    device_close(&flow->device);
+    if (has_started) {
         pthread_join(flow->writer, NULL);
         *err = flow->writing;
     }
-    stop_reading(flow);
-    pthread_join(flow->reader, NULL);
+    pipeline_close(&flow->pipeline);
     frame_free(&(Frame *){flow->to_device.item});
     frame_free(&(Frame *){flow->to_writer.item});
     if (flow->job->arena.budget->is_short)
         (void)FAIL_MEMORY(err);
     return frame_sink_finish(&flow->sink, err);
-}
-
-static bool start(Job *job, Device **device, Pipeline *pipeline, Error *err) {
-    Budget *budget = job->arena.budget;
-    // Pixels in its blocks are pinned once, and serve frame after frame.
-    budget->heap = heap_open();
-    job->owns_heap = true;
-    if (!startup_device(job, device, err) || !startup_compile(job, *device, err))
-        return false;
-    job->front->tell(job);
-    pipeline->pool.allowance = MIN(limit_get(budget, LIMIT_MEMORY), (*device)->limits.memory / 4);
-    return startup_queue(job, *device, &pipeline->pool.queue, err);
 }
 
 bool frames_run(Job *job, const JobSteps *steps, Error *err) {
@@ -138,23 +147,17 @@ bool frames_run(Job *job, const JobSteps *steps, Error *err) {
                     "%s is for one picture, and this run takes frames" REMEDY
                     "leave it out; 'ptxrun compare' compares files of many",
                     setting_for_one(&job->request));
-    if (!steps->gather(job, err))
+    if (!steps->gather(job, err) || !startup_choose_device(&job->request, &(DeviceChoice){0}, err))
         return false;
+    // Pixels in its blocks are pinned once, and serve frame after frame.
+    job->arena.budget->heap = heap_open();
+    job->owns_heap = true;
     Flow flow = {.job = job,
-                 .source = {.job = job, .stop = eventfd(0, EFD_CLOEXEC)},
+                 .pipeline.chain = &job->request.chain,
                  .sink.job = job,
                  .to_device = HANDOVER_START,
                  .to_writer = HANDOVER_START};
-    Device *device = NULL;
-    Pipeline pipeline = {.chain = &job->request.chain};
-    bool ok = (flow.source.stop >= 0 ||
-               FAIL(err, STATUS_SYSTEM, "too many files are open" REMEDY "raise ulimit -n")) &&
-              start(job, &device, &pipeline, err) && flow_frames(&flow, steps, &pipeline, err);
-    pipeline_close(&pipeline);
-    queue_close(&pipeline.pool.queue);
-    device_close(&device);
+    bool ok = frame_source_open(&flow.source, job, err) && flow_frames(&flow, steps, err);
     frame_source_close(&flow.source);
-    if (flow.source.stop >= 0)
-        close(flow.source.stop);
     return ok;
 }

@@ -47,8 +47,15 @@ static bool describe_file(Arena *arena, const Run *run, const Result *result, Im
 bool job_result_image(const Job *job, const Result *result, Image *image, Error *err) {
     Encoding encoding = job_encoding(job, result->path);
     const Resource *r = result->resource;
-    return result_image(&job->run, result, encoding_keeps_numbers(&encoding, r->format.type),
+    // A picture made of floats may have 8 bits, which would not fill such frames.
+    bool is_deep = file_format_is(encoding.format, FILE_RAW) && sample_is_float(r->format.type) &&
+                   encoding.raw.format.type == SAMPLE_U16;
+    return result_image(&job->run, result,
+                        is_deep || encoding_keeps_numbers(&encoding, r->format.type),
                         job->request.opaque, image, err) &&
+           (!is_deep ||
+            image_convert(job->run.arena, image, (Format){SAMPLE_U16, r->format.channels}, r->range,
+                          image, NULL, err)) &&
            describe_file(job->run.arena, &job->run, result, image, err);
 }
 

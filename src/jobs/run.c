@@ -68,7 +68,7 @@ static bool prepare(Job *job, Error *err) {
     VEC_EACH (input, &job->run.inputs)
         gather_structs(input);
     return files_check_dropped(job, false, err) && yuv_split_inputs(job, err) &&
-           (!job->is_frame || yuv_add_results(job, err));
+           (!(job->is_frame || job->request.explain) || yuv_add_results(job, err));
 }
 
 static bool launch(Job *job, Pipeline *pipeline, Error *err) {

@@ -275,7 +275,7 @@ static bool take_stated(Planner *p, Binding *binding) {
         return PLAN_FAIL(
             p,
             "%s: '%s' is not a format" REMEDY "write r, rg, rgb or rgba, then 8, 16, 8i, 16i, 32u, "
-                                              "32i, 16f, 32f or 64f; or bgr8 or bgra8",
+            "32i, 16f, 32f or 64f; or bgr8 or bgra8",
             binding_setting(p, binding, PROPERTY_FORMAT), stated(binding, PROPERTY_FORMAT));
     r->format_was_asked_for = true;
     if (is_view && r->format.channels == 3) {

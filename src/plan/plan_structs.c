@@ -58,9 +58,9 @@ bool plan_structs(Planner *p, Binding *binding, bool *is_settled) {
     if (!is_struct && r->input &&
         (input->has_opaque_structs || (declared.channels > 1 && declared.channels != own.channels)))
         return BINDING_FAIL(p, binding,
-                            "is %s, and %s holds structs of %zu bytes with other members" REMEDY
+                            "cannot take %s, whose structs of %zu bytes have other members" REMEDY
                             "save the array with the kernel's own members",
-                            r->slot->spelling, input->label, format_size(own));
+                            input->label, format_size(own));
     if (!is_struct)
         return true;
     if (stated(binding, PROPERTY_PLANAR) || stated(binding, PROPERTY_FILL))

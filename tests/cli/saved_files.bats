@@ -90,7 +90,7 @@ END
     exits 0 copy in out
     holds out/A.PNG '1 2'
     exits 0 run invert --arg in=in/A.PNG -o B.PNG
-    exits 2 copy in/A.PNG B.JPG
+    exits 2 copy in/A.PNG B.GIF
 }
 
 @test "names may have spaces, accents, leading dashes and the like" {
@@ -156,11 +156,11 @@ END
     done
 }
 
-@test "a WebP or a JPEG named .png is told as such, whatever its size" {
+@test "a WebP or a GIF named .png is told as such, whatever its size" {
     printf 'RIFF\x10\0\0\0WEBPVP8 ' >WebP.png
-    printf '\xff\xd8\xff\xe1' >JPEG.png
+    printf GIF89a >GIF.png
     for size in 100 1M; do
-        for kind in WebP JPEG; do
+        for kind in WebP GIF; do
             truncate -s $size $kind.png
             exits 2 copy $kind.png out.png
             says "$kind.png: this is a $kind file"

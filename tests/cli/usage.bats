@@ -91,7 +91,7 @@ load ../helpers
     pngtool make in.png 2x2 rgba8 random
     exits 2 copy in.png missing/out.png
     says "missing/out.png" "make its folder"
-    exits 2 copy in.png out.jpg
+    exits 2 copy in.png out.gif
     says ".png or .npy"
 }
 

@@ -82,3 +82,58 @@ EOF
     exits 2 copy in.npy out.npy
     says "up to 64 bits"
 }
+
+@test "a batch of one picture in planes is read and written so, with no flag" {
+    npy in.npy u1 "1, 3, 1" 5 '\1\2\3\4\5\6\7\x08\x09\x0a\x0b\x0c\x0d\x0e\x0f'
+    exits 0 run invert in.npy -o negative.npy
+    contains "$(head -c 100 negative.npy | tail -c 90)" "(1, 4, 1, 5)"
+    equal "$(od -An -tu1 -j128 -N6 negative.npy | xargs)" "254 253 252 251 250 249"
+    exits 0 copy in.npy out.png
+    holds out.png "1,6,11 2,7,12 3,8,13 4,9,14 5,10,15"
+    exits 0 copy in.npy out.npy
+    cmp -i 64 in.npy out.npy
+}
+
+@test "a bgr8 or bgra8 buffer has blue first, and its files do not" {
+    echo '__global__ void k(const T *in, T *out, int n) { if (I < n) { T p = in[I]; p.x += 100; out[I] = p; } }' | kernel k.cu
+    pngtool make in.png 1x1 rgb8 1,2,3
+    exits 0 run k.cu in.png -DT=uchar3 --arg in.format=bgr8 --arg out.format=bgr8 -o out.png
+    holds out.png 1,2,103
+    exits 0 run k.cu in.png -DT=uchar4 --arg in.format=bgra8 -o out.png
+    holds out.png 103,2,1,255
+    exits 0 run k.cu in.png -DT=uchar4 --arg out.format=bgra8 --then invert -o out.png
+    holds out.png 252,253,154,255
+    exits 0 run k.cu in.png -DT=uchar4 --arg in.format=bgra8 --explain
+    chose in bgra8
+}
+
+@test "arrays of structs go in and come out as NumPy has them" {
+    needs_python numpy
+    kernel k.cu <<'EOF'
+struct Body { float x; int id; double mass; short age; };
+__global__ void move(const Body *in, Body *out, int n) { if (I < n) { Body b = in[I]; b.x += b.mass; b.id *= 2; out[I] = b; } }
+__global__ void grow(Body *bodies, int n) { if (I < n) bodies[I].age++; }
+__global__ void turn(const float2 *in, float2 *out, int n) { if (I < n) out[I] = make_float2(in[I].y, in[I].x); }
+EOF
+    "$PYTHON" - <<'END'
+import numpy
+members = [("x", "f4"), ("id", "i4"), ("mass", "f8"), ("age", "i2")]
+for name, align in ("bodies", True), ("packed", False):
+    numpy.save(name, numpy.array([(1, 7, 0.5, -3), (2, 8, 4, 9)], numpy.dtype(members, align=align)))
+numpy.save("pairs", numpy.array([(1, 2), (3, 4)], [("shape", "f4"), ("descr", "f4")]))
+END
+    exits 0 run k.cu:move bodies.npy --then k.cu:grow -o moved.npy
+    says_nothing
+    exits 0 run k.cu:turn pairs.npy -o turned.npy
+    equal "$("$PYTHON" -c 'import numpy
+for a in map(numpy.load, ["moved.npy", "turned.npy"]): print(*a.dtype.names, a.tolist())')" \
+        $'x id mass age [(1.5, 14, 0.5, -2), (6.0, 16, 4.0, 10)]\nshape descr [(2.0, 1.0), (4.0, 3.0)]'
+    exits 1 run k.cu:grow bodies.npy --expect bodies.npy
+    prints "2 of 48"
+    exits 2 run k.cu:move packed.npy -o out.npy
+    says "structs of 24 bytes" "have 18" align=True
+    exits 2 run k.cu:turn bodies.npy -o out.npy
+    says "other members"
+    exits 2 run k.cu:move bodies.npy -o out.png
+    says "no picture"
+}

@@ -219,7 +219,8 @@ EOF
     pngtool make in/a.png 1x1 r8 1
     touch in/{1000..2999}.jpg
     exits 0 copy in out --json
-    equal "$stderr" "ptxrun: warning: passed over 2000 files not named .png: in/1000.jpg, in/1001.jpg, in/1002.jpg and 1997 more; -v names them all"
+    equal "$stderr" "ptxrun: warning: passed over 2000 files not named .png: in/1000.jpg, in/1001.jpg, in/1002.jpg and 1997 more; -v names them all
+ptxrun: --input-formats all would take 2000 of them"
     prints '"count":2000' '"in/1099.jpg"]'
     exits 0 copy in out --json -v
     says in/2999.jpg

@@ -67,6 +67,8 @@ END
     shape plain 0 copy a.png out.png
     shape texref 0 copy a.png out.png --via texref
     shape warning 0 copy a.png out.ref
+    shape lossy 0 copy a.png out.pgm
+    shape frames 0 copy a.png out.png --frames
     shape unreadable 2 copy bad.png out.png
     shape batch 2 copy in out
     rm in/bad.png
@@ -80,6 +82,7 @@ END
     shape output 0 run invert a.png -o out.png
     shape chain 0 run invert a.png --then blur:rows --arg sigma=1 --then sobel -o out.png
     shape samplers 0 run blur:rows a.png --arg sigma=1 --arg in.memory=pitch --filter point -o out.png
+    shape frames 0 run invert a.png -o out.pgm --frames
     shape table 0 run histogram a.png --print bins
     shape pixels 0 run invert small.png --print out
     shape printf 0 run k.cu:says --threads 1

@@ -8,8 +8,9 @@
 
 const FuzzTarget *fuzz_find(const char *name) {
     static const FuzzTarget *const targets[] = {
-        &png_target,    &inflate_target,    &npy_target,       &ptx_target,    &binary_target,
-        &source_target, &expression_target, &arguments_target, &capture_target};
+        &png_target,    &inflate_target,    &npy_target,       &ptx_target,     &binary_target,
+        &source_target, &expression_target, &arguments_target, &capture_target, &netpbm_target,
+        &jpeg_target,   &tiff_target,       &stream_target};
     for (size_t i = 0; i < COUNT_OF(targets); i++)
         if (string_is(targets[i]->name, name))
             return targets[i];

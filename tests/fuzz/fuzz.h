@@ -14,8 +14,9 @@ typedef struct {
     void (*make_seeds)(Arena *arena, Samples *seeds); // or NULL
 } FuzzTarget;
 
-extern const FuzzTarget png_target, inflate_target, npy_target, ptx_target, binary_target,
-    source_target, expression_target, arguments_target, capture_target;
+extern const FuzzTarget png_target, inflate_target, npy_target, netpbm_target, jpeg_target,
+    tiff_target, stream_target, ptx_target, binary_target, source_target, expression_target,
+    arguments_target, capture_target;
 
 // NULL if there is none of that name.
 const FuzzTarget *fuzz_find(const char *name);

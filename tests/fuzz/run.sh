@@ -12,7 +12,7 @@ shift
 out=$build/fuzz
 clang=${FUZZ_CC:-clang}
 declare -A longest=([png]=4096 [inflate]=4096 [npy]=512 [ptx]=32768 [binary]=16384 [source]=8192
-    [expression]=512 [arguments]=1024 [capture]=4096)
+    [expression]=512 [arguments]=1024 [capture]=4096 [netpbm]=512 [jpeg]=2048 [tiff]=2048 [stream]=2048)
 read -ra targets <<<"${*:-${FUZZ_TARGETS:-${!longest[*]}}}"
 
 fail() {
@@ -62,7 +62,8 @@ add_compiled_seeds() {
 words() {
     local files=(src/plan/expression.c)
     case $1 in
-    png | inflate | npy) files=(src/image/codec/{png_chunks,npy}.c) ;;
+    png | inflate | npy) files=(src/image/codec/{png_chunks,npy,npy_members}.c) ;;
+    netpbm | jpeg | tiff | stream) files=(src/image/codec/{png_chunks,netpbm_read,jpeg_markers,metadata}.c) ;;
     ptx | binary) files=(src/{ptx,analysis}/*.c src/device/cpu/{decode*,scalar*}.c) ;;
     source) files=(src/compile/{lexer,sources,directive_trace,host_code/{macros,declarations}}.c) ;;
     capture) files=(src/capture/manifest.c src/image/format.c) ;;

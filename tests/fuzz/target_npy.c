@@ -22,12 +22,18 @@ static bool run(Arena *arena, Bytes input, Error *err) {
 
 static void make_seeds(Arena *arena, Samples *seeds) {
     static const char *const arrays[][3] = {
-        {"|u1", "False", "3, 4, 4"}, {">f4", "True", "2, 3, 2, 2"}, {"<i2", "True", "2, 3, 5"},
-        {">u8", "False", "7,"},      {"<f2", "False", "4L, 5L"},    {"|b1", "False", ""},
+        {"'|u1'", "False", "3, 4, 4"},
+        {"'>f4'", "True", "2, 3, 2, 2"},
+        {"'<i2'", "True", "2, 3, 5"},
+        {"'>u8'", "False", "7,"},
+        {"'<f2'", "False", "4L, 5L"},
+        {"'|b1'", "False", ""},
+        {"[('x', '<f4'), ('v', '<f4', (2,))]", "False", "2, 3"},
+        {"[('a', '|u1'), ('', '|V3'), ('b', [('c', '<i2', (2, 2))])]", "False", "4,"},
     };
     for (size_t i = 0; i < COUNT_OF(arrays); i++) {
         const char *header =
-            arena_printf(arena, "{'descr': '%s', 'fortran_order': %s, 'shape': (%s), }\n",
+            arena_printf(arena, "{'descr': %s, 'fortran_order': %s, 'shape': (%s), }\n",
                          arrays[i][0], arrays[i][1], arrays[i][2]);
         uint8_t version_and_length[6] = {i % 2 ? 2 : 1, 0, (uint8_t)strlen(header)};
         Text file = {.arena = arena};

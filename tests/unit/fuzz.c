@@ -3,6 +3,7 @@
 #include "unit.h"
 
 #include "../fuzz/fuzz.h"
+#include "image/codec/libraries.h"
 
 // Some mutants must be accepted and some refused, or the target is not being reached.
 static void exercise(const FuzzTarget *target, size_t rounds) {
@@ -38,6 +39,26 @@ TEST(streams_agree_with_zlib_or_are_refused) {
 
 TEST(arrays_are_read_or_refused) {
     exercise(&npy_target, 5000);
+}
+
+TEST(netpbm_files_are_read_or_refused) {
+    exercise(&netpbm_target, 3000);
+}
+
+TEST(jpegs_are_read_or_refused) {
+    if (!codec_library_path(LIBRARY_JPEG, &(Error){0}))
+        skip();
+    exercise(&jpeg_target, 1000);
+}
+
+TEST(tiffs_are_read_or_refused) {
+    if (!codec_library_path(LIBRARY_TIFF, &(Error){0}))
+        skip();
+    exercise(&tiff_target, 1000);
+}
+
+TEST(streams_of_images_agree_with_files_of_them) {
+    exercise(&stream_target, 1000);
 }
 
 TEST(ptx_is_planned_and_decoded_or_refused) {
@@ -81,6 +102,8 @@ TEST(long_repetitions_in_a_source_are_scanned) {
 
 RUN_TESTS(CASE(pngs_agree_with_libpng_or_are_refused), CASE(streams_agree_with_zlib_or_are_refused),
           CASE(arrays_are_read_or_refused), CASE(ptx_is_planned_and_decoded_or_refused),
+          CASE(netpbm_files_are_read_or_refused), CASE(jpegs_are_read_or_refused),
+          CASE(tiffs_are_read_or_refused), CASE(streams_of_images_agree_with_files_of_them),
           CASE(binaries_are_read_or_refused), CASE(host_code_is_set_aside_and_lines_stay),
           CASE(expressions_are_evaluated_or_refused), CASE(argument_files_are_planned_or_refused),
           CASE(manifests_are_consistent_or_refused), CASE(long_repetitions_in_a_source_are_scanned))

@@ -21,7 +21,8 @@ ImageSource image_source(const Budget *budget, const char *path, ReadOptions opt
     bool is_known = !path_is_stream(path) &&
                     (named ? !file_format_is(named, FILE_RAW) : found && found->is_unmistakable);
     return (ImageSource){path_shown(path), limit_get(budget, LIMIT_PIXELS), notes,
-                         options.in_planes, is_known ? (RawLayout){.planes = RAW_PACKED} : options.raw};
+                         options.in_planes,
+                         is_known ? (RawLayout){.planes = RAW_PACKED} : options.raw};
 }
 
 // The header says how much of a file can be pixels, so a wrong one is refused before it is read.

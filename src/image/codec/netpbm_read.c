@@ -205,9 +205,10 @@ static bool store(const Header *h, uint32_t value, Image *image, size_t index, E
     return true;
 }
 
-static bool read_text(Cursor *c, const Header *h, Image *image, Error *err) {
+static bool read_text(Cursor *c, const Header *h, const ImageSource *source, Image *image,
+                      Error *err) {
+    uint32_t value = 0;
     for (size_t i = 0, count = sample_count(h); i < count; i++) {
-        uint32_t value;
         if (!read_number(c, h->is_bitmap, &value))
             return FAIL(
                 err, STATUS_USAGE, "the %s file %s, at sample %zu of %zu" REMEDY_DAMAGED, h->name,
@@ -215,6 +216,10 @@ static bool read_text(Cursor *c, const Header *h, Image *image, Error *err) {
         if (!store(h, value, image, i, err))
             return false;
     }
+    if (c->has_run_out && value && 10 * value <= h->maximum)
+        notes_add(source->notes, NOTE_WARNING,
+                  "%s ends at a digit, with no line end, so its last sample may be cut short",
+                  source->name);
     skip_blanks(c);
     return !char_is_digit((char)peek(c)) ||
            FAIL(err, STATUS_USAGE,
@@ -275,7 +280,7 @@ bool netpbm_decode(Arena *arena, Bytes file, const ImageSource *source, Image *i
                                                       h.is_text ? "text" : "binary", h.maximum);
     if (h.scale != 0)
         read_floats(file.data + h.length, &h, image);
-    else if (!(h.is_text ? read_text(&c, &h, image, err)
+    else if (!(h.is_text ? read_text(&c, &h, source, image, err)
                          : read_binary(file.data + h.length, &h, image, err)))
         return false;
     return metadata_attach(arena, image, (Stored){.format = h.name, .details = details}, true, err);

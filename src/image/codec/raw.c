@@ -105,9 +105,11 @@ bool raw_decode(Arena *arena, Bytes file, const ImageSource *source, Image *imag
     return raw_frame_finish(arena, source, size, image, err);
 }
 
-// Planes come one by one, each in its own format.
+// Planes come one by one, each with its own channels.
 Format raw_fit(Format own, const Encoding *encoding) {
-    return raw_is_given(&encoding->raw) && !encoding->raw.planes ? encoding->raw.format : own;
+    return encoding->raw.planes           ? (Format){SAMPLE_U8, own.channels}
+           : raw_is_given(&encoding->raw) ? encoding->raw.format
+                                          : own;
 }
 
 bool raw_encode(const Image *image, Encoding encoding, Text *file, Error *err) {

@@ -15,7 +15,7 @@
     X(TIFFGetFieldDefaulted) X(TIFFSetField) X(TIFFReadDirectory) X(TIFFLastDirectory) \
     X(TIFFSetDirectory) X(TIFFWriteDirectory) X(TIFFIsTiled) X(TIFFComputeTile) \
     X(TIFFComputeStrip) X(TIFFReadEncodedTile) X(TIFFReadEncodedStrip) X(TIFFWriteEncodedStrip) \
-    X(TIFFFindCODEC)
+    X(TIFFFindCODEC) X(TIFFGetStrileOffset) X(TIFFGetStrileByteCount)
 // clang-format on
 
 typedef struct {

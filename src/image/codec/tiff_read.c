@@ -5,7 +5,9 @@
 #include "base/checked.h"
 #include "image/codec/metadata.h"
 
+#include <stdio.h>
 #include <string.h>
+#include <zlib.h>
 
 #define CONVERT_FIRST REMEDY "convert it to grey or RGB of 8, 16 or 32 bits first"
 
@@ -181,19 +183,43 @@ static void place_row(const Page *page, const uint8_t *from, uint8_t *to, size_t
     }
 }
 
+// libtiff stops once it has enough, and so misses the checksum where damage has made more.
+static bool check_deflate(TiffFile *f, const Page *page, uint32_t index, size_t most) {
+    if ((page->compression != COMPRESSION_DEFLATE &&
+         page->compression != COMPRESSION_ADOBE_DEFLATE) ||
+        short_field(f, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) != FILLORDER_MSB2LSB)
+        return true;
+    size_t at = MIN(f->lib.TIFFGetStrileOffset(f->tiff, index), f->input.size),
+           size = MIN(f->lib.TIFFGetStrileByteCount(f->tiff, index), f->input.size - at);
+    z_stream stream = {.next_in = (Bytef *)f->input.data + at, .avail_in = (uInt)size};
+    if (size > UINT32_MAX)
+        return true;
+    uint8_t unused[32 << 10];
+    int status = inflateInit(&stream);
+    while (status == Z_OK && stream.total_out <= most) {
+        stream.next_out = unused;
+        stream.avail_out = sizeof unused;
+        status = inflate(&stream, Z_NO_FLUSH);
+    }
+    inflateEnd(&stream);
+    if (status != Z_STREAM_END)
+        snprintf(f->problem, sizeof f->problem, "strip or tile %u fails its checksum", index);
+    return status == Z_STREAM_END;
+}
+
 static bool read_tile(TiffFile *f, const Page *page, const uint32_t at[2], uint16_t plane,
                       uint8_t *buffer, uint8_t *slice) {
     size_t columns = MIN(page->tile.width, page->extent.width - at[0]),
            rows = MIN(page->tile.height, page->extent.height - at[1]),
            pitch = stored_row_size(page, page->tile.width), step = format_size(page->format);
     tmsize_t size = (tmsize_t)(pitch * (page->is_tiled ? page->tile.height : rows));
-    tmsize_t got =
-        page->is_tiled
-            ? f->lib.TIFFReadEncodedTile(
-                  f->tiff, f->lib.TIFFComputeTile(f->tiff, at[0], at[1], 0, plane), buffer, size)
-            : f->lib.TIFFReadEncodedStrip(f->tiff, f->lib.TIFFComputeStrip(f->tiff, at[1], plane),
-                                          buffer, size);
-    if (got != size || *f->problem)
+    uint32_t index = page->is_tiled ? f->lib.TIFFComputeTile(f->tiff, at[0], at[1], 0, plane)
+                                    : f->lib.TIFFComputeStrip(f->tiff, at[1], plane);
+    tmsize_t got = (page->is_tiled ? f->lib.TIFFReadEncodedTile
+                                   : f->lib.TIFFReadEncodedStrip)(f->tiff, index, buffer, size);
+    // A writer may fill up the last strip.
+    if (got != size || *f->problem ||
+        !check_deflate(f, page, index, size_add(pitch * page->tile.height, 1 << 24)))
         return false;
     for (size_t y = 0; y < rows; y++)
         place_row(page, buffer + y * pitch,
