@@ -239,8 +239,13 @@ static void trace_instruction(Tracer *t, const PtxInstruction *instruction) {
         instruction->guarded ? t->frame->registers[instruction->guard].value : NULL;
     if (guard && (jumps_back(function, index) || jumps_back(function, index + 1)))
         atoms_merge(&t->end_loops, &guard->depends);
+    if (guard)
+        atoms_merge(&t->signature->steers, &guard->depends);
     PtxFamily family = ptx_family(instruction);
     PtxCall call;
+    if (instruction->opcode == OP_brx ||
+        (ptx_call_parts(instruction, &call) && call.callee->kind != OPERAND_FUNCTION))
+        atoms_add(&t->signature->steers, ATOM_DATA);
     if (instruction->opcode == OP_mov && instruction->vector > 1 && instruction->operand_count == 2)
         move_elements(t, instruction);
     else if (family == FAMILY_TEXTURE || family == FAMILY_SURFACE)

@@ -80,6 +80,13 @@ static inline void atoms_merge(AtomSet *set, const AtomSet *more) {
         set->words[i] |= more->words[i];
 }
 
+static inline bool atoms_meet(const AtomSet *a, const AtomSet *b) {
+    for (size_t i = 0; i < ATOM_VARIABLE / 64; i++)
+        if (a->words[i] & b->words[i])
+            return true;
+    return false;
+}
+
 // Whether the set holds a thread's or a block's index.
 static inline bool atoms_have_index(const AtomSet *set) {
     return set->words[0] & 0x3fU << ATOM_THREAD;

@@ -107,6 +107,7 @@ typedef struct {
     Axis axes[3];
     Polys flat_bounds;    // bounds on an index that both x and y go into
     VEC(Derived) derived; // each uses only those before it
+    AtomSet steers;       // what its branches and guarded instructions go by
     bool prints, uses_dynamic_shared;
     bool uses_tiles; // static shared memory is indexed by thread
 } Signature;

@@ -6,7 +6,7 @@ enum { PAGE_WIDTH = 96, HELP_COLUMN = 28 };
 
 const char *help_heading(OptionGroup group) {
     static const char *const headings[GROUP_COUNT] = {
-        "Output",  "Arguments and samplers", "Launch", "Kernel and compiler", "Comparison",
+        "Output",  "Arguments and samplers", "Launch", "Loops", "Kernel and compiler", "Comparison",
         "Folders", "Device and limits",      "General"};
     return headings[group];
 }

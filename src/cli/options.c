@@ -62,6 +62,11 @@ static bool set_launch(const Option *option, OptionTarget target, const char *va
            FAIL_MEMORY(err);
 }
 
+static bool set_loop(const Option *option, OptionTarget target, const char *value, Error *err) {
+    *(const char **)stage_field(option, target) = value;
+    return check_not_empty(option, value, err);
+}
+
 static bool add_flag(const Option *option, OptionTarget target, const char *value, Error *err) {
     if (!check_not_empty(option, value, err))
         return false;
@@ -424,7 +429,7 @@ const Option options[] = {
     {"--frames", NULL, NULL, BATCHES, GROUP_OUTPUT, set_flag, REQUEST(by_frame),
      "Run on each frame of an animated PNG, or each image of a file or a stream. An output such as "
      "frame%03d.png implies it."},
-    {"--fps", NULL, "N", BATCHES, GROUP_OUTPUT, set_frame_rate, 0,
+    {"--fps", NULL, "N", BATCHES | COMMAND_WATCH, GROUP_OUTPUT, set_frame_rate, 0,
      "The frames a second of an animated PNG that is written. Default: the input's delays, else "
      "25."},
     {"--raw", NULL, "WxH:FORMAT", LAUNCHES | COMMAND_COMPARE | COMMAND_INSPECT, GROUP_OUTPUT,
@@ -502,6 +507,18 @@ const Option options[] = {
      "Threads in the launch, rounded up to whole blocks."},
     {"--shared", NULL, "BYTES", LAUNCHES, GROUP_LAUNCH, set_launch, STAGE(options.shared),
      "Dynamic shared memory for a block."},
+
+    {"--repeat", NULL, "N", PLANS, GROUP_LOOPS, set_loop, STAGE(loop.repeat),
+     "Run the kernel N times; its outputs are its next inputs. 'iteration', from 0, works in "
+     "arithmetic."},
+    {"--while", NULL, "NAME", PLANS, GROUP_LOOPS, set_loop, STAGE(loop.flag),
+     "Repeat while the kernel leaves NAME, which is cleared before each pass, non-zero. --repeat "
+     "is then the most."},
+    {"--loop-from", NULL, "STAGE", PLANS, GROUP_LOOPS, set_loop, STAGE(loop.from),
+     "Repeat all kernels from that one, counted from 1, to this one."},
+    {"--every", NULL, "K", PLANS, GROUP_LOOPS, set_loop, STAGE(loop.every),
+     "Write the outputs every K passes, and after the last: to frame%03d.png, or to one animated "
+     "PNG."},
 
     {"--expect", NULL, "REF", PLANS, GROUP_COMPARISON, set_path, REQUEST(expect),
      "Compare the output with this image; exit 1 if they differ."},

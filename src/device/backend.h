@@ -12,7 +12,7 @@ struct DeviceCalls {
     bool (*module_load)(Queue *, const Program *, Module **, Error *);
     void (*module_free)(Queue *, Module *);
     bool (*memory_create)(Queue *, Module *, Memory *, Error *);
-    bool (*memory_clear)(Queue *, Memory *, Error *); // if it has room to reuse
+    bool (*memory_clear)(Queue *, Memory *, Error *);
     void (*memory_free)(Queue *, Memory *);
     bool (*memory_write)(Queue *, Memory *, const void *, Error *);
     bool (*memory_read)(Queue *, const Memory *, void *, Error *);
@@ -22,6 +22,9 @@ struct DeviceCalls {
     bool (*view_create)(Queue *, Module *, const Memory *, View *, Error *);
     void (*view_free)(Queue *, View *);
     bool (*launch)(Queue *, Module *, const Launch *, double *, Error *);
+    // If it can leave launches running:
+    bool (*launch_again)(Queue *, Module *, Launch *, double, Error *);
+    bool (*settle)(Queue *, Error *);
 };
 
 #define HEAP_REFUSED "the heap of %zu bytes ran out, and a request for %ju got null"

@@ -141,6 +141,9 @@ typedef struct {
     Notes *notes;
     HostLaunch *host;           // or NULL
     Observations *observations; // or NULL; only the CPU device adds to them
+    // What a back end has learnt of it, for queue_launch_again.
+    void *own;
+    bool must_wait;
 } Launch;
 
 // "auto", "gpu", "gpu:N" or "cpu".
@@ -174,6 +177,7 @@ MUST_USE bool memory_create(Queue *queue, Module *module, const MemoryLayout *la
 // Whether memory that is done with could stand for new memory of that layout.
 bool memory_can_hold(const Memory *memory, const MemoryLayout *layout);
 MUST_USE bool memory_reuse(Queue *queue, const MemoryLayout *layout, Memory *memory, Error *err);
+MUST_USE bool memory_clear(Queue *queue, Memory *memory, Error *err);
 void memory_free(Queue *queue, Memory *memory);
 // The host's side is tightly packed.
 MUST_USE bool memory_write(Queue *queue, Memory *memory, const void *from, Error *err);
@@ -209,3 +213,10 @@ bool launch_takes_stdout(const Device *device, const Signature *signature);
 // at a time, so that a fault is known to be its own.
 MUST_USE bool queue_launch(Queue *queue, Module *module, const Launch *launch, double *seconds,
                            Error *err);
+// Makes a launch again, which took that long before; only its parameters may differ. A GPU may
+// leave it running, and must then be settled before anything but a launch, a view, or a copy, a
+// read, a write or a clearing of its memory. The launch must last until then.
+MUST_USE bool queue_launch_again(Queue *queue, Module *module, Launch *launch, double seconds,
+                                 Error *err);
+// Waits for any such launches.
+MUST_USE bool queue_settle(Queue *queue, Error *err);

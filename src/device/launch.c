@@ -48,12 +48,24 @@ bool launch_takes_stdout(const Device *device, const Signature *signature) {
 }
 
 bool queue_launch(Queue *queue, Module *module, const Launch *launch, double *seconds, Error *err) {
+    if (!queue_settle(queue, err))
+        return false;
     if (launch_check_shape(launch->signature->kernel.function, launch->grid, launch->block, err))
         return queue->device->calls->launch(queue, module, launch, seconds, err);
     if (launch->host)
         snprintf(err->remedy, sizeof err->remedy,
                  "change the grid and the block, which are the launch's first two arguments");
     return false;
+}
+
+bool queue_launch_again(Queue *queue, Module *module, Launch *launch, double seconds, Error *err) {
+    const DeviceCalls *calls = queue->device->calls;
+    return calls->launch_again ? calls->launch_again(queue, module, launch, seconds, err)
+                               : calls->launch(queue, module, launch, &seconds, err);
+}
+
+bool queue_settle(Queue *queue, Error *err) {
+    return !queue->device->calls->settle || queue->device->calls->settle(queue, err);
 }
 
 bool launch_check_shared(const Queue *queue, const Launch *launch, size_t fixed, Error *err) {

@@ -129,6 +129,14 @@ bool memory_reuse(Queue *queue, const MemoryLayout *layout, Memory *memory, Erro
     return queue->device->calls->memory_clear(queue, memory, err);
 }
 
+// A GPU clears an array from the host.
+bool memory_clear(Queue *queue, Memory *memory, Error *err) {
+    Memory unfilled = *memory;
+    unfilled.layout.will_be_filled = false;
+    return (memory->layout.kind != MEMORY_ARRAY || queue_settle(queue, err)) &&
+           queue->device->calls->memory_clear(queue, &unfilled, err);
+}
+
 void memory_free(Queue *queue, Memory *memory) {
     if (memory->exists)
         queue->device->calls->memory_free(queue, memory);
@@ -136,11 +144,11 @@ void memory_free(Queue *queue, Memory *memory) {
 }
 
 bool memory_write(Queue *queue, Memory *memory, const void *from, Error *err) {
-    return queue->device->calls->memory_write(queue, memory, from, err);
+    return queue_settle(queue, err) && queue->device->calls->memory_write(queue, memory, from, err);
 }
 
 bool memory_read(Queue *queue, const Memory *memory, void *to, Error *err) {
-    return queue->device->calls->memory_read(queue, memory, to, err);
+    return queue_settle(queue, err) && queue->device->calls->memory_read(queue, memory, to, err);
 }
 
 bool memory_copy(Queue *queue, Memory *to, const Memory *from, Error *err) {

@@ -19,6 +19,7 @@ Stage stage_copy(Arena *arena, const Stage *stage) {
     const LaunchOptions *options = &stage->options;
     Stage copy = {.spec = stage->spec,
                   .swap = stage->swap,
+                  .loop = stage->loop,
                   .flags = {strings_copy(arena, &flags->defines),
                             strings_copy(arena, &flags->include_folders),
                             strings_copy(arena, &flags->nvrtc_options), flags->architecture,
@@ -163,4 +164,11 @@ const char *chain_needs_cpu(const Chain *chain) {
            : chain->observing.profile    ? SETTING("profile")
            : chain->observing.keep_going ? SETTING("keep-going")
                                          : NULL;
+}
+
+bool chain_has_frames(const Chain *chain) {
+    VEC_EACH (stage, &chain->stages)
+        if (stage->loop.every)
+            return true;
+    return false;
 }

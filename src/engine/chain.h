@@ -6,10 +6,16 @@
 #include "device/observations.h"
 #include "plan/plan.h"
 
+// As typed, or NULL. They are those of the loop's last stage.
+typedef struct {
+    const char *repeat, *flag, *every, *from;
+} LoopOptions;
+
 typedef struct Stage {
     KernelSpec spec;
     CompilerFlags flags;
     LaunchOptions options;
+    LoopOptions loop;
     bool is_rival; // for `bench`: it starts another chain
     Program own_program;
     struct Stage *owner; // the first stage with the same file and flags, whose program it uses
@@ -32,11 +38,14 @@ typedef struct {
     VEC(Stage) stages;
     double timeout;
     bool no_cache, check, traces;
+    bool times_loops; // the timeout holds for any loop as a whole too
     Observing observing;
     uint32_t traced_pixel[2];
     NvrtcServers *servers; // to keep running, or NULL
 } Chain;
 
+// Whether it has its outputs written every so many passes.
+bool chain_has_frames(const Chain *chain);
 // The setting for which it must run on the CPU device, or NULL.
 const char *chain_needs_cpu(const Chain *chain);
 

@@ -42,21 +42,26 @@ bool execution_take(Execution *e, const Resource *r, Image *image, Error *err) {
     return execution_fetch(e, r, image, err);
 }
 
-static bool fill(Execution *e, const Resource *r, Error *err) {
-    Upload upload = {e->arena, e->notes, e->pool->queue, r, memory_of(e, r)};
-    const Handoff *handoff = r->input ? r->input->handoff : NULL;
-    if (!handoff)
-        return upload_contents(&upload, err);
+static bool copy(Execution *e, const Resource *r, const Handoff *handoff, Error *err) {
+    Upload upload = {e->arena, e->notes, e->pool->queue, r, memory_of(e, r), handoff->label};
     const Resource *from = handoff->resource;
-    if (format_equal(from->format, r->format) && from->planar == r->planar &&
-        from->is_bgr == r->is_bgr && extent_equal(from->layout.extent, r->layout.extent))
+    if (resources_hold_alike(from, r))
         return memory_copy(upload.queue, upload.memory, memory_of(handoff->execution, from), err);
     Image image = {0};
-    bool ok = execution_fetch(handoff->execution, from, &image, err) &&
+    bool ok = queue_settle(upload.queue, err) &&
+              execution_fetch(handoff->execution, from, &image, err) &&
               upload_image(&upload, &image,
                            sample_is_float(from->format.type) ? from->range : r->range, err);
     image_release(e->arena, &image);
     return ok;
+}
+
+static bool fill(Execution *e, const Resource *r, Error *err) {
+    Upload upload = {e->arena, e->notes,        e->pool->queue,
+                     r,        memory_of(e, r), r->input ? r->input->label : NULL};
+    if (r->input && r->input->handoff)
+        return copy(e, r, r->input->handoff, err);
+    return queue_settle(upload.queue, err) && upload_contents(&upload, err);
 }
 
 // An address or a handle goes into the parameter block, or into a variable.
@@ -91,11 +96,62 @@ static bool bind(Execution *e, const Resource *r, Buffer *buffer, Error *err) {
            (view.reference || deliver(e, r->slot, buffer->view.handle, err));
 }
 
+static bool refill_levels(Execution *e, const Resource *r, Error *err) {
+    return !r->layout.levels || (queue_settle(e->pool->queue, err) &&
+                                 mipmaps_fill(e->pool->queue, memory_of(e, r), err));
+}
+
+bool execution_copy(Execution *e, const Resource *r, const Handoff *from, Error *err) {
+    return copy(e, r, from, err) && refill_levels(e, r, err);
+}
+
+bool execution_clear(Execution *e, const Resource *r, Error *err) {
+    return memory_clear(e->pool->queue, memory_of(e, r), err);
+}
+
+static bool reinitialise(Execution *e, const Resource *r, Error *err) {
+    const Text *initial = &r->slot->variable->initial;
+    size_t size = memory_size(&r->layout), start = MIN(r->slot->offset, initial->length);
+    uint8_t *bytes = arena_alloc(e->arena, size);
+    if (!bytes)
+        return FAIL_MEMORY(err);
+    memcpy(bytes, text_string(initial) + start, MIN(size, initial->length - start));
+    bool ok = memory_write(e->pool->queue, memory_of(e, r), bytes, err);
+    arena_release(e->arena, bytes);
+    return ok;
+}
+
+bool execution_restart(Execution *e, const Resource *r, Error *err) {
+    if (r->layout.will_be_filled || r->listed.size)
+        return fill(e, r, err) && refill_levels(e, r, err);
+    return r->kind == SLOT_VALUE ? reinitialise(e, r, err) : execution_clear(e, r, err);
+}
+
+bool execution_rebind(Execution *e, const Resource *r, Error *err) {
+    return bind(e, r, &e->buffers[r - e->plan->resources.items], err);
+}
+
+static bool take_memory(Execution *e, const Resource *r, Memory memory, Error *err) {
+    size_t index = (size_t)(r - e->plan->resources.items);
+    Buffer *buffer = &e->buffers[index];
+    View spare = e->spare_views[index];
+    e->spare_views[index] = buffer->view;
+    *buffer = (Buffer){memory, spare};
+    return bind(e, r, buffer, err);
+}
+
+bool execution_swap(Execution *a, const Resource *of_a, Execution *b, const Resource *of_b,
+                    Error *err) {
+    Memory first = *memory_of(a, of_a);
+    bool ok = take_memory(a, of_a, *memory_of(b, of_b), err);
+    return take_memory(b, of_b, first, err) && ok;
+}
+
 // On the CPU, an input that is only read and an output need no second copy.
 static uint8_t *pixels_to_lend(const Execution *e, const Resource *r) {
     const Image *image = r->input ? &r->input->image : NULL;
     size_t size = size_mul(extent_count(r->extent), format_size(r->format));
-    if (e->pool->queue->device->kind != DEVICE_CPU || r->planar || r->is_bgr ||
+    if (e->pool->queue->device->kind != DEVICE_CPU || e->repeats || r->planar || r->is_bgr ||
         r->kind == SLOT_VALUE || size > e->pool->queue->device->limits.memory)
         return NULL;
     if (!image)
@@ -124,7 +180,9 @@ static bool prepare_replay(Execution *e, Error *err) {
 bool execution_prepare(Execution *e, Error *err) {
     const Plan *plan = e->plan;
     e->buffers = arena_array(e->arena, plan->resources.count, sizeof *e->buffers);
-    if (!e->buffers)
+    if (e->repeats)
+        e->spare_views = arena_array(e->arena, plan->resources.count, sizeof *e->spare_views);
+    if (!e->buffers || (e->repeats && !e->spare_views))
         return FAIL_MEMORY(err);
     if (plan->replay)
         return prepare_replay(e, err);
@@ -153,6 +211,8 @@ void execution_free(Execution *e) {
     for (size_t i = 0; e->buffers && i < e->plan->resources.count; i++) {
         const Resource *r = &e->plan->resources.items[i];
         uint8_t *lent = r->input ? NULL : e->buffers[i].memory.layout.lent;
+        if (e->spare_views)
+            view_free(e->pool->queue, &e->spare_views[i]);
         if (r->kind != SLOT_VALUE)
             pool_give(e->pool, &e->buffers[i]);
         arena_release(e->arena, lent);

@@ -1,7 +1,7 @@
 #include "engine/pipeline.h"
 
 #include "base/checked.h"
-#include "engine/observe.h"
+#include "engine/passes.h"
 #include "engine/results.h"
 #include "engine/variables.h"
 
@@ -14,28 +14,6 @@ bool pipeline_plan(Pipeline *pipeline, Run *run, Error *err) {
     run->printed.arena = run->arena;
     run->refused = NULL;
     return prepared_plan(&pipeline->plans, run, err);
-}
-
-static Module **module_of(const Pipeline *pipeline, size_t index) {
-    const Stage *stages = pipeline->chain->stages.items;
-    return &pipeline->modules[stages[index].owner - stages];
-}
-
-static bool changes_variable(const Plan *plan, const char *symbol) {
-    VEC_EACH (r, &plan->resources)
-        if (r->slot->variable && string_is(r->slot->variable->name, symbol) &&
-            (r->kind != SLOT_VALUE || r->layout.will_be_filled || r->slot->use.written))
-            return true;
-    return false;
-}
-
-// An earlier stage of the same module cannot be launched again once this one has run.
-static void mark_stale(Run *run, const Execution *later) {
-    for (StageRun *earlier = run->stages; &earlier->execution != later; earlier++)
-        VEC_EACH (r, &earlier->plan.resources)
-            earlier->execution.is_stale |= earlier->execution.module == later->module &&
-                                           r->slot->variable &&
-                                           changes_variable(later->plan, r->slot->variable->name);
 }
 
 // A lone stage sets the same constants in every run, but a later one's would reach an earlier one.
@@ -61,56 +39,25 @@ static void trace_lifetimes(const Run *run, Lifetime *lifetimes) {
     for (size_t i = count; i--;) {
         const Plan *plan = &run->stages[i].plan;
         lifetimes[i].last_reader = MAX(lifetimes[i].last_reader, i);
-        VEC_EACH (r, &plan->resources) {
-            // Later machine code may read it through the same reference or variable, unseen.
+        // Later machine code may read it through the same reference or variable, unseen.
+        VEC_EACH (r, &plan->resources)
             if (plan->signature->is_binary && r->slot->variable)
                 lifetimes[i].last_reader = count - 1;
-            const Handoff *handoff = r->input ? r->input->handoff : NULL;
-            if (!handoff)
-                continue;
-            Lifetime *from = &lifetimes[handoff->stage];
+        VEC_EACH (handoff, &run->stages[i].handoffs) {
+            Lifetime *from = &lifetimes[(*handoff)->stage];
             from->last_reader = MAX(from->last_reader, i);
             from->leads_to_result |= lifetimes[i].leads_to_result;
             if (lifetimes[i].leads_to_result)
-                VEC_ADD(run->arena, &from->handed_on, handoff->resource);
+                VEC_ADD(run->arena, &from->handed_on, (*handoff)->resource);
         }
     }
 }
 
-static bool launch_stage(Pipeline *pipeline, Run *run, size_t index, Error *err) {
-    const Chain *chain = pipeline->chain;
-    const Stage *source = &chain->stages.items[index];
-    StageRun *stage = &run->stages[index];
-    Queue *queue = pipeline->pool.queue;
-    Module **module = module_of(pipeline, index);
-    if (!*module && !module_load(queue, &source->owner->own_program, module, err))
-        return false;
-    Execution *execution = &stage->execution;
-    *execution = (Execution){.arena = run->arena,
-                             .pool = &pipeline->pool,
-                             .module = *module,
-                             .plan = &stage->plan,
-                             .notes = run->notes};
-    mark_stale(run, execution);
-    if (!execution_prepare(execution, err))
-        return false;
-    execution->launch.timeout = chain->timeout;
-    execution->launch.check = chain->check;
-    execution->launch.printed = &run->printed;
-    if (chain_needs_cpu(chain) && !observe_stage(run, stage, err))
-        return false;
-    if (!queue_launch(queue, *module, &execution->launch, &stage->seconds, err)) {
-        run->refused = stage;
-        return false;
-    }
-    notes_add(run->notes, NOTE_VERBOSE, "kernel '%s' took %.3f ms on %s",
-              source->signature.kernel.name.name, stage->seconds * 1e3, queue->device->name);
-    return true;
-}
-
-static bool retire_stages(Run *run, const Lifetime *lifetimes, size_t launched, Error *err) {
-    for (size_t i = 0; i <= launched; i++) {
-        if (lifetimes[i].last_reader != launched)
+// Those that are done with once the stages from `start` to before `end` have run.
+static bool retire_stages(Run *run, const Lifetime *lifetimes, size_t start, size_t end,
+                          Error *err) {
+    for (size_t i = 0; i < end; i++) {
+        if (lifetimes[i].last_reader < start || lifetimes[i].last_reader >= end)
             continue;
         if (!results_fetch_stage(run, &run->stages[i], &lifetimes[i].handed_on, err))
             return false;
@@ -131,9 +78,12 @@ static bool launch_stages(Pipeline *pipeline, Run *run, Error *err) {
     run->observations = (Observations){.arena = run->arena, .wants = pipeline->chain->observing};
     trace_lifetimes(run, lifetimes);
     bool ok = true;
-    for (size_t i = 0; ok && i < count; i++)
-        ok = launch_stage(pipeline, run, i, err) &&
-             (pipeline->keeps_stages || retire_stages(run, lifetimes, i, err));
+    Walk walk = {.run = run, .pool = &pipeline->pool, .modules = pipeline->modules};
+    for (size_t i = 0; i < count; i++)
+        run->stages[i].launches = 0;
+    for (size_t start = 0, end = 0; ok && end < count; start = end)
+        ok = walk_on(&walk, &end, err) &&
+             (pipeline->keeps_stages || retire_stages(run, lifetimes, start, end, err));
     if (ok && pipeline->keeps_stages)
         return true;
     ok = ok && results_fetch_variables(run, err);
@@ -152,6 +102,7 @@ void pipeline_release(Pipeline *pipeline, Run *run) {
 static bool launch_on_cpu(Run *run, bool *timed_out, Error *err) {
     Chain brief = *run->chain;
     brief.timeout = MIN(brief.timeout, REPLAY_SECONDS / (double)brief.stages.count);
+    brief.times_loops = true;
     Pipeline pipeline = {.chain = &brief};
     Run again = {
         .arena = run->arena, .chain = &brief, .stages = run->stages, .printed.arena = run->arena};

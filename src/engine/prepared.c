@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "engine/handoffs.h"
+#include "engine/loops.h"
 #include "engine/results.h"
 
 #include <stdlib.h>
@@ -34,8 +35,19 @@ void prepared_clear(PreparedCache *cache) {
     *cache = (PreparedCache){0};
 }
 
-static bool reaches_stage(const Input *input, size_t index) {
-    return !index || !input->is_positional;
+// The run's inputs that a stage may take. They come after those that are handed on to it.
+static Inputs inputs_reaching(Arena *arena, const Run *run, size_t index) {
+    Inputs inputs = {0};
+    VEC_EACH (input, &run->inputs)
+        if (!index || !input->is_positional)
+            VEC_ADD(arena, &inputs, *input);
+    if (run->inputs.count && stage_takes_first_image(&run->chain->stages.items[index])) {
+        Input first = run->inputs.items[0];
+        first.is_positional = false;
+        first.key = FIRST_IMAGE;
+        VEC_ADD(arena, &inputs, first);
+    }
+    return inputs;
 }
 
 // A plan follows the numbers in its tables, though not the pixels of its images.
@@ -58,23 +70,37 @@ static Resources variables_set_before(const Run *run, size_t index) {
     return variables;
 }
 
+static bool is_taken(const Plan *plan, const Input *input) {
+    VEC_EACH (r, &plan->resources)
+        if (r->input == input)
+            return true;
+    return false;
+}
+
 static bool plan_stage(Prepared *p, const Run *run, size_t index, Error *err) {
     PreparedStage *own = &p->own[index];
     own->notes.arena = &p->arena;
-    Run lasting = {
-        .arena = &p->arena, .notes = &own->notes, .chain = run->chain, .stages = p->stages};
+    Run lasting = {.arena = &p->arena,
+                   .notes = &own->notes,
+                   .inputs = run->inputs,
+                   .results = run->results,
+                   .chain = run->chain,
+                   .stages = p->stages};
     if (!handoffs_add(&lasting, index, &own->inputs, err))
         return false;
     own->handed_on = own->inputs.count;
-    VEC_EACH (input, &run->inputs)
-        if (reaches_stage(input, index))
-            VEC_ADD(&p->arena, &own->inputs, *input);
+    Inputs reaching = inputs_reaching(run->arena, run, index);
+    VEC_EACH (input, &reaching)
+        VEC_ADD(&p->arena, &own->inputs, *input);
     const Stage *stage = &run->chain->stages.items[index];
     PlanRequest request = {.signature = &stage->signature,
                            .options = &stage->options,
                            .inputs = own->inputs.items,
                            .input_count = own->inputs.count,
                            .variables_set = variables_set_before(&lasting, index),
+                           .picture = handoffs_picture(&lasting, index),
+                           .is_repeated = loops_repeat(&lasting, index),
+                           .flags = loops_flags(&lasting, index),
                            .pixel_limit = limit_get(p->arena.budget, LIMIT_PIXELS),
                            .notes = &own->notes,
                            .capture = stage->capture,
@@ -82,6 +108,12 @@ static bool plan_stage(Prepared *p, const Run *run, size_t index, Error *err) {
     if (!plan_make(&p->arena, &request, &p->stages[index].plan, err))
         return false;
     handoffs_check_names(&lasting, index);
+    for (size_t i = 0; i < own->handed_on; i++)
+        if (!own->inputs.items[i].is_positional ||
+            is_taken(&p->stages[index].plan, &own->inputs.items[i]))
+            VEC_ADD(&p->arena, &p->stages[index].handoffs, own->inputs.items[i].handoff);
+    if (!loops_plan(&lasting, index, err))
+        return false;
     // A warning that names one file is not true of the next.
     VEC_EACH (note, &own->notes.list)
         VEC_EACH (input, &run->inputs)
@@ -105,10 +137,13 @@ static bool prepare(Prepared *p, Run *run, Error *err) {
     bool ok = p->is_reusable = arena_check(&p->arena, err);
     for (size_t i = 0; ok && i < run->inputs.count; i++)
         p->shapes[i] = run->inputs.items[i];
+    Run lasting = {.arena = &p->arena, .chain = run->chain, .stages = p->stages};
+    ok = ok && loops_outline(&lasting, err);
     for (size_t i = 0; ok && i < count; i++) {
         ok = plan_stage(p, run, i, err);
         ok = check_stage(p, run, i, err) && ok;
     }
+    ok = ok && loops_complete(&lasting, err);
     if (ok)
         p->tables = digest_tables(run);
     p->is_reusable &= ok && !(p->arena.budget && p->arena.budget->is_short);
@@ -126,9 +161,9 @@ static bool adopt(Prepared *p, Run *run) {
     }
     for (size_t i = 0; i < run->chain->stages.count; i++) {
         size_t next = p->own[i].handed_on;
-        VEC_EACH (input, &run->inputs)
-            if (reaches_stage(input, i))
-                p->own[i].inputs.items[next++] = *input;
+        Inputs reaching = inputs_reaching(run->arena, run, i);
+        VEC_EACH (input, &reaching)
+            p->own[i].inputs.items[next++] = *input;
     }
     run->stages = p->stages;
     return digest_tables(run).state == p->tables.state;
@@ -195,7 +230,8 @@ static bool may_follow_sizes(const Chain *chain, const Error *err) {
     bool may = false;
     VEC_EACH (stage, &chain->stages) {
         const LaunchOptions *o = &stage->options;
-        const char *const launch[] = {o->size, o->block, o->grid, o->threads, o->shared};
+        const char *const launch[] = {o->size,   o->block,           o->grid,          o->threads,
+                                      o->shared, stage->loop.repeat, stage->loop.every};
         for (size_t i = 0; i < COUNT_OF(launch); i++)
             may |= blames_arithmetic(err, launch[i], NULL);
         VEC_EACH (argument, &o->arguments)

@@ -166,9 +166,9 @@ static void warn_if_flat(const Run *run, const Result *result, const Image *pict
     enum { FEWEST_PIXELS = 256, FLAT = 1, VARIED = 32 };
     const Image *input = run->inputs.count ? &run->inputs.items->image : NULL;
     const Resource *r = result->resource;
-    if (!input || !input->pixels || !input->origin || !r->is_image || !resource_is_output(r) ||
-        extent_count(picture->extent) < FEWEST_PIXELS || !image_stays_within(picture, FLAT) ||
-        image_stays_within(input, VARIED))
+    if (run->is_unfinished || !input || !input->pixels || !input->origin || !r->is_image ||
+        !resource_is_output(r) || extent_count(picture->extent) < FEWEST_PIXELS ||
+        !image_stays_within(picture, FLAT) || image_stays_within(input, VARIED))
         return;
     bool is_even = image_stays_within(picture, 0), is_dark = true;
     for (size_t c = 0; c < picture->format.channels - format_has_alpha(picture->format); c++)

@@ -6,11 +6,46 @@
 
 typedef VEC(Input) Inputs;
 
+typedef struct StageRun StageRun;
+
 typedef struct {
+    StageRun *stage;
+    const Resource *resource;
+} StageBuffer;
+
+// What one pass of a loop leaves to the next.
+typedef struct {
+    StageBuffer to, from; // the same, for an input that is stated to stay
+    const char *label;    // of the source
+    bool can_swap;        // their memory, in place of a copy
+} Feed;
+
+// Loops nest, and no two end at one stage.
+typedef struct {
+    size_t first, last;     // stages
+    size_t most, every;     // passes; or 0
+    VEC(StageBuffer) flags; // it ends once all are zero
+    VEC(Feed) feeds;        // each is made before any that overwrites its source
+} Loop;
+
+// What a resource needs when its stage is launched again.
+typedef struct {
+    size_t first_reader; // the next stage that takes it, or SIZE_MAX
+    bool is_contested;   // another stage sets the same variable or reference
+    bool varies;         // which of its pixels are written may differ from launch to launch
+} Renewal;
+
+struct StageRun {
     Plan plan;
+    VEC(const Handoff *) handoffs; // all that it takes from earlier stages
+    Loop *loop;                    // the one that ends here, or NULL
+    Renewal *renewals;             // for each resource; NULL if it is launched only once
+
     Execution execution;
-    double seconds; // the device's time for the launch
-} StageRun;
+    size_t launches;
+    double once;    // the device's time for the first launch
+    double seconds; // and its share of the time for them all
+};
 
 // Something to get out of a run.
 typedef struct {
@@ -33,9 +68,13 @@ typedef struct Run {
     Results results;
     // Finds each result's resource from the plans, or refuses them; NULL for results_resolve.
     bool (*resolve)(struct Run *run, Error *err);
-    void *context;     // for that
+    // Takes the results of a pass but the last, where a loop is to give them; or NULL.
+    bool (*take_frame)(struct Run *run, Error *err);
+    void *context;     // for those
     bool goes_on;      // from the pipeline's last run, with the variables as that left them
     bool repeats_last; // on another frame, so no second launch looks for unwritten pixels
+
+    bool is_unfinished; // a loop will go on, so a flat picture is no surprise
 
     // Once it is planned.
     const Chain *chain;

@@ -3,6 +3,7 @@
 #include "base/checked.h"
 #include "base/clock.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -27,8 +28,28 @@ Timing timing_of(double *samples, size_t count) {
     return (Timing){samples[count / 2], (samples[count - 1 - count / 4] - samples[count / 4]) / 2};
 }
 
-static bool time_pass(Run *run, bool cold, double *total, Error *err) {
+static bool has_loops(const Run *run) {
+    for (const StageRun *stage = run->stages; stage <= run_last_stage(run); stage++)
+        if (stage->loop)
+            return true;
+    return false;
+}
+
+// A loop's work follows its data, so it starts from its inputs each time.
+static bool time_loops(Pipeline *pipeline, Run *run, double *total, Error *err) {
+    pipeline_release(pipeline, run);
+    run->printed.length = 0;
+    if (!pipeline_launch(pipeline, run, err))
+        return false;
+    for (const StageRun *stage = run->stages; stage <= run_last_stage(run); stage++)
+        *total += stage->seconds;
+    return true;
+}
+
+static bool time_pass(Pipeline *pipeline, Run *run, bool cold, double *total, Error *err) {
     *total = 0;
+    if (has_loops(run))
+        return time_loops(pipeline, run, total, err);
     for (size_t i = 0; i < run->chain->stages.count; i++) {
         StageRun *stage = &run->stages[i];
         Execution *e = &stage->execution;
@@ -44,35 +65,35 @@ static bool time_pass(Run *run, bool cold, double *total, Error *err) {
     return true;
 }
 
-static bool sample(Run *run, bool cold, Timing *timing, Error *err) {
+static bool sample(Pipeline *pipeline, Run *run, bool cold, Timing *timing, Error *err) {
     double samples[MAX_SAMPLES], end = clock_seconds() + SAMPLING_SECONDS;
     size_t count = 0;
     while (count < MIN_SAMPLES || (count < MAX_SAMPLES && clock_seconds() < end))
-        if (!time_pass(run, cold, &samples[count++], err))
+        if (!time_pass(pipeline, run, cold, &samples[count++], err))
             return false;
     *timing = timing_of(samples, count);
     return true;
 }
 
-bool run_measure(Run *run, Measurement *m, Error *err) {
+bool run_measure(Pipeline *pipeline, Run *run, Measurement *m, Error *err) {
     const StageRun *slowest = run->stages;
-    *m = (Measurement){0};
+    *m = (Measurement){.cold = {NAN, NAN}};
     for (double end = clock_seconds() + WARM_UP_SECONDS, ignored; clock_seconds() < end;)
-        if (!time_pass(run, false, &ignored, err))
+        if (!time_pass(pipeline, run, false, &ignored, err))
             return false;
     for (const StageRun *stage = run->stages; stage < run->stages + run->chain->stages.count;
          stage++) {
         slowest = stage->seconds > slowest->seconds ? stage : slowest;
-        m->pixels = extent_count(stage->plan.domain);
+        m->pixels = extent_count(stage->plan.domain) * stage->launches;
         VEC_EACH (r, &stage->plan.resources)
             if (r->is_image && r->role != ROLE_SCRATCH)
                 m->bytes += extent_count(r->extent) * format_size(r->format) *
-                            (r->role == ROLE_INOUT ? 2 : 1);
+                            (r->role == ROLE_INOUT ? 2 : 1) * stage->launches;
     }
     const Execution *e = &slowest->execution;
-    return sample(run, false, &m->warm, err) &&
+    return sample(pipeline, run, false, &m->warm, err) &&
            (e->pool->queue->device->kind != DEVICE_GPU ||
-            (sample(run, true, &m->cold, err) &&
+            ((has_loops(run) || sample(pipeline, run, true, &m->cold, err)) &&
              gpu_kernel_usage(e->pool->queue, e->module, &e->launch, &m->usage, err)));
 }
 

@@ -9,12 +9,12 @@ bool upload_image(const Upload *u, const Image *source, Range range, Error *err)
     unsigned loss = 0;
     bool ok = (format_equal(image.format, r->format) && !r->is_bgr) ||
               image_convert(&scratch, source, r->format, range, &image, &loss, err);
-    if (loss && r->input && !r->format_was_asked_for)
+    if (loss && u->label && !r->format_was_asked_for)
         notes_add(
             u->notes, NOTE_WARNING,
             "%s loses %s, since '%s' takes %s; " SETTING_TO("arg", "%s.format=%s") " accepts that",
-            r->input->label, loss_describe(&scratch, loss), r->slot->name,
-            format_name(r->format).text, r->slot->name, format_name(r->format).text);
+            u->label, loss_describe(&scratch, loss), r->slot->name, format_name(r->format).text,
+            r->slot->name, format_name(r->format).text);
     if (ok && r->is_bgr)
         image_swap_red_and_blue(&image);
     ok = ok && (!r->planar || image_swap_layout(&scratch, &image, true, err)) &&

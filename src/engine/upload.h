@@ -18,6 +18,7 @@ typedef struct {
     Queue *queue;
     const Resource *resource;
     Memory *memory;
+    const char *label; // of what it is filled from, or NULL
 } Upload;
 
 // From its file, its list or its fill, whichever it has.

@@ -59,7 +59,7 @@ static bool measure_row(Bench *b, Row *row, Digest *code, Error *err) {
         *code = digest_code(pipeline.chain);
     ok = ok && pipeline_plan(&pipeline, run, err) && pipeline_launch(&pipeline, run, err) &&
          agreement_check(&b->agreement, run, &row->difference, err) &&
-         run_measure(run, &row->measurement, err);
+         run_measure(&pipeline, run, &row->measurement, err);
     pipeline_release(&pipeline, run);
     pipeline_close(&pipeline);
     take_notes(b->job, &branch);

@@ -21,14 +21,15 @@ typedef struct {
 
 // The setting that is about one picture, or NULL.
 static const char *setting_for_one(const Request *request) {
-    return request->expect                    ? SETTING("expect")
-           : request->preview                 ? SETTING("preview")
-           : request->chain.traces            ? SETTING("trace")
-           : request->chain.observing.profile ? SETTING("profile")
-           : request->report                  ? SETTING("report")
-           : request->junit                   ? SETTING("junit")
-           : request->diff                    ? SETTING("diff")
-                                              : NULL;
+    return request->expect                     ? SETTING("expect")
+           : chain_has_frames(&request->chain) ? SETTING("every")
+           : request->preview                  ? SETTING("preview")
+           : request->chain.traces             ? SETTING("trace")
+           : request->chain.observing.profile  ? SETTING("profile")
+           : request->report                   ? SETTING("report")
+           : request->junit                    ? SETTING("junit")
+           : request->diff                     ? SETTING("diff")
+                                               : NULL;
 }
 
 static bool has_numbered_output(const Request *request) {
@@ -48,8 +49,10 @@ bool frames_are_wanted(const Request *request) {
                               request->kernel && file_holds_animation(*input);
         }
     is_implied |= from_stream || from_animation;
-    return !request->explain && (request->by_frame || has_numbered_output(request) ||
-                                 (is_implied && !setting_for_one(request)));
+    return !request->explain &&
+           (request->by_frame ||
+            (has_numbered_output(request) && !chain_has_frames(&request->chain)) ||
+            (is_implied && !setting_for_one(request)));
 }
 
 static void stop_reading(Flow *flow) {

@@ -33,6 +33,8 @@ void job_branch(const Job *job, Budget *budget, Job *branch) {
 }
 
 void job_free(Job *job) {
+    VEC_EACH (series, &job->series)
+        series_close(series);
     VEC_EACH (output, &job->outputs)
         output_keep(output);
     arena_free(&job->arena);

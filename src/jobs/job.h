@@ -3,6 +3,7 @@
 
 #include "base/output.h"
 #include "image/codec/png.h"
+#include "image/codec/series.h"
 #include "jobs/request.h"
 #include "report/record.h"
 
@@ -55,6 +56,8 @@ struct Job {
     bool is_frame; // one of many, whose pictures another thread writes
     VEC(ReadyImage) pictures;
     const FileFormat *stream_format; // for a stream, where none is asked for; or NULL
+
+    VEC(Series) series; // of a loop's frames
 
     Run run;
     Copy copy;

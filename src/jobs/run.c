@@ -4,6 +4,7 @@
 #include "jobs/compare.h"
 #include "jobs/file_checks.h"
 #include "jobs/image_output.h"
+#include "jobs/loop_frames.h"
 #include "jobs/recorded.h"
 #include "jobs/yuv_planes.h"
 #include "report/describe.h"
@@ -72,9 +73,11 @@ static bool prepare(Job *job, Error *err) {
 }
 
 static bool launch(Job *job, Pipeline *pipeline, Error *err) {
-    return pipeline_plan(pipeline, &job->run, err) &&
-           (job->request.explain || (yuv_check_results(job, err) && recorded_ask(job, err) &&
-                                     pipeline_launch(pipeline, &job->run, err)));
+    if (!pipeline_plan(pipeline, &job->run, err))
+        return false;
+    loop_frames_ask(job);
+    return job->request.explain || (yuv_check_results(job, err) && recorded_ask(job, err) &&
+                                    pipeline_launch(pipeline, &job->run, err));
 }
 
 static bool stage_files(Job *job, Error *err) {
@@ -88,7 +91,9 @@ static bool stage_files(Job *job, Error *err) {
         if (job->spends_inputs && result == &run->results.items[run->results.count - 1])
             VEC_EACH (input, &run->inputs)
                 image_release(&job->arena, &input->image);
-        if (!job_stage_image(job, result->path, &image, PNG_KEEP_COLOUR_SPACE, err))
+        if (!(loop_frames_take(job, result)
+                  ? loop_frames_stage(job, result, &image, err)
+                  : job_stage_image(job, result->path, &image, PNG_KEEP_COLOUR_SPACE, err)))
             return false;
     }
     return true;

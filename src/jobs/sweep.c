@@ -182,6 +182,8 @@ static void put_own_options(Text *words, const Stage *base, const Stage *rival) 
     put_changed(words, "grid", a->grid, b->grid);
     put_changed(words, "threads", a->threads, b->threads);
     put_changed(words, "shared", a->shared, b->shared);
+    put_changed(words, "repeat", base->loop.repeat, rival->loop.repeat);
+    put_changed(words, "while", base->loop.flag, rival->loop.flag);
     for (size_t i = a->arguments.count; i < b->arguments.count; i++)
         put_argument(words, &b->arguments.items[i]);
 }

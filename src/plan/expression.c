@@ -57,6 +57,8 @@ static bool read_name(Reader *r, Operand *result) {
     } constants[] = {{"true", 1}, {"false", 0}, {"pi", M_PI}, {"inf", INFINITY}, {"nan", NAN}};
     char name[256];
     size_t length = 0;
+    if (*r->at == '@')
+        name[length++] = *r->at++;
     while (length + 1 < sizeof name && (char_is_word(*r->at) || (*r->at && strchr(".:[]", *r->at))))
         name[length++] = *r->at++;
     name[length] = '\0';
@@ -77,7 +79,7 @@ static bool read_factor(Reader *r, Operand *result) {
     char first = peek(r);
     if (char_is_digit(first) || first == '.')
         return read_number(r, result);
-    if (char_is_word(first))
+    if (char_is_word(first) || first == '@')
         return read_name(r, result);
     if (!first || !strchr("(+-", first))
         return fail_syntax(r);

@@ -10,6 +10,11 @@ bool resource_is_output(const Resource *resource) {
            (resource->role == ROLE_OUT || resource->role == ROLE_INOUT);
 }
 
+bool resources_hold_alike(const Resource *a, const Resource *b) {
+    return format_equal(a->format, b->format) && a->planar == b->planar && a->is_bgr == b->is_bgr &&
+           extent_equal(a->layout.extent, b->layout.extent);
+}
+
 size_t resource_sampled_axes(const Resource *r) {
     return r->kind == SLOT_TEXTURE && r->layout.kind != MEMORY_LINEAR
                ? geometry_axes(r->layout.geometry)
@@ -18,6 +23,20 @@ size_t resource_sampled_axes(const Resource *r) {
 
 bool argument_is_file(const Argument *argument) {
     return path_is_image(argument->value) || string_is(argument->value, "-");
+}
+
+size_t reference_length(const char *text) {
+    size_t length = 1;
+    while (char_is_word(text[length]) || (text[length] && strchr(".:[]", text[length])))
+        length++;
+    return length;
+}
+
+bool plan_is_steered_late(const Plan *plan) {
+    bool found = atoms_meet(&plan->late, &plan->signature->steers);
+    VEC_EACH (r, &plan->resources)
+        found |= atoms_meet(&plan->late, &r->slot->use.depends);
+    return found;
 }
 
 const Resource *plan_find_resource(const Plan *plan, const char *name) {

@@ -28,6 +28,11 @@ typedef struct {
     bool is_positional;                   // else an --arg names it: by `key`, or else by its label
     bool varies;                          // it is another picture in each run of a batch
     bool has_structs, has_opaque_structs; // for pixels; the latter's bytes are their channels
+    // Of what an earlier stage hands on:
+    bool is_table;    // or state: no picture, and so no measure of the work
+    bool is_resized;  // its stage gave it a size of its own
+    bool is_optional; // something else takes it by name
+    size_t samples;   // as the kernel saw them
     const char *key;
     const Handoff *handoff; // where the pixels are, if they are on the device
     Resident *resident;     // where to keep them on the device for later runs, or NULL
@@ -45,6 +50,10 @@ typedef struct Resource {
     Format format; // as an image; layout.format has the same size, and is what the kernel sees
     bool packed_by_default; // an `unsigned` taken as RGBA, so its numbers are still the words
     bool format_was_asked_for, range_was_asked_for, planar;
+    bool role_was_asked_for, size_was_asked_for;
+    bool is_aside;        // a table that was handed to a kernel which works on a picture
+    bool is_late;         // its list is worked out before each launch
+    const char *next;     // the buffer that is stated to fill it for a loop's next pass, or NULL
     bool is_bgr;          // in memory; as an image it is RGB
     const Input *structs; // the one whose type of struct it holds, or NULL
     Range range;
@@ -75,6 +84,7 @@ typedef enum {
     PROPERTY_NORMALIZED,
     PROPERTY_LEVELS,
     PROPERTY_READ,
+    PROPERTY_NEXT,
     PROPERTY_COUNT,
 } Property;
 
@@ -112,6 +122,8 @@ typedef struct {
     Replay *replay;
     const Signature *signature;
     Extent domain;
+    bool works_on_table; // so its domain is no picture's
+    AtomSet late;        // the slots whose values are worked out before each launch
     uint32_t grid[3], block[3], shared;
     int64_t last[3];     // the last thread along each axis that has work
     uint8_t *parameters; // with zeroes where addresses and handles go
@@ -125,6 +137,9 @@ typedef struct {
     const Input *inputs;
     size_t input_count;
     Resources variables_set; // by earlier stages of the same module
+    Extent picture;          // of the last that an earlier stage worked on; zero if there is none
+    bool is_repeated;        // so `iteration` changes
+    Strings flags;           // the names of those that keep its loops going
     size_t pixel_limit;
     Notes *notes;
     const Capture *capture;    // or NULL
@@ -135,6 +150,21 @@ MUST_USE bool plan_make(Arena *arena, const PlanRequest *request, Plan *plan, Er
 // Holds the samplers against where threads fetch, which may follow the inputs' present pixels.
 MUST_USE bool plan_check_pixels(Arena *arena, const Plan *plan, Notes *notes, Error *err);
 
+// What only the time of a launch can tell.
+typedef struct {
+    size_t iteration;
+    // One sample of an earlier stage's buffer.
+    bool (*read)(Arena *arena, const Handoff *handoff, size_t index, Number *value, Error *err);
+} Moment;
+
+// Works out the late values, into the parameters and the resources' lists.
+MUST_USE bool plan_set_moment(Arena *arena, const Plan *plan, const Moment *moment, Error *err);
+// Whether late values bear on where the threads go.
+bool plan_is_steered_late(const Plan *plan);
+// A whole number from 1, in arithmetic over the plan. `option` is for the error.
+MUST_USE bool plan_count(Arena *arena, const Plan *plan, const char *text, const char *option,
+                         size_t *count, Error *err);
+
 // The branch by which the kernel itself passes over that pixel of an output; NULL if a larger
 // launch would write it, or that cannot be told.
 const PtxInstruction *plan_skipping_test(Arena *arena, const Plan *plan, const Resource *output,
@@ -144,9 +174,13 @@ const PtxInstruction *plan_skipping_test(Arena *arena, const Plan *plan, const R
 const Resource *plan_find_resource(const Plan *plan, const char *name);
 // Whether it is what -o writes and the next stage gets, when no name is given.
 bool resource_is_output(const Resource *resource);
+// Whether one's bytes can be copied to the other as they are.
+bool resources_hold_alike(const Resource *a, const Resource *b);
 // How many coordinates go through its sampler: none, unless it is a texture outside linear memory.
 size_t resource_sampled_axes(const Resource *resource);
 size_t plan_memory_cost(const Plan *plan);
 Launch plan_as_launch(const Plan *plan);
 // Whether an argument's value is a file to read.
 bool argument_is_file(const Argument *argument);
+// The length of the @NAME that the text starts with.
+size_t reference_length(const char *text);

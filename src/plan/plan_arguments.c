@@ -115,7 +115,7 @@ static bool give_to_matches(Planner *p, const Argument *argument, Property prope
         if ((*match)->slot->kind != SLOT_VALUE && matches->count > 1)
             only = resources++ ? NULL : *match;
     if (matches->count > 1 && property == PROPERTY_VALUE && !argument_is_file(argument) &&
-        argument->value[0] != '@')
+        (argument->value[0] != '@' || strchr(argument->value, ',')))
         return spread_list(p, argument, matches);
     if (!only)
         return PLAN_FAIL(

@@ -6,7 +6,7 @@
 
 const char *const property_names[PROPERTY_COUNT] = {
     "value", "role",  "kind",   "type",    "memory",     "format", "planar", "size",
-    "fill",  "range", "filter", "address", "normalized", "levels", "read"};
+    "fill",  "range", "filter", "address", "normalized", "levels", "read",   "next"};
 
 const char *const source_names[] = {"default",   "name",    "use",     "type",
                                     "host code", "capture", "comment", "flag"};
@@ -52,7 +52,7 @@ void plan_explain_bindings(Planner *p) {
     VEC_EACH (binding, &p->bindings) {
         const Slot *slot = binding->slot;
         SampleType type = slot->format.type ? slot->format.type : SAMPLE_F64;
-        const char *text = binding->has_number
+        const char *text = binding->has_number && !binding->is_late
                                ? arena_strdup(p->arena, sample_spell(type, binding->number).text)
                                : stated(binding, PROPERTY_VALUE);
         Choice choice = {slot->name, text ? text : "0",

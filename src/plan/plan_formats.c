@@ -22,6 +22,8 @@ static const Image *own_image(const Planner *p, const Resource *r) {
 
 static uint32_t own_channels(const Planner *p, const Resource *r) {
     const Image *image = own_image(p, r);
+    if (!image && p->plan->works_on_table)
+        return 1;
     return image && image->format.channels <= 4 ? image->format.channels : 0;
 }
 

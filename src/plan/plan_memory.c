@@ -34,7 +34,7 @@ static const Resource *leading_input(const Planner *p) {
     VEC_EACH (out, &p->plan->resources)
         VEC_EACH (r, &p->plan->resources)
             VEC_EACH (b, &p->bindings)
-                if (out->is_image && !out->input && r->is_image && r->input &&
+                if (out->is_image && !out->input && r->is_image && r->input && !r->is_aside &&
                     (!alike || r == first) && b->size.kind == MEANS_WIDTH &&
                     pattern_stride(p->signature, out->slot, b->slot) &&
                     pattern_stride(p->signature, r->slot, b->slot))
@@ -73,6 +73,11 @@ static bool domain_without_input(Planner *p) {
                    arena_printf(p->arena, "the size of '%s'", binding->slot->name));
         return true;
     }
+    if (!options->threads && !options->grid && !p->plan->works_on_table &&
+        p->request->picture.width) {
+        set_domain(p, p->request->picture, FROM_DEFAULT, "that of the picture before");
+        return true;
+    }
     if (!options->threads && !options->grid && !options->block) {
         bool needed = p->dimensions > 0;
         VEC_EACH (r, &p->plan->resources)
@@ -99,9 +104,8 @@ static bool domain_without_input(Planner *p) {
 static bool choose_domain(Planner *p) {
     const Resource *first = leading_input(p);
     // Inside --size and the inputs' sizes, `width` and `height` are the first input's.
-    p->has_domain = first != NULL;
-    if (first)
-        p->plan->domain = planner_first_input(p)->input->image.extent;
+    p->plan->domain = first ? planner_first_input(p)->input->image.extent : p->request->picture;
+    p->has_domain = p->plan->domain.width;
     VEC_EACH (binding, &p->bindings)
         if (binding->resource && binding->resource->input && !size_input(p, binding))
             return false;
@@ -115,7 +119,7 @@ static bool choose_domain(Planner *p) {
         VEC_EACH (choice, &p->plan->choices)
             choice->input = first->input;
     }
-    return p->has_domain || domain_without_input(p);
+    return first || p->request->options->size || domain_without_input(p);
 }
 
 // A PNG holds a volume with its slices stacked.
@@ -160,6 +164,7 @@ static bool read_list(Planner *p, Binding *binding) {
     if (!planner_store(p, binding, PROPERTY_VALUE, &values, values.count, r->format.type, bytes))
         return false;
     binding->has_number = r->kind == SLOT_VALUE && room == 1;
+    r->is_late = binding->is_late;
     r->listed = (Bytes){bytes, room * sample};
     if (values.count < room)
         claim(p, binding, PROPERTY_FILL, FROM_DEFAULT, "the values after those are zero");
@@ -198,6 +203,15 @@ static void stack_planes(Planner *p, Binding *binding) {
         r->layout.format.channels = r->format.channels = 1;
 }
 
+static bool is_one_element(const Resource *r) {
+    Poly start = poly_atom(r->slot->atom);
+    bool is_one = r->kind == SLOT_POINTER && r->slot->use.stores.count &&
+                  format_size(r->slot->use.accessed) <= format_size(r->format);
+    EACH_ADDRESS (address, r->slot)
+        is_one &= poly_equal(address, &start);
+    return is_one;
+}
+
 static bool choose_extent(Planner *p, Binding *binding) {
     Resource *r = binding->resource;
     if (!(r->input ? unstack(p, binding) : read_own_size(p, binding)) ||
@@ -209,8 +223,13 @@ static bool choose_extent(Planner *p, Binding *binding) {
     if (r->extent.width)
         return true;
     if (!r->is_image && !binding->summary &&
-        (p->dimensions || !(p->request->options->size || planner_first_input(p))))
-        return ASK(p, binding, PROPERTY_SIZE, "COUNT", "is not indexed by position");
+        (p->dimensions || r->role == ROLE_SCRATCH ||
+         !(p->request->options->size || planner_first_input(p)))) {
+        r->extent = (Extent){1, 1, 1};
+        return (is_one_element(r) &&
+                claim(p, binding, PROPERTY_SIZE, FROM_USE, "only its first element is reached")) ||
+               ASK(p, binding, PROPERTY_SIZE, "COUNT", "is not indexed by position");
+    }
     r->extent = p->plan->domain;
     if (binding->is_transposed) {
         r->extent = (Extent){r->extent.height, r->extent.width, r->extent.depth};

@@ -8,9 +8,15 @@ static Property first_property(const Binding *binding, Property from, Property t
     return PROPERTY_COUNT;
 }
 
+// A lone number takes an earlier stage's as a value, which arithmetic may go on with.
 static bool has_file(const Binding *binding) {
     const char *value = stated(binding, PROPERTY_VALUE);
-    return value && (value[0] == '@' || argument_is_file(&(Argument){.value = value}));
+    const Slot *slot = binding->slot;
+    bool is_number =
+        slot->kind == SLOT_VALUE && !stated(binding, PROPERTY_KIND) &&
+        (!slot->variable || (slot->size <= 8 && slot->count * slot->format.channels <= 1));
+    return value && ((value[0] == '@' && !value[reference_length(value)] && !is_number) ||
+                     argument_is_file(&(Argument){.value = value}));
 }
 
 static bool choose_kind(Planner *p, Binding *binding, SlotKind *kind) {
@@ -51,7 +57,7 @@ static bool check_properties(Planner *p, const Binding *binding, SlotKind kind, 
     if (!is_resource)
         stray = stated(binding, PROPERTY_ROLE)
                     ? PROPERTY_ROLE
-                    : first_property(binding, PROPERTY_MEMORY, PROPERTY_READ);
+                    : first_property(binding, PROPERTY_MEMORY, PROPERTY_NEXT);
     else if (kind != SLOT_VALUE && stated(binding, PROPERTY_TYPE))
         stray = PROPERTY_TYPE;
     else if (kind != SLOT_TEXTURE)
@@ -120,7 +126,12 @@ static bool add_resource(Planner *p, Binding *binding) {
         return true;
     }
     Resource *r = binding->resource = &p->plan->resources.items[p->plan->resources.count++];
-    *r = (Resource){.slot = slot, .kind = kind, .range = RANGE_UNIT};
+    *r = (Resource){.slot = slot,
+                    .kind = kind,
+                    .range = RANGE_UNIT,
+                    .role_was_asked_for = stated(binding, PROPERTY_ROLE),
+                    .size_was_asked_for = stated(binding, PROPERTY_SIZE),
+                    .next = stated(binding, PROPERTY_NEXT)};
     r->is_image = kind != SLOT_VALUE &&
                   (is_indexed_as_image(p, slot) || (has_file(binding) && !slot->use.reached));
     for (size_t i = 0; has_file(binding) && i < p->request->input_count; i++) {
@@ -129,6 +140,10 @@ static bool add_resource(Planner *p, Binding *binding) {
             string_is(input->key ? input->key : input->label, stated(binding, PROPERTY_VALUE)))
             r->input = input;
     }
+    if (has_file(binding) && !r->input)
+        return BINDING_FAIL(p, binding,
+                            "is a buffer, and %s is one number" REMEDY "leave out the index",
+                            stated(binding, PROPERTY_VALUE));
     return choose_role(p, binding, r);
 }
 
@@ -143,22 +158,49 @@ static int claim_of(const Resource *r) {
     return !r->is_image ? 2 : r->role == ROLE_INOUT;
 }
 
-static size_t assign_positional(Planner *p, size_t available) {
-    size_t quota[3] = {0}, left = available;
+typedef VEC(const Input *) Offers;
+
+static void offers_drop(Offers *offers, size_t index) {
+    for (offers->count--; index < offers->count; index++)
+        offers->items[index] = offers->items[index + 1];
+}
+
+// A table goes to a table, wherever it stands; what is wanted elsewhere may be left out.
+static void narrow_offers(Planner *p, Offers *offers) {
+    size_t wanted = 0;
+    VEC_EACH (r, &p->plan->resources) {
+        for (size_t i = 0; i < offers->count && !r->is_image && wants_input(p, r); i++)
+            if (offers->items[i]->is_table) {
+                r->input = offers->items[i];
+                offers_drop(offers, i);
+            }
+        wanted += wants_input(p, r);
+    }
+    for (int tables = 1; tables >= 0; tables--)
+        for (size_t i = offers->count; i-- && offers->count > wanted;)
+            if (offers->items[i]->is_optional && offers->items[i]->is_table == tables)
+                offers_drop(offers, i);
+}
+
+// Gives the number of inputs that are left over.
+static size_t assign_positional(Planner *p) {
+    Offers offers = {0};
+    for (size_t i = 0; i < p->request->input_count; i++)
+        if (p->request->inputs[i].is_positional)
+            VEC_ADD(p->arena, &offers, &p->request->inputs[i]);
+    narrow_offers(p, &offers);
+    size_t quota[3] = {0}, left = offers.count, next = 0;
     for (int claim = 0; claim < 3; claim++)
         VEC_EACH (r, &p->plan->resources)
             if (left && wants_input(p, r) && claim_of(r) == claim)
                 quota[claim]++, left--;
-    const Input *next = p->request->inputs;
     VEC_EACH (r, &p->plan->resources) {
-        if (!wants_input(p, r) || !quota[claim_of(r)])
+        if (!wants_input(p, r) || !quota[claim_of(r)] || next == offers.count)
             continue;
         quota[claim_of(r)]--;
-        while (!next->is_positional)
-            next++;
-        r->input = next++;
+        r->input = offers.items[next++];
     }
-    return available - left;
+    return left;
 }
 
 static bool settle_unfilled(Planner *p, Resource *r, size_t given) {
@@ -224,11 +266,16 @@ static bool fail_spare_image(Planner *p, size_t taken, size_t given) {
                      p->signature->kernel.name.name, taken, plural(taken), given, remedy);
 }
 
+static int rank_of(const Resource *r) {
+    return 2 * r->is_image + !r->input->is_resized;
+}
+
 const Resource *planner_first_input(const Planner *p) {
     const Resource *first = NULL;
     VEC_EACH (r, &p->plan->resources)
-        if (r->input && (r->is_image || r->input->is_positional) &&
-            (!first || (r->is_image == first->is_image ? r->input < first->input : r->is_image)))
+        if (r->input && !r->is_aside && (r->is_image || r->input->is_positional) &&
+            (!first || (rank_of(r) == rank_of(first) ? r->input < first->input
+                                                     : rank_of(r) > rank_of(first))))
             first = r;
     return first;
 }
@@ -238,15 +285,15 @@ bool plan_roles(Planner *p) {
     VEC_EACH (binding, &p->bindings)
         if (!add_resource(p, binding))
             return false;
-    size_t given = 0;
-    for (size_t i = 0; i < p->request->input_count; i++)
-        given += p->request->inputs[i].is_positional;
-    size_t taken = assign_positional(p, given);
-    if (taken < given)
-        return fail_spare_image(p, taken, given);
+    size_t spare = assign_positional(p), given = spare;
+    VEC_EACH (r, &p->plan->resources)
+        given += r->input && r->input->is_positional;
+    if (spare)
+        return fail_spare_image(p, given - spare, given);
     VEC_EACH (r, &p->plan->resources)
         if (wants_input(p, r) && !settle_unfilled(p, r, given))
             return false;
+    plan_tables(p);
     plan_settle_rivals(p);
     plan_summaries(p);
     return true;

@@ -99,12 +99,30 @@ static bool infer_pitch(Planner *p, Binding *binding, Number *value) {
     return r->layout.pitch % unit == 0;
 }
 
+// No index can confirm it, so its name must leave no doubt.
+static bool infer_from_picture(Planner *p, Binding *binding, Number *value) {
+    Extent picture = p->request->picture;
+    SizeKind kind = binding->size.kind;
+    bool is_count = size_name_read(p->signature, binding->slot).kind == MEANS_PIXELS;
+    if (!is_count && kind != MEANS_WIDTH && kind != MEANS_HEIGHT)
+        return false;
+    *value = is_count              ? extent_count(picture)
+             : kind == MEANS_WIDTH ? picture.width
+                                   : picture.height;
+    binding->size_is_unconfirmed = false;
+    claim(p, binding, PROPERTY_VALUE, FROM_NAME, "%s of the picture before",
+          is_count ? "the pixels" : "a side");
+    return true;
+}
+
 static bool infer(Planner *p, Binding *binding, Number *value) {
     static const char *const sides[] = {[MEANS_WIDTH] = "width",
                                         [MEANS_HEIGHT] = "height",
                                         [MEANS_DEPTH] = "depth",
                                         [MEANS_CHANNELS] = "channels"};
     SizeKind kind = binding->size.kind;
+    if (size_is_pictures(p, binding) && kind != MEANS_CHANNELS)
+        return infer_from_picture(p, binding, value);
     if (kind == MEANS_NOTHING)
         return false;
     if (kind == MEANS_PITCH)

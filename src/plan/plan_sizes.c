@@ -57,7 +57,7 @@ bool planner_has_volume(const Planner *p) {
         expression_triple(p->arena->budget, size, NULL, DIVIDE_DOWN, sides, NULL, &(Error){0}) &&
         sides[2] > 1;
     for (size_t i = 0; i < p->request->input_count; i++)
-        found |= p->request->inputs[i].image.extent.depth > 1;
+        found |= p->request->inputs[i].image.extent.depth > 1 && !p->request->inputs[i].is_table;
     return found;
 }
 
@@ -221,7 +221,7 @@ void plan_confirm_sizes(Planner *p) {
 }
 
 bool resource_is_on_side(const Resource *r, Side side) {
-    return r->is_image &&
+    return r->is_image && !r->is_aside &&
            (side == SIDE_EITHER || (side == SIDE_INPUT ? r->role == ROLE_IN || r->role == ROLE_INOUT
                                                        : resource_is_output(r)));
 }
@@ -231,7 +231,8 @@ static const Resource *subject_of_width(const Planner *p, const Binding *width) 
     const Resource *input = NULL;
     bool enlarges = false;
     VEC_EACH (r, &p->plan->resources) {
-        uint64_t stride = r->is_image ? pattern_stride(p->signature, r->slot, width->slot) : 0;
+        uint64_t stride =
+            r->is_image && !r->is_aside ? pattern_stride(p->signature, r->slot, width->slot) : 0;
         // An output whose rows are several widths apart is an enlargement of the input.
         bool is_larger = !r->input && r->format.type && stride > format_size(r->format);
         enlarges |= is_larger;

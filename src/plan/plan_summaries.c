@@ -83,7 +83,7 @@ void plan_summaries(Planner *p) {
             !pattern_is_flat(&r->slot->use.stores))
             continue;
         VEC_EACH (input, &p->plan->resources)
-            if (input->input && input->is_image && !*summary)
+            if (input->input && input->is_image && !input->is_aside && !*summary)
                 *summary = summary_of(p, r, input);
         r->is_image = !*summary;
     }

@@ -29,12 +29,14 @@ static bool resource_property(const Resource *r, const char *name, Number *value
 
 bool planner_lookup(void *planner, const char *name, Number *value, Error *err) {
     Planner *p = planner;
+    if (size_is_pictures(p, p->valued) && extent_property(p->request->picture, name, value))
+        return true;
     if (extent_property(p->plan->domain, name, value))
         return p->has_domain || FAIL(err, STATUS_USAGE,
                                      "there is no input to take '%s' from" REMEDY
                                      "add " SETTING_TO("size", "WIDTHxHEIGHT"),
                                      name);
-    const char *dot = strrchr(name, '.');
+    const char *dot = *name == '@' ? NULL : strrchr(name, '.');
     const Resource *r =
         dot ? plan_find_resource(p->plan, arena_strndup(p->arena, name, (size_t)(dot - name)))
             : NULL;
@@ -47,10 +49,17 @@ bool planner_lookup(void *planner, const char *name, Number *value, Error *err) 
         if (!binding->has_number && !binding->resource && stated(binding, PROPERTY_VALUE) &&
             !planner_evaluate_stated(p, binding))
             return false;
+        if (binding->is_late &&
+            !(planner_turn_late(p, name, err) && (!p->moment || planner_evaluate_late(p, binding))))
+            return false;
         *value = binding->number;
         return binding->has_number;
     }
-    return false;
+    return err->status == STATUS_OK && planner_lookup_late(p, name, value, err);
+}
+
+static const char *spelt(Planner *p, const Binding *binding, const char *text, Number value) {
+    return binding->is_late ? arena_printf(p->arena, "%s = %Lg", text, value) : text;
 }
 
 static bool read_sample(Planner *p, const Binding *binding, Property property, const char *text,
@@ -59,6 +68,8 @@ static bool read_sample(Planner *p, const Binding *binding, Property property, c
     if (!expression_evaluate(p->arena->budget, text, &p->names,
                              is_float ? DIVIDE_EXACTLY : DIVIDE_DOWN, value, p->err))
         return planner_blame(p, binding_setting(p, binding, property));
+    if (binding->is_late && !p->moment)
+        return true;
     // PTX does not say whether an integer is signed.
     bool either_sign = !binding->slot->named && !stated(binding, PROPERTY_TYPE) && !is_float;
     Number lowest = sample_lowest(either_sign ? sample_integer(sample_size(type), true) : type);
@@ -67,23 +78,28 @@ static bool read_sample(Planner *p, const Binding *binding, Property property, c
         return BINDING_FAIL(p, binding,
                             "takes whole numbers, and '%s' is not one" REMEDY
                             "round it, or make the type a float",
-                            text);
+                            spelt(p, binding, text, *value));
     // The spelling of the largest float, rounded to nine digits, lies just above it.
     Number slack = is_float ? highest * 0x1p-26L : 0;
     return (is_float && !isfinite(*value)) ||
            (*value >= lowest - slack && *value <= highest + slack) ||
-           BINDING_FAIL(p, binding, "cannot hold %s" REMEDY "give a value from %s to %s", text,
-                        sample_spell(type, lowest).text, sample_spell(type, highest).text);
+           BINDING_FAIL(p, binding, "cannot hold %s" REMEDY "give a value from %s to %s",
+                        spelt(p, binding, text, *value), sample_spell(type, lowest).text,
+                        sample_spell(type, highest).text);
 }
 
 bool planner_store(Planner *p, Binding *binding, Property property, const Strings *values,
                    size_t count, SampleType type, void *to) {
     Number value = 0;
+    Binding *outer = p->valued;
+    p->valued = property == PROPERTY_VALUE ? binding : NULL;
     for (size_t i = 0; to && i < count; i++) {
         if (!read_sample(p, binding, property, values->items[i % values->count], type, &value))
             return false;
-        sample_store(type, (uint8_t *)to + i * sample_size(type), value);
+        bool is_known = p->moment || !binding->is_late || property != PROPERTY_VALUE;
+        sample_store(type, (uint8_t *)to + i * sample_size(type), is_known ? value : 0);
     }
+    p->valued = outer;
     binding->number = property == PROPERTY_VALUE ? value : binding->number;
     return to || FAIL_MEMORY(p->err);
 }

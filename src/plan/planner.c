@@ -37,7 +37,7 @@ static bool planner_start(Planner *p, Arena *arena, const PlanRequest *request, 
                    .plan = plan,
                    .names = {planner_lookup, p,
                              "width, height, depth, pixels, NAME.width, NAME.height, "
-                             "NAME.channels, NAME.pitch and the kernel's scalars"},
+                             "NAME.channels, NAME.pitch, iteration and the kernel's scalars"},
                    .notes.arena = arena,
                    .err = err};
     VEC_EACH (slot, &signature->slots)
@@ -46,7 +46,10 @@ static bool planner_start(Planner *p, Arena *arena, const PlanRequest *request, 
     // Bindings point into the list of resources, so it must never move.
     plan->resources.items = arena_array(arena, signature->slots.count, sizeof(Resource));
     plan->parameters = arena_alloc(arena, signature->kernel.function->parameter_size);
-    return arena_check(arena, err) && plan_arguments(p);
+    if (!arena_check(arena, err) || !plan_arguments(p))
+        return false;
+    plan_loop_defaults(p);
+    return true;
 }
 
 static bool attempt(Planner *p) {
@@ -90,8 +93,12 @@ bool plan_make(Arena *arena, const PlanRequest *request, Plan *plan, Error *err)
     VEC_EACH (note, &p->notes.list)
         notes_add(request->notes, note->level, "%s", note->text);
     Planner *kept = ok ? arena_alloc(arena, sizeof *kept) : NULL;
-    if (kept)
+    PlanRequest *kept_request = ok ? arena_alloc(arena, sizeof *kept_request) : NULL;
+    if (kept && kept_request) {
         *kept = *p;
+        *kept_request = *request;
+        kept->request = kept_request;
+    }
     plan->planner = kept;
     return ok && arena_check(arena, err);
 }

@@ -24,6 +24,7 @@ typedef struct {
     bool looks_transposed;
     bool is_transposed; // in the second attempt, if it looked so in the first
     bool has_number, is_evaluating;
+    bool is_late; // its number is then NaN, but while a moment is being set
     Number number;
 } Binding;
 
@@ -38,6 +39,8 @@ typedef struct Planner {
     bool is_elementwise, splits_planes; // a thread for each sample, of pixels or of planes
     bool misfits;                       // the kernel's accesses do not suit the images' shapes
     Names names;
+    Binding *valued;      // the one whose value is being worked out, or NULL
+    const Moment *moment; // NULL while it plans
     Notes notes;
     Error *err;
 } Planner;
@@ -117,6 +120,20 @@ int64_t planner_row_threads(const Planner *p);
 MUST_USE bool plan_roles(Planner *p);
 // The first positional image that was bound, or else the first that an --arg names.
 const Resource *planner_first_input(const Planner *p);
+
+// plan_tables.c: tells a kernel that works on a table from one that only consults it.
+void plan_tables(Planner *p);
+// Whether the number is about the picture that the tables came from, and not about them.
+bool size_is_pictures(const Planner *p, const Binding *binding);
+
+// plan_late.c: values that follow the pass, or an earlier stage's result.
+// Gives a loop's flags their role, and a parameter called `iteration` its value.
+void plan_loop_defaults(Planner *p);
+// As planner_lookup, for `iteration` and @NAME.
+bool planner_lookup_late(Planner *p, const char *name, Number *value, Error *err);
+// Marks the value that is being worked out as late; or refuses the name, if it is anything else.
+MUST_USE bool planner_turn_late(Planner *p, const char *name, Error *err);
+MUST_USE bool planner_evaluate_late(Planner *p, Binding *binding);
 
 // plan_summaries.c
 void plan_summaries(Planner *p);

@@ -97,6 +97,8 @@ static void fill_variable(Arena *arena, Probe *probe, const Resource *r) {
 
 bool probe_open(Arena *arena, Probe *probe) {
     const Plan *plan = probe->plan;
+    if (plan_is_steered_late(plan))
+        return false;
     Launch launch = plan_as_launch(plan);
     probe->run = dry_run_open(arena->budget, &launch, handle, probe);
     if (!probe->run)

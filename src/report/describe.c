@@ -72,6 +72,13 @@ static void put_choice(Arena *arena, Record *choices, const Choice *choice) {
             record_string(sources, property_names[each], source_names[choice->claims[each].source]);
 }
 
+static void put_count(Record *object, const char *key, bool is_known, size_t count) {
+    if (is_known)
+        record_count(object, key, count);
+    else
+        record_null(object, key);
+}
+
 void describe_stages(Record *object, const Run *run, bool launched) {
     Record *stages = record_array(object, "stages");
     for (const StageRun *each = run->stages; each <= run_last_stage(run); each++) {
@@ -84,6 +91,7 @@ void describe_stages(Record *object, const Run *run, bool launched) {
         describe_triple(stage, "grid", plan->grid);
         describe_triple(stage, "block", plan->block);
         record_count(stage, "shared", plan->shared);
+        put_count(stage, "launches", launched, each->launches);
         record_number(stage, "kernel_ms", launched ? each->seconds * 1e3 : NAN);
         // The domain, then the arguments, then the launch.
         Record *choices = record_array(stage, "choices");
@@ -119,13 +127,6 @@ static void put_side(Record *object, const char *key, const char *name, const Im
         return;
     describe_shape(side, image->extent, image->format);
     record_image(record_aside(side), "image", image);
-}
-
-static void put_count(Record *object, const char *key, bool is_known, size_t count) {
-    if (is_known)
-        record_count(object, key, count);
-    else
-        record_null(object, key);
 }
 
 // NULL if it is not known, and then null.

@@ -12,8 +12,9 @@ static const char *figure(Arena *arena, const Record *row, const char *key, int 
 static const char *timing_words(Arena *arena, const Record *row, const char *key,
                                 const char *spread) {
     double median = record_get_number(row, key);
-    return arena_printf(arena, "%.4f +-%.1f%%", median,
-                        100 * record_get_number(row, spread) / median);
+    return isnan(median) ? "-"
+                         : arena_printf(arena, "%.4f +-%.1f%%", median,
+                                        100 * record_get_number(row, spread) / median);
 }
 
 static const char *output_words(Arena *arena, const Record *row) {

@@ -118,6 +118,12 @@ static void copy_rows(const MemoryLayout *shape, uint8_t *to, size_t to_pitch, c
         memcpy(to + y * MAX(to_pitch, row), from + y * MAX(from_pitch, row), row);
 }
 
+static bool cpu_memory_clear(Queue *queue, Memory *memory, Error *err) {
+    (void)err;
+    memset(bytes_of(queue, memory), 0, memory_size(&memory->layout));
+    return true;
+}
+
 static bool cpu_memory_write(Queue *queue, Memory *memory, const void *from, Error *err) {
     (void)err;
     copy_rows(&memory->layout, bytes_of(queue, memory), memory->layout.pitch, from, 0);
@@ -200,6 +206,7 @@ static const DeviceCalls calls = {
     .module_load = cpu_module_load,
     .module_free = cpu_module_free,
     .memory_create = cpu_memory_create,
+    .memory_clear = cpu_memory_clear,
     .memory_free = cpu_memory_free,
     .memory_write = cpu_memory_write,
     .memory_read = cpu_memory_read,

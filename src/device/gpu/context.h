@@ -46,6 +46,10 @@ typedef struct {
     CUevent start, stop;
     Memory eraser; // written to empty the L2 cache
     Pinner pinner;
+    // The launches that were left running. While there are any, the queue holds the GPU's lock.
+    const Launch *last_left;
+    unsigned left_count;
+    double left_seconds; // that they are expected to take
 } GpuQueue;
 
 static inline Gpu *gpu_of(const Queue *queue) {
@@ -122,3 +126,5 @@ MUST_USE bool gpu_check_printf(const Launch *launch, const PtxNeeds *needs, Erro
 
 // launch.c
 bool gpu_launch(Queue *queue, Module *module, const Launch *launch, double *seconds, Error *err);
+bool gpu_launch_again(Queue *queue, Module *module, Launch *launch, double seconds, Error *err);
+bool gpu_settle(Queue *queue, Error *err);

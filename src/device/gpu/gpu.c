@@ -118,6 +118,8 @@ static const DeviceCalls calls = {
     .view_create = gpu_view_create,
     .view_free = gpu_view_free,
     .launch = gpu_launch,
+    .launch_again = gpu_launch_again,
+    .settle = gpu_settle,
 };
 
 static void make_context(void *context) {

@@ -13,6 +13,11 @@
 
 enum { SHARED_WITHOUT_OPT_IN = 48 << 10, ERASER_SIZE = 256 << 20 };
 
+// With more launches left running, the driver's queue could fill behind a kernel that never ends,
+// and block. Together they get the timeout of one, so they may be expected to take only a share of
+// it.
+enum { MOST_LEFT = 128, TIMEOUT_SHARES = 1000 };
+
 // For the work before the `stop` event. CUDA_ERROR_NOT_READY means that time ran out.
 static CUresult wait_for(Queue *queue, double timeout) {
     double start = clock_seconds();
@@ -230,6 +235,63 @@ bool gpu_launch(Queue *queue, Module *module, const Launch *launch, double *seco
     bool ok = launch_alone(queue, module, function, launch, &needs, err);
     pthread_mutex_unlock(&gpu->lock);
     return ok && elapsed(queue, launch->repeats + 1, seconds, err);
+}
+
+static bool settle_after(Queue *queue, Outcome outcome, Error *err) {
+    Gpu *gpu = gpu_of(queue);
+    GpuQueue *own = gpu_queue_of(queue);
+    const Launch *launch = own->last_left;
+    if (outcome_add(&outcome, gpu->driver.EventRecord(own->stop, own->stream), "cuEventRecord"))
+        outcome_add(&outcome, wait_for(queue, launch->timeout), "cuEventQuery");
+    bool ok = check_outcome(queue, launch, &(PtxNeeds){0}, outcome, err);
+    own->last_left = NULL;
+    own->left_count = 0;
+    own->left_seconds = 0;
+    pthread_mutex_unlock(&gpu->lock);
+    return ok;
+}
+
+bool gpu_settle(Queue *queue, Error *err) {
+    return !gpu_queue_of(queue)->last_left ||
+           settle_after(queue, (Outcome){CUDA_SUCCESS, NULL}, err);
+}
+
+// A kernel that prints, asserts or allocates has something to be collected after each launch.
+static bool learn(Queue *queue, Module *module, Launch *launch, Error *err) {
+    const Signature *signature = launch->signature;
+    CUfunction function;
+    PtxNeeds needs;
+    if (!GPU(gpu_of(queue), err, ModuleGetFunction, &function, module_handle(module),
+             signature->kernel.function->name) ||
+        !ptx_needs(&signature->program->module, signature->kernel.function, &needs, err))
+        return false;
+    launch->own = function;
+    launch->must_wait = signature->prints || signature->is_binary ||
+                        gpu_module_of(module)->uses_log || needs.heap || needs.stack ||
+                        needs.cooperation;
+    return true;
+}
+
+bool gpu_launch_again(Queue *queue, Module *module, Launch *launch, double seconds, Error *err) {
+    Gpu *gpu = gpu_of(queue);
+    GpuQueue *own = gpu_queue_of(queue);
+    if (!launch->own && !learn(queue, module, launch, err))
+        return false;
+    if (launch->must_wait)
+        return gpu_settle(queue, err) && gpu_launch(queue, module, launch, &seconds, err);
+    if (!own->last_left) {
+        pthread_mutex_lock(&gpu->lock);
+        if (!gpu_check_not_lost(queue, err)) {
+            pthread_mutex_unlock(&gpu->lock);
+            return false;
+        }
+    }
+    own->last_left = launch;
+    own->left_seconds += seconds;
+    Outcome outcome = {CUDA_SUCCESS, NULL};
+    return (start_plainly(queue, launch->own, launch, &outcome) && ++own->left_count < MOST_LEFT &&
+            own->left_seconds < launch->timeout / TIMEOUT_SHARES) ||
+           settle_after(queue, outcome, err);
 }
 
 bool gpu_kernel_usage(Queue *queue, Module *module, const Launch *launch, KernelUsage *usage,

@@ -1,0 +1,51 @@
+#include "jobs/loop_frames.h"
+
+#include "engine/loops.h"
+#include "jobs/image_output.h"
+
+enum { FRAMES_A_SECOND = 25 };
+
+bool loop_frames_take(const Job *job, const Result *result) {
+    const Loop *loop = loop_with_frames(&job->run);
+    return job->run.take_frame && result->path && *result->path &&
+           result->stage >= &job->run.stages[loop->first];
+}
+
+static bool add(Job *job, const Result *result, const Image *image, Series **own, Error *err) {
+    *own = NULL;
+    VEC_EACH (series, &job->series)
+        *own = series->path == result->path ? series : *own;
+    if (!*own && !VEC_PUSH(&job->arena, &job->series, job_series(job, result->path)))
+        return FAIL_MEMORY(err);
+    *own = *own ? *own : &job->series.items[job->series.count - 1];
+    return series_add(*own, image, job_frame_timing(job, (FrameTiming){{1, FRAMES_A_SECOND}, 0}),
+                      &job->notes, err);
+}
+
+static bool take_frame(Run *run, Error *err) {
+    Job *job = run->context;
+    Arena scratch = arena_beside(&job->arena);
+    run->arena = &scratch;
+    run->is_unfinished = true;
+    bool ok = true;
+    VEC_EACH (result, &run->results) {
+        Image image;
+        ok = ok &&
+             (!loop_frames_take(job, result) || (job_result_image(job, result, &image, err) &&
+                                                 add(job, result, &image, &(Series *){0}, err)));
+    }
+    run->arena = &job->arena;
+    run->is_unfinished = false;
+    arena_free(&scratch);
+    return ok;
+}
+
+void loop_frames_ask(Job *job) {
+    job->run.take_frame = loop_with_frames(&job->run) ? take_frame : NULL;
+    job->run.context = job;
+}
+
+bool loop_frames_stage(Job *job, const Result *result, const Image *last, Error *err) {
+    Series *series;
+    return add(job, result, last, &series, err) && job_stage_series(job, series, err);
+}
