@@ -212,11 +212,11 @@ static bool as_picture(const Run *run, const Result *result, bool opaque, Image 
                 "print") " keeps "
                          "them, and " SETTING_TO("arg", "%s.format=rgba8") " reads packed colours",
             r->slot->name, r->slot->name);
-    else
+    else if (!run->repeats_last)
         warn_if_flat(run, result, picture);
     if (opaque)
         image_make_opaque(picture, RANGE_UNIT);
-    else if (image_alpha_is_zero(picture) &&
+    else if (!run->repeats_last && image_alpha_is_zero(picture) &&
              !(first_input && !run->inputs.items->has_structs && image_alpha_is_zero(first_input)))
         notes_add(run->notes, NOTE_WARNING,
                   "every pixel of '%s' has alpha 0, so the PNG is invisible; " SETTING(

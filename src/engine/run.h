@@ -35,7 +35,7 @@ typedef struct Run {
     bool (*resolve)(struct Run *run, Error *err);
     void *context;     // for that
     bool goes_on;      // from the pipeline's last run, with the variables as that left them
-    bool repeats_last; // on another frame, so no second launch looks for unwritten pixels
+    bool repeats_last; // on another frame, whose pixels are not searched for mistakes
 
     // Once it is planned.
     const Chain *chain;

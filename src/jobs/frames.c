@@ -17,6 +17,10 @@ typedef struct {
     Handover to_device, to_writer;
     pthread_t reader, writer;
     Error writing;
+    Frame *unwanted; // the reader's last, which may own what earlier frames share
+    // Some kernels' printing is caught from standard output, which is then no place for a frame.
+    bool takes_stdout;
+    pthread_mutex_t stdout_lock;
 } Flow;
 
 // The setting that is about one picture, or NULL.
@@ -63,7 +67,7 @@ static void *read_frames(void *context) {
         Frame *frame = frame_source_next(&flow->source);
         goes_on = frame && !frame->is_unread;
         if (frame && !handover_give(&flow->to_device, frame)) {
-            frame_free(&frame);
+            flow->unwanted = frame;
             break;
         }
     }
@@ -71,13 +75,21 @@ static void *read_frames(void *context) {
     return NULL;
 }
 
+static void share_stdout(Flow *flow, int (*change)(pthread_mutex_t *)) {
+    if (flow->takes_stdout)
+        change(&flow->stdout_lock);
+}
+
 static void *write_frames(void *context) {
     Flow *flow = context;
-    for (Frame *frame; (frame = handover_take(&flow->to_writer));)
+    for (Frame *frame; (frame = handover_take(&flow->to_writer));) {
+        share_stdout(flow, pthread_mutex_lock);
         if (!frame_sink_take(&flow->sink, frame, &flow->writing)) {
             handover_refuse(&flow->to_writer);
             stop_reading(flow);
         }
+        share_stdout(flow, pthread_mutex_unlock);
+    }
     return NULL;
 }
 
@@ -87,9 +99,11 @@ static void launch_frames(Flow *flow, const JobSteps *steps) {
     for (Frame *frame; ok && (frame = handover_take(&flow->to_device));) {
         Job *item = &frame->job;
         describe_device(item->result, flow->device);
+        share_stdout(flow, pthread_mutex_lock);
         ok = !frame->is_unread && (!steps->prepare || steps->prepare(item, &frame->err)) &&
              job_launch(item, steps, &flow->pipeline, &frame->err) &&
              steps->finish(item, &frame->err);
+        share_stdout(flow, pthread_mutex_unlock);
         if (!handover_give(&flow->to_writer, frame)) {
             frame_free(&frame);
             ok = false;
@@ -110,6 +124,8 @@ static bool start_device(Flow *flow, Error *err) {
     if (!startup_device(job, &flow->device, err) || !startup_compile(job, flow->device, err))
         return false;
     job->front->tell(job);
+    VEC_EACH (stage, &job->request.chain.stages)
+        flow->takes_stdout |= launch_takes_stdout(flow->device, &stage->signature);
     Pool *pool = &flow->pipeline.pool;
     pool->allowance =
         MIN(limit_get(job->arena.budget, LIMIT_MEMORY), flow->device->limits.memory / 4);
@@ -134,6 +150,7 @@ static bool flow_frames(Flow *flow, const JobSteps *steps, Error *err) {
         *err = flow->writing;
     }
     pipeline_close(&flow->pipeline);
+    frame_free(&flow->unwanted);
     frame_free(&(Frame *){flow->to_device.item});
     frame_free(&(Frame *){flow->to_writer.item});
     if (flow->job->arena.budget->is_short)
@@ -155,6 +172,7 @@ bool frames_run(Job *job, const JobSteps *steps, Error *err) {
     Flow flow = {.job = job,
                  .pipeline.chain = &job->request.chain,
                  .sink.job = job,
+                 .stdout_lock = PTHREAD_MUTEX_INITIALIZER,
                  .to_device = HANDOVER_START,
                  .to_writer = HANDOVER_START};
     bool ok = frame_source_open(&flow.source, job, err) && flow_frames(&flow, steps, err);

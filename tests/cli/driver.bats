@@ -97,6 +97,19 @@ sweeps() {
     BATCH=1 STAND_IN_SKIP_REPEATS=1 PTXRUN_NVRTC=none sweeps copy in out -j 1 -q
 }
 
+@test "frames" {
+    cat in.png in.png in.png >frames.png
+    sweeps run k.ptx:in_place frames.png -o out/a.png --frames
+}
+
+@test "frames are pinned a few times, and their buffers are made once" {
+    head -c 20M /dev/zero >in.raw
+    PTXRUN_NVRTC=none exits 0 run invert in.raw -o /dev/null --raw 256x256:rgba8 -q
+    equal "$(grep -c 'call LaunchKernel' driver.log)" 81
+    (($(grep -c 'call MemHostRegister' driver.log) <= 16 && $(grep -c 'call MemAlloc' driver.log) <= 4))
+    equal "$(grep -c ^made driver.log)" "$(grep -c ^freed driver.log)"
+}
+
 @test "a kernel that recurses, then one that allocates" {
     kernel both.cu <<<'__global__ void k(const int *in, int *out) { out[I] = malloc(in[I]) != 0; }'
     ptxrun compile both.cu -o both.ptx

@@ -98,9 +98,11 @@ load ../helpers
     says_nothing
     exits 0 compare rgb.npy rgb.png --planes
     npy batch.npy u1 "1, 3, 1" 5 '\1\2\3\4\5\6\7\x08\x09\x0a\x0b\x0c\x0d\x0e\x0f'
+    exits 0 compare batch.npy rgb.png
+    exits 0 compare batch.npy rgb.png --planes
+    npy batch.npy u1 "3, 1, 1" 5 '\1\2\3\4\5\6\7\x08\x09\x0a\x0b\x0c\x0d\x0e\x0f'
     exits 2 inspect batch.npy
     says --planes
-    exits 0 compare batch.npy rgb.png --planes
     # In Fortran order, the first axis is the one whose samples are neighbours.
     npy rgba.npy u1 "4, 1" 5 "$(printf '\\1\\2\\3\\4%.0s' 1 2 3 4 5)"
     sed -i '1s/False/True /' rgba.npy

@@ -5,6 +5,7 @@
 #ifdef HAVE_JPEG
 
 #include "image/codec/metadata.h"
+#include "image/codec/profile.h"
 
 #include <setjmp.h>
 #include <stdio.h>
@@ -208,7 +209,7 @@ static void write_metadata(const Session *s, j_compress_ptr jpeg, const Image *i
         s->lib.jpeg_write_marker(jpeg, JPEG_APP0 + 1, text_bytes(&exif).data,
                                  (unsigned)exif.length);
     }
-    Bytes profile = metadata_profile(exif.arena, image);
+    Bytes profile = profile_of(exif.arena, image);
     if (profile.size)
         s->lib.jpeg_write_icc_profile(jpeg, profile.data, (unsigned)profile.size);
 }

@@ -3,9 +3,8 @@
 #include "image/codec/png.h"
 
 #include <string.h>
-#include <zlib.h>
 
-enum { ORIENTATION_TAG = 0x112, SHORT_TYPE = 3, ENTRY_SIZE = 12, LARGEST_PROFILE = 8 << 20 };
+enum { ORIENTATION_TAG = 0x112, SHORT_TYPE = 3, ENTRY_SIZE = 12 };
 
 bool metadata_attach(Arena *arena, Image *image, Stored stored, bool is_picture, Error *err) {
     static const PngColour colours[] = {COLOUR_GREY, COLOUR_GREY_ALPHA, COLOUR_RGB, COLOUR_RGBA};
@@ -54,43 +53,4 @@ void exif_put_orientation(Text *exif, unsigned orientation) {
     static const char one_entry[] = "MM\0*\0\0\0\x08\0\1\1\x12\0\3\0\0\0\1\0";
     text_append(exif, one_entry, sizeof one_entry - 1);
     text_append(exif, (uint8_t[7]){(uint8_t)orientation}, 7);
-}
-
-// A name, a NUL, a method and a zlib stream. A profile starts with its size.
-static Bytes unpack_profile(Arena *arena, Bytes chunk) {
-    size_t start = strnlen((const char *)chunk.data, chunk.size) + 2;
-    uint8_t head[4];
-    uLongf size = sizeof head;
-    if (start >= chunk.size ||
-        uncompress(head, &size, chunk.data + start, chunk.size - start) != Z_BUF_ERROR ||
-        size != sizeof head || (size = big_endian_32(head)) > LARGEST_PROFILE)
-        return (Bytes){0};
-    uint8_t *profile = arena_alloc(arena, size);
-    return profile && uncompress(profile, &size, chunk.data + start, chunk.size - start) == Z_OK
-               ? (Bytes){profile, size}
-               : (Bytes){0};
-}
-
-Bytes metadata_profile(Arena *arena, const Image *image) {
-    enum { SPACE_AT = 16, HEADER_SIZE = 128 };
-    Bytes profile = image->stored ? image->stored->profile : (Bytes){0};
-    if (image->origin)
-        VEC_EACH (chunk, &image->origin->chunks)
-            if (!profile.size && string_is(chunk->type, "iCCP"))
-                profile = unpack_profile(arena, chunk->data);
-    const char *space = format_has_colour(image->format) ? "RGB " : "GRAY";
-    return profile.size >= HEADER_SIZE && profile.size <= LARGEST_PROFILE &&
-                   memcmp(profile.data + SPACE_AT, space, 4) == 0
-               ? profile
-               : (Bytes){0};
-}
-
-Bytes metadata_pack_profile(Arena *arena, Bytes profile) {
-    static const char head[] = "ICC profile\0";
-    uLongf size = compressBound(profile.size);
-    uint8_t *chunk = arena_alloc(arena, sizeof head + size);
-    if (!chunk || compress(chunk + sizeof head, &size, profile.data, profile.size) != Z_OK)
-        return (Bytes){0};
-    memcpy(chunk, head, sizeof head);
-    return (Bytes){chunk, sizeof head + size};
 }

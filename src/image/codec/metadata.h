@@ -1,4 +1,4 @@
-// What passes from a file of one format to a file of another: the orientation and the profile.
+// What an image keeps of a file of any format, and the EXIF data that holds its orientation.
 #pragma once
 
 #include "image/codec/codec.h"
@@ -12,8 +12,3 @@ MUST_USE bool metadata_attach(Arena *arena, Image *image, Stored stored, bool is
 uint8_t exif_orientation(Bytes exif);
 // Appends EXIF data that has nothing else.
 void exif_put_orientation(Text *exif, unsigned orientation);
-
-// The ICC profile of the image's file, if that describes its channels; else empty.
-Bytes metadata_profile(Arena *arena, const Image *image);
-// The contents of an iCCP chunk.
-Bytes metadata_pack_profile(Arena *arena, Bytes profile);

@@ -299,10 +299,18 @@ static void put_header(Text *file, Text *header) {
     text_append(file, header->data, header->length);
 }
 
+// A kernel may have changed the channels of what was read as structs.
+static bool holds_records(const Image *image, const Records *records) {
+    return records->are_channels
+               ? format_size(image->format) == records->size
+               : image_size(image) == extent_count(records->extent) * records->size;
+}
+
 bool npy_encode(const Image *image, Encoding encoding, Text *file, Error *err) {
     static const Stored nothing;
     const Stored *stored = image->stored ? image->stored : &nothing;
-    const Records *records = &stored->records;
+    const Records *records =
+        holds_records(image, &stored->records) ? &stored->records : &nothing.records;
     SampleType type = image->format.type;
     Extent extent = image->extent;
     bool in_planes = !records->type && (encoding.in_planes || stored->is_nchw);

@@ -13,6 +13,8 @@ typedef struct {
 
 static void on_error(png_structp png, png_const_charp message) {
     Reader *reader = png_get_error_ptr(png);
+    if (strstr(message, "memory"))
+        (void)FAIL_MEMORY(reader->err);
     error_set(reader->err, STATUS_USAGE,
               "the image data cannot be decoded (%s)" REMEDY
               "the file is damaged: export or fetch it again",

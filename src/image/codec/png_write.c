@@ -3,6 +3,7 @@
 #include "image/codec/metadata.h"
 #include "image/codec/png_fast.h"
 #include "image/codec/png_storage.h"
+#include "image/codec/profile.h"
 
 #include <png.h>
 
@@ -60,10 +61,9 @@ static void write_metadata(png_structp png, const Writer *writer) {
     if (image->origin && writer->keep != PNG_KEEP_COLOUR_SPACE)
         VEC_EACH (chunk, &image->origin->chunks)
             keeps_exif |= string_is(chunk->type, "eXIf");
-    Bytes profile = image->stored && image->stored->profile.size
-                        ? metadata_profile(exif.arena, image)
-                        : (Bytes){0};
-    if (profile.size && (profile = metadata_pack_profile(exif.arena, profile)).size)
+    Bytes profile =
+        image->stored && image->stored->profile.size ? profile_of(exif.arena, image) : (Bytes){0};
+    if (profile.size && (profile = profile_pack(exif.arena, profile)).size)
         write_chunk(png, "iCCP", profile);
     if (!image_orientation(image) || keeps_exif)
         return;

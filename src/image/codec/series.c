@@ -5,6 +5,7 @@
 #include "image/codec/file_formats.h"
 #include "image/codec/image_file.h"
 #include "image/codec/metadata.h"
+#include "image/codec/profile.h"
 #include "image/convert.h"
 
 #include <string.h>
@@ -70,7 +71,7 @@ static bool add_slices(Arena *scratch, Series *s, const Image *image, Error *err
         return arena_check(s->arena, err);
     Stored stored = {.orientation = image->stored->orientation, .is_nchw = image->stored->is_nchw};
     Text profile = {.arena = s->arena};
-    Bytes own = metadata_profile(scratch, image);
+    Bytes own = profile_of(scratch, image);
     text_append(&profile, own.data, own.size);
     stored.profile = text_bytes(&profile);
     return metadata_attach(s->arena, &s->shape, stored, false, err);

@@ -92,6 +92,8 @@ bool tiff_fail(const TiffFile *f, Error *err) {
     if (f->output)
         return arena_check(f->output->arena, err) &&
                FAIL(err, STATUS_SYSTEM, "cannot encode the TIFF: %s", f->problem);
+    if (strstr(f->problem, "No space") || strstr(f->problem, "of memory"))
+        return FAIL_MEMORY(err);
     if (f->was_cut_short)
         return FAIL(err, STATUS_USAGE, "the TIFF file is cut short, after %zu bytes" REMEDY_DAMAGED,
                     f->input.size);

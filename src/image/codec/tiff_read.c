@@ -203,7 +203,8 @@ static bool check_deflate(TiffFile *f, const Page *page, uint32_t index, size_t 
     }
     inflateEnd(&stream);
     if (status != Z_STREAM_END)
-        snprintf(f->problem, sizeof f->problem, "strip or tile %u fails its checksum", index);
+        snprintf(f->problem, sizeof f->problem, "strip or tile %u %s", index,
+                 status == Z_MEM_ERROR ? "ran out of memory" : "fails its checksum");
     return status == Z_STREAM_END;
 }
 

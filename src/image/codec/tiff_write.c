@@ -3,7 +3,7 @@
 #ifdef HAVE_TIFF
 
 #include "base/checked.h"
-#include "image/codec/metadata.h"
+#include "image/codec/profile.h"
 
 #include <string.h>
 
@@ -39,7 +39,7 @@ static bool choose_compression(const TiffFile *f, SampleType type, unsigned leve
 static bool write_pages(Arena *scratch, const TiffFile *f, const Image *image, unsigned level) {
     size_t row = image_row_size(image), height = image->extent.height,
            rows = MIN(MAX(STRIP_SIZE / row, 1), height);
-    Bytes profile = metadata_profile(scratch, image);
+    Bytes profile = profile_of(scratch, image);
     // libtiff may change what it is given.
     uint8_t *strip = arena_array(scratch, rows, row);
     bool ok = strip;
