@@ -100,12 +100,13 @@ static bool all_exist(const Request *request, const Strings *outputs, const char
 }
 
 static bool is_among(const Strings *sorted, const char *name) {
-    return bsearch(&name, sorted->items, sorted->count, sizeof name, by_name);
+    return sorted->count && bsearch(&name, sorted->items, sorted->count, sizeof name, by_name);
 }
 
 // By bytes, so that every machine cuts the same shards.
 static void sort_unique(Strings *names) {
-    qsort(names->items, names->count, sizeof *names->items, by_name);
+    if (names->count)
+        qsort(names->items, names->count, sizeof *names->items, by_name);
     size_t kept = 0;
     VEC_EACH (name, names)
         if (!kept || !string_is(*name, names->items[kept - 1]))

@@ -238,7 +238,8 @@ static bool read_slice(Arena *arena, TiffFile *f, const Page *page, uint8_t *sli
     *f->problem = '\0';
     f->was_cut_short = false;
     bool ok = f->is_decoding = true;
-    for (uint16_t plane = 0; plane < (page->in_planes ? page->samples : 1); plane++)
+    uint16_t planes = page->in_planes ? page->samples : 1;
+    for (uint16_t plane = 0; plane < planes; plane++)
         for (size_t y = 0; ok && y < page->extent.height; y += page->tile.height)
             for (size_t x = 0; ok && x < page->extent.width; x += page->tile.width)
                 ok = read_tile(f, page, (uint32_t[]){(uint32_t)x, (uint32_t)y}, plane, buffer,
