@@ -108,6 +108,8 @@ needs_tools() {
     exits 0 copy both.tif out.tif --json
     prints '"depth":2'
     equal "$(tifftopnm out.tif 2>/dev/null | pnmtoplainpnm | xargs)" "P2 2 1 255 1 2 P2 2 1 255 3 4"
+    cat a.tif b.tif >joined.tif
+    refuses joined.tif "one after another"
     tiffcp a.tif small.tif mixed.tif
     refuses mixed.tif "page 2 is 1x1"
     exits 2 inspect both.tif --limit pixels=3
@@ -126,12 +128,15 @@ image = Image.open("in.png")
 for name, options in {"a.jpg": {"progressive": True}, "b.tif": {"compression": "tiff_lzw"}, "c.ppm": {}}.items():
     image.save("made-" + name, **options)
     numpy.save(f"made-{name}.npy", Image.open("made-" + name))
+image.save("phone.jpg", "MPO", save_all=True, append_images=[image.resize((4, 4))])
 floats = numpy.asarray(image).astype("f4") / 7 - 3
 for name, array in {"d.jpg": numpy.asarray(image), "e.tif": floats[..., 0], "f.pfm": floats, "g.tif": floats[..., 1].astype("i2")}.items():
     cv2.imwrite("made-" + name, array)
     back = cv2.imread("made-" + name, cv2.IMREAD_UNCHANGED)
     numpy.save(f"made-{name}.npy", back[..., ::-1] if back.ndim == 3 else back)
 END
+    exits 0 inspect - --json < <(cat phone.jpg phone.jpg)
+    prints '"images":2'
     for file in made-?.???; do exits 0 compare "$file" "$file.npy"; done
     echo '__global__ void k(const float *in, float *out, int n) { if (I < n) out[I] = -in[I]; }' | kernel k.cu
     exits 0 run k.cu --arg in=made-e.tif -o out.tif -o out.pfm

@@ -7,7 +7,7 @@ typedef struct {
     Extent extent; // zeroes if no frame header is found
     size_t scans;
     bool is_arithmetic;
-    bool has_appendices; // further pictures belong to it, such as a phone's depth map
+    size_t appendices; // further pictures that belong to it, such as a phone's depth map
 } JpegOutline;
 
 bool jpeg_is(Bytes file);

@@ -2,10 +2,12 @@
 #include "image/codec/jpeg.h"
 
 #include "base/checked.h"
+#include "image/codec/metadata.h"
 
 #include <string.h>
 
 enum { SOF0 = 0xc0, RST0 = 0xd0, SOI = 0xd8, EOI = 0xd9, SOS = 0xda, APP2 = 0xe2 };
+enum { PICTURES_TAG = 0xb001 };
 
 bool jpeg_is(Bytes file) {
     return file.size >= 3 && memcmp(file.data, "\xff\xd8\xff", 3) == 0;
@@ -23,7 +25,9 @@ static void take_segment(uint8_t marker, Bytes data, JpegOutline *outline) {
         outline->is_arithmetic = marker & 8;
     }
     outline->scans += marker == SOS;
-    outline->has_appendices |= marker == APP2 && data.size >= 4 && !memcmp(data.data, "MPF", 4);
+    if (marker == APP2 && data.size >= 4 && !memcmp(data.data, "MPF", 4) && !outline->appendices)
+        outline->appendices =
+            MAX(exif_find((Bytes){data.data + 4, data.size - 4}, PICTURES_TAG), 1) - 1;
 }
 
 // In coded data, a byte of 255 is followed by 0 or by a restart marker.
@@ -57,10 +61,12 @@ bool jpeg_outline(Bytes file, JpegOutline *outline) {
 
 bool jpeg_find_end(Bytes start, const ImageSource *source, Scan *scan) {
     (void)source;
-    JpegOutline outline = {.has_appendices = scan->count};
-    bool has_ended = walk(start, &scan->at, &outline);
-    scan->count = outline.has_appendices;
-    return has_ended && !outline.has_appendices;
+    JpegOutline outline = {.appendices = scan->count};
+    bool has_ended;
+    while ((has_ended = walk(start, &scan->at, &outline)) && outline.appendices)
+        outline.appendices--;
+    scan->count = outline.appendices;
+    return has_ended;
 }
 
 // Metadata may fill the start, and then all of the file counts as surplus.

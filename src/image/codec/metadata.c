@@ -32,21 +32,23 @@ static size_t exif_number(Bytes exif, size_t at, size_t size) {
     return number;
 }
 
+uint32_t exif_find(Bytes exif, uint16_t tag) {
+    if (exif_number(exif, 2, 2) != 42)
+        return 0;
+    size_t first = exif_number(exif, 4, 4), count = exif_number(exif, first, 2);
+    for (size_t at = first + 2; count-- && at < exif.size; at += ENTRY_SIZE)
+        if (exif_number(exif, at, 2) == tag)
+            return (uint32_t)exif_number(exif, at + 8,
+                                         exif_number(exif, at + 2, 2) == SHORT_TYPE ? 2 : 4);
+    return 0;
+}
+
 uint8_t exif_orientation(Bytes exif) {
     // Some writers leave JPEG's prefix on a PNG's chunk.
     if (exif.size >= 6 && memcmp(exif.data, "Exif\0", 6) == 0)
         exif = (Bytes){exif.data + 6, exif.size - 6};
-    if (exif_number(exif, 2, 2) != 42)
-        return 0;
-    size_t first = exif_number(exif, 4, 4), count = exif_number(exif, first, 2);
-    for (size_t at = first + 2; count-- && at < exif.size; at += ENTRY_SIZE) {
-        if (exif_number(exif, at, 2) != ORIENTATION_TAG)
-            continue;
-        size_t value =
-            exif_number(exif, at + 8, exif_number(exif, at + 2, 2) == SHORT_TYPE ? 2 : 4);
-        return value <= 8 ? (uint8_t)value : 0;
-    }
-    return 0;
+    uint32_t value = exif_find(exif, ORIENTATION_TAG);
+    return value <= 8 ? (uint8_t)value : 0;
 }
 
 void exif_put_orientation(Text *exif, unsigned orientation) {

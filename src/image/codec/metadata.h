@@ -8,7 +8,9 @@
 MUST_USE bool metadata_attach(Arena *arena, Image *image, Stored stored, bool is_picture,
                               Error *err);
 
-// EXIF data starts with the byte order, as a TIFF does. 0 if it has no orientation.
+// EXIF data starts with the byte order, as a TIFF does. These give a number from its first
+// directory, or 0.
+uint32_t exif_find(Bytes exif, uint16_t tag);
 uint8_t exif_orientation(Bytes exif);
 // Appends EXIF data that has nothing else.
 void exif_put_orientation(Text *exif, unsigned orientation);

@@ -36,6 +36,7 @@ static tmsize_t on_read(thandle_t handle, void *to, tmsize_t wanted) {
     if (size)
         memcpy(to, all.data + f->position, size);
     f->position += size;
+    f->furthest = size ? MAX(f->furthest, f->position) : f->furthest;
     f->was_cut_short |= size < (size_t)wanted;
     return (tmsize_t)size;
 }

@@ -29,10 +29,10 @@ typedef struct {
 
     TiffLibrary lib;
     TIFF *tiff;
-    size_t start, position;
-    bool is_decoding;   // then a warning means that pixels were made up
-    bool was_cut_short; // libtiff has read past the end
-    char problem[256];  // libtiff's first error
+    size_t start, position, furthest; // the last is the end of what has been read
+    bool is_decoding;                 // then a warning means that pixels were made up
+    bool was_cut_short;               // libtiff has read past the end
+    char problem[256];                // libtiff's first error
 } TiffFile;
 
 // The mode is as for TIFFOpen.

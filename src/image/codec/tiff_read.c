@@ -295,12 +295,23 @@ static bool read_pages(Arena *arena, TiffFile *f, const ImageSource *source, Ima
     return true;
 }
 
+// Nothing tells where a TIFF ends, so one that follows would be lost unseen.
+static bool check_alone(const TiffFile *f, Error *err) {
+    enum { MOST_PADDING = 16 };
+    for (size_t at = f->furthest; at < MIN(f->input.size, f->furthest + MOST_PADDING); at++)
+        if (tiff_is((Bytes){f->input.data + at, f->input.size - at}))
+            return FAIL(err, STATUS_USAGE,
+                        "it holds TIFF files one after another, which cannot be told apart" REMEDY
+                        "join them with tiffcp, or stream PNG or PPM");
+    return true;
+}
+
 bool tiff_decode(Arena *arena, Bytes file, const ImageSource *source, Image *image, Error *err) {
     TiffFile f = {.input = file};
     bool ok = tiff_open(&f, "rm", err);
     // libtiff takes a link to the next page that is cut off for the lack of one.
-    ok =
-        ok && (!f.was_cut_short || tiff_fail(&f, err)) && read_pages(arena, &f, source, image, err);
+    ok = ok && (!f.was_cut_short || tiff_fail(&f, err)) &&
+         read_pages(arena, &f, source, image, err) && check_alone(&f, err);
     tiff_close(&f);
     return ok;
 }
