@@ -72,7 +72,7 @@ typedef struct Run {
     bool (*take_frame)(struct Run *run, Error *err);
     void *context;     // for those
     bool goes_on;      // from the pipeline's last run, with the variables as that left them
-    bool repeats_last; // on another frame, so no second launch looks for unwritten pixels
+    bool repeats_last; // on another frame, whose pixels are not searched for mistakes
 
     bool is_unfinished; // a loop will go on, so a flat picture is no surprise
 

@@ -36,6 +36,7 @@ static tmsize_t on_read(thandle_t handle, void *to, tmsize_t wanted) {
     if (size)
         memcpy(to, all.data + f->position, size);
     f->position += size;
+    f->furthest = size ? MAX(f->furthest, f->position) : f->furthest;
     f->was_cut_short |= size < (size_t)wanted;
     return (tmsize_t)size;
 }
@@ -92,6 +93,8 @@ bool tiff_fail(const TiffFile *f, Error *err) {
     if (f->output)
         return arena_check(f->output->arena, err) &&
                FAIL(err, STATUS_SYSTEM, "cannot encode the TIFF: %s", f->problem);
+    if (strstr(f->problem, "No space") || strstr(f->problem, "of memory"))
+        return FAIL_MEMORY(err);
     if (f->was_cut_short)
         return FAIL(err, STATUS_USAGE, "the TIFF file is cut short, after %zu bytes" REMEDY_DAMAGED,
                     f->input.size);

@@ -203,7 +203,8 @@ static bool check_deflate(TiffFile *f, const Page *page, uint32_t index, size_t 
     }
     inflateEnd(&stream);
     if (status != Z_STREAM_END)
-        snprintf(f->problem, sizeof f->problem, "strip or tile %u fails its checksum", index);
+        snprintf(f->problem, sizeof f->problem, "strip or tile %u %s", index,
+                 status == Z_MEM_ERROR ? "ran out of memory" : "fails its checksum");
     return status == Z_STREAM_END;
 }
 
@@ -237,7 +238,8 @@ static bool read_slice(Arena *arena, TiffFile *f, const Page *page, uint8_t *sli
     *f->problem = '\0';
     f->was_cut_short = false;
     bool ok = f->is_decoding = true;
-    for (uint16_t plane = 0; plane < (page->in_planes ? page->samples : 1); plane++)
+    uint16_t planes = page->in_planes ? page->samples : 1;
+    for (uint16_t plane = 0; plane < planes; plane++)
         for (size_t y = 0; ok && y < page->extent.height; y += page->tile.height)
             for (size_t x = 0; ok && x < page->extent.width; x += page->tile.width)
                 ok = read_tile(f, page, (uint32_t[]){(uint32_t)x, (uint32_t)y}, plane, buffer,
@@ -293,12 +295,23 @@ static bool read_pages(Arena *arena, TiffFile *f, const ImageSource *source, Ima
     return true;
 }
 
+// Nothing tells where a TIFF ends, so one that follows would be lost unseen.
+static bool check_alone(const TiffFile *f, Error *err) {
+    enum { MOST_PADDING = 16 };
+    for (size_t at = f->furthest; at < MIN(f->input.size, f->furthest + MOST_PADDING); at++)
+        if (tiff_is((Bytes){f->input.data + at, f->input.size - at}))
+            return FAIL(err, STATUS_USAGE,
+                        "it holds TIFF files one after another, which cannot be told apart" REMEDY
+                        "join them with tiffcp, or stream PNG or PPM");
+    return true;
+}
+
 bool tiff_decode(Arena *arena, Bytes file, const ImageSource *source, Image *image, Error *err) {
     TiffFile f = {.input = file};
     bool ok = tiff_open(&f, "rm", err);
     // libtiff takes a link to the next page that is cut off for the lack of one.
-    ok =
-        ok && (!f.was_cut_short || tiff_fail(&f, err)) && read_pages(arena, &f, source, image, err);
+    ok = ok && (!f.was_cut_short || tiff_fail(&f, err)) &&
+         read_pages(arena, &f, source, image, err) && check_alone(&f, err);
     tiff_close(&f);
     return ok;
 }
