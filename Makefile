@@ -137,6 +137,7 @@ bench: deps
 	@python3 bench/peers.py $(BUILD)
 	@python3 bench/programs.py $(BUILD)
 	@python3 bench/frames.py $(BUILD)
+	@python3 bench/kernels.py $(BUILD)
 	@python3 bench/checks.py $(BUILD)
 
 # The oldest NVRTC makes the PTX that the most drivers load.

@@ -328,7 +328,7 @@ def bare_compile(nvrtc: ctypes.CDLL, source: str, options: list[bytes]) -> float
 
 def watch(b: Bench) -> None:
     kernel, output = b.work / "edited.cu", b.work / "watched.png"
-    original = Path(__file__).parent.parent.joinpath("ptx/invert.cu").read_text()
+    original = Path(__file__).parent.parent.joinpath("ptx/examples/plain/invert.cu").read_text()
     nvrtc = ctypes.CDLL(b.doctor["nvrtc"]["path"])
     on_gpu = b.devices[0] == "gpu"
     target = b.doctor["gpus"][0]["architecture"] if on_gpu else "compute_90"

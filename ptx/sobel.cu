@@ -1,32 +1,71 @@
 // Finds edges with the Sobel operator, as a grey image.
 //
-// Nine threads need each pixel, so a block first loads its tile and a rim into shared memory.
+// Nine outputs need each pixel. So a thread makes four columns of several rows, and keeps the last
+// three rows in registers.
 
-constexpr int TILE = 16;
+constexpr int ROWS = 8;
 
-__device__ float luma(uchar4 pixel) {
-    return 0.299f * pixel.x + 0.587f * pixel.y + 0.114f * pixel.z;
+// Of a pixel as one word.
+__device__ float luma(unsigned pixel) {
+    return 0.299f * (pixel & 255) + 0.587f * (pixel >> 8 & 255) + 0.114f * (pixel >> 16 & 255);
 }
 
-// ptxrun: --block 16,16 --arg gain=0.5
-__global__ void sobel(const uchar4 *in, unsigned char *out, int width, int height, float gain) {
-    __shared__ float tile[TILE + 2][TILE + 2];
-    int left = blockIdx.x * TILE, top = blockIdx.y * TILE;
-    for (int row = threadIdx.y; row < TILE + 2; row += TILE) {
-        for (int column = threadIdx.x; column < TILE + 2; column += TILE) {
-            int x = min(max(left + column - 1, 0), width - 1);
-            int y = min(max(top + row - 1, 0), height - 1);
-            tile[row][column] = luma(in[y * width + x]);
-        }
-    }
-    // Threads outside the image help to load, so they leave only after the barrier.
-    __syncthreads();
-    int x = left + threadIdx.x, y = top + threadIdx.y;
-    if (x >= width || y >= height)
-        return;
+// Four pixels, and one on each side.
+struct Strip {
+    float at[6];
+};
 
-    auto at = [](int dx, int dy) { return tile[threadIdx.y + 1 + dy][threadIdx.x + 1 + dx]; };
-    float across = at(1, -1) + 2 * at(1, 0) + at(1, 1) - at(-1, -1) - 2 * at(-1, 0) - at(-1, 1);
-    float down = at(-1, 1) + 2 * at(0, 1) + at(1, 1) - at(-1, -1) - 2 * at(0, -1) - at(1, -1);
-    out[y * width + x] = fminf(gain * sqrtf(across * across + down * down) + 0.5f, 255);
+template <bool WIDE> __device__ Strip load(const unsigned *in, int start, int left, int width) {
+    auto pixel = [=](int x) { return in[start + min(max(x, 0), width - 1)]; };
+    uint4 four = WIDE ? *reinterpret_cast<const uint4 *>(in + start + left)
+                      : make_uint4(pixel(left), pixel(left + 1), pixel(left + 2), pixel(left + 3));
+    return {{luma(pixel(left - 1)), luma(four.x), luma(four.y), luma(four.z), luma(four.w),
+             luma(pixel(left + 4))}};
+}
+
+__device__ unsigned char edge(const float *above, const float *own, const float *below,
+                              float gain) {
+    float across = above[2] + 2 * own[2] + below[2] - above[0] - 2 * own[0] - below[0];
+    float down = below[0] + 2 * below[1] + below[2] - above[0] - 2 * above[1] - above[2];
+    float squares = across * across + down * down;
+    // This is the root. That of 0 would take a slow path.
+    float slope = fminf(sqrtf(fmaxf(squares, 1e-30f)), squares * 1e30f);
+    return fminf(gain * slope + 0.5f, 255);
+}
+
+// WIDE takes four pixels in one access, which needs rows whose length is a multiple of four.
+template <bool WIDE>
+__device__ void patch(const unsigned *in, unsigned char *out, int left, int top, int width,
+                      int height, float gain) {
+    Strip above = load<WIDE>(in, max(top - 1, 0) * width, left, width),
+          own = load<WIDE>(in, top * width, left, width);
+#pragma unroll
+    for (int y = top; y < top + ROWS; y++) {
+        Strip below = load<WIDE>(in, min(y + 1, height - 1) * width, left, width);
+        unsigned char edges[4];
+        for (int i = 0; i < 4; i++) {
+            edges[i] = edge(above.at + i, own.at + i, below.at + i, gain);
+            if (!WIDE && y < height && left + i < width)
+                out[y * width + left + i] = edges[i];
+        }
+        if (WIDE && y < height)
+            *reinterpret_cast<uchar4 *>(out + y * width + left) =
+                make_uchar4(edges[0], edges[1], edges[2], edges[3]);
+        above = own;
+        own = below;
+    }
+}
+
+// ptxrun: --block 32,4 --arg gain=0.5
+__global__ void sobel(const uchar4 *__restrict__ in, unsigned char *__restrict__ out, int width,
+                      int height, float gain) {
+    int left = (blockIdx.x * blockDim.x + threadIdx.x) * 4;
+    int top = (blockIdx.y * blockDim.y + threadIdx.y) * ROWS;
+    if (left >= width || top >= height)
+        return;
+    auto words = reinterpret_cast<const unsigned *>(in);
+    if (width % 4 == 0)
+        patch<true>(words, out, left, top, width, height, gain);
+    else
+        patch<false>(words, out, left, top, width, height, gain);
 }

@@ -59,6 +59,7 @@ static void record(Tracer *t, Slot *slot, const Access *access, Format moved) {
     use->read |= access->loads;
     use->written |= access->stores;
     use->atomic |= access->loads && access->stores;
+    use->keeps_least |= access->loads && access->stores && ptx_has(access->instruction, "min");
     atoms_merge(&use->depends, &access->address.depends);
     if (!use->texel_is_known &&
         (format_size(moved) > format_size(use->accessed) ||

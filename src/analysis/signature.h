@@ -35,6 +35,7 @@ typedef VEC(Poly) Polys;
 typedef struct {
     bool reached; // the kernel touches it at all
     bool read, written, atomic;
+    bool keeps_least;    // by an atomic minimum
     AtomSet depends;     // what its addresses or coordinates are computed from
     AtomSet across;      // the same, of a texture's or surface's x alone
     Polys loads, stores; // a pointer's addresses, or a surface's x; the first few that differ

@@ -72,7 +72,7 @@ bool copy_launch(Copy *copy, Pipeline *pipeline, Run *run, Error *err) {
     size_t limit = MIN(MIN(limit_get(run->arena->budget, LIMIT_TEXELS),
                            pipeline->pool.queue->device->limits.linear_texels),
                        (size_t)1 << 30);
-    size_t per_pixel = sample_size(rgba->format.type), width = rgba->extent.width * per_pixel,
+    size_t per_pixel = format_size(rgba->format) / 4, width = rgba->extent.width * per_pixel,
            total = width * image_rows(rgba);
     limit = MAX(limit / per_pixel, 1) * per_pixel;
     for (size_t done = 0; done < total;) {
@@ -100,6 +100,12 @@ static bool change_channels(Arena *arena, Image *image, Format format, Error *er
     return true;
 }
 
+// Wide samples are a texel or two each, which only the built-in kernel leaves whole.
+static bool goes_as_words(const Copy *copy) {
+    return sample_size(copy->own.type) >= 4 && copy->holds_samples && copy->is_builtin &&
+           !copy->opaque;
+}
+
 bool copy_widen(Copy *copy, Run *run, Error *err) {
     Image *image = &copy->input.image;
     copy->was_boolean = image->format.type == SAMPLE_BOOL;
@@ -109,10 +115,14 @@ bool copy_widen(Copy *copy, Run *run, Error *err) {
             image->pixels[i] *= 255;
     }
     Format own = copy->own = image->format;
+    if (goes_as_words(copy))
+        return true;
     if (own.type != SAMPLE_U8 && own.type != SAMPLE_U16)
         return FAIL(err, STATUS_USAGE,
-                    "%s holds %s, and copy takes only unsigned 8- and 16-bit images" REMEDY
-                    "use 'ptxrun run' with a kernel for that type",
+                    "%s holds %s, and copy takes only unsigned 8- and 16-bit images, or wider "
+                    "samples as they are" REMEDY
+                    "write a format that holds them, such as .npy or .tif; or use 'ptxrun run' "
+                    "with a kernel for that type",
                     copy->input.label, format_name(own).text);
     copy->was_invisible = image_alpha_is_zero(image);
     return change_channels(run->arena, image, (Format){own.type, 4}, err);
@@ -120,6 +130,8 @@ bool copy_widen(Copy *copy, Run *run, Error *err) {
 
 bool copy_narrow(Copy *copy, Run *run, Error *err) {
     Image *image = &copy->input.image;
+    if (goes_as_words(copy))
+        return true;
     if (copy->opaque)
         image_make_opaque(image, RANGE_UNIT);
     else if (!copy->was_invisible && image_alpha_is_zero(image))

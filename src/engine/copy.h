@@ -10,6 +10,7 @@ typedef struct {
     bool is_builtin, opaque;
     bool keeps_numbers; // the result is for an NPY file, where True is 1 and not white
     bool keeps_frames;  // of an animated PNG, which go into the result as they are stored
+    bool holds_samples; // the output's format does, in the input's own type
     Input input;        // its image is replaced at each step
     Format own;         // the image's, once it is widened
     bool was_invisible, was_boolean;

@@ -242,6 +242,10 @@ static void warn_of_unwritten(Execution *e, const Resource *r, size_t count, siz
                                              "The test at %s leaves that one out: write them too",
                                              code_line(e->arena, signature->program, test))
                               : "Cover them with " SETTING("threads") " or " SETTING("grid");
+    if (r->extent.depth > 1 && count == extent_count(r->extent) - first &&
+        first == (size_t)r->extent.width * r->extent.height)
+        remedy = "It has done only the first slice: give it a z, or stack the input's slices "
+                 "with " SETTING_TO("arg", "NAME.size=width,height*depth");
     notes_add(e->notes, NOTE_WARNING,
               "kernel '%s' left %zu of the %zu pixels of '%s' unwritten, the first at %zu,%zu; "
               "they are zero. %s, give a smaller %s, or choose their value with %s",

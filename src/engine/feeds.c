@@ -62,13 +62,13 @@ static bool add_stated(Run *run, Loop *loop, StageBuffer to, Error *err) {
 static int affinity(Run *run, const Resource *input, const Resource *output) {
     bool is_in_order = input->input && input->input->is_positional,
          agrees = names_agree(run->arena, input->slot->name, output->slot->name);
-    if (input->input && string_is(input->input->key, FIRST_IMAGE))
-        return 0;
     if (!output->is_image || !input->is_image) {
         bool fits = extent_count(input->extent) == extent_count(output->extent);
-        return fits && (agrees || is_in_order) ? 1 + 4 * agrees + 2 * is_in_order : 0;
+        return fits && (agrees || is_in_order) ? 2 + 4 * agrees + 2 * is_in_order : 0;
     }
-    return 1 + 4 * agrees + 2 * is_in_order + format_equal(input->format, output->format);
+    if (input->input && string_is(input->input->key, FIRST_IMAGE))
+        return extent_equal(input->extent, output->extent);
+    return 2 + 4 * agrees + 2 * is_in_order + format_equal(input->format, output->format);
 }
 
 static int best_affinity(Run *run, StageBuffer place, bool is_input, const StageBuffers *others) {
@@ -98,19 +98,50 @@ static void thin_out(Run *run, StageBuffers *places, bool are_inputs, const Stag
     }
 }
 
+// Nothing but their order has chosen between them.
+static void tell_of_ties(Run *run, const Loop *loop, const StageBuffers *candidates,
+                         const Feed *feed) {
+    const Resource *input = feed->to.resource, *output = feed->from.resource;
+    VEC_EACH (other, candidates) {
+        const char *name = other->resource->slot->name;
+        if (!feed_into(loop, other->resource) &&
+            affinity(run, other->resource, output) == affinity(run, input, output))
+            notes_add(run->notes, NOTE_WARNING,
+                      "in each pass '%s' fills '%s', the first that it could, and '%s' stays as it "
+                      "is; " SETTING_TO("arg", "%s.next=%s") " says so, and " SETTING_TO(
+                          "arg", "%s.next=%s") " fills that one",
+                      output->slot->name, input->slot->name, name, input->slot->name,
+                      output->slot->name, name, output->slot->name);
+    }
+}
+
+// The first image is fed only where the loop would stand still without.
+static bool may_be_fed(const Loop *loop, const StageRun *first, const Resource *r) {
+    bool has_state = loop->feeds.count;
+    VEC_EACH (other, &first->plan.resources)
+        has_state |=
+            other->slot->use.read && other->slot->use.written && other->role != ROLE_SCRATCH;
+    return !feed_into(loop, r) && r->layout.will_be_filled &&
+           !(r->input && string_is(r->input->key, FIRST_IMAGE) &&
+             (has_state || first->plan.follows_iteration));
+}
+
 // A buffer that a lone stage changes in place is its own next input.
 static bool add_in_order(Run *run, Loop *loop, bool images, Error *err) {
     StageRun *first = &run->stages[loop->first], *last = &run->stages[loop->last];
     StageBuffers inputs = {0}, outputs = {0};
     VEC_EACH (r, &first->plan.resources)
-        if (!feed_into(loop, r) && r->role != ROLE_SCRATCH && r->layout.will_be_filled &&
-            (!images || r->is_image) &&
+        if (may_be_fed(loop, first, r) && (!images || r->is_image) &&
             (r->role == ROLE_IN || (r->role == ROLE_INOUT && first != last)))
             VEC_ADD(run->arena, &inputs, (StageBuffer){first, r});
     VEC_EACH (r, &last->plan.resources)
         if (resource_is_output(r) && !is_source(loop, r) && (!images || r->is_image) &&
             (first != last || (r->role != ROLE_INOUT && !feed_into(loop, r))))
             VEC_ADD(run->arena, &outputs, (StageBuffer){last, r});
+    StageBuffers candidates = {0};
+    size_t earlier = loop->feeds.count;
+    VEC_EACH (input, &inputs)
+        VEC_ADD(run->arena, &candidates, *input);
     thin_out(run, &inputs, true, &outputs, SIZE_MAX);
     thin_out(run, &outputs, false, &inputs, inputs.count);
     thin_out(run, &inputs, true, &outputs, outputs.count);
@@ -127,6 +158,8 @@ static bool add_in_order(Run *run, Loop *loop, bool images, Error *err) {
         if (!add(run, loop, inputs.items[i], outputs.items[i], err))
             return false;
     }
+    for (size_t i = earlier; i < loop->feeds.count; i++)
+        tell_of_ties(run, loop, &candidates, &loop->feeds.items[i]);
     return true;
 }
 

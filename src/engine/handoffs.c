@@ -35,7 +35,7 @@ const char *buffer_label(const Run *run, StageBuffer place) {
 // State is told by its shape: one row that was asked for, beside a picture of several.
 static bool is_table(const Plan *plan, const Resource *r) {
     bool is_row = r->extent.height == 1 && r->extent.depth == 1;
-    return !r->is_image || (r->input && r->input->is_table) ||
+    return !r->is_image || r->is_aside || (r->input && r->input->is_table) ||
            (is_row && (plan->works_on_table || (r->size_was_asked_for && plan->domain.height > 1)));
 }
 
@@ -47,7 +47,8 @@ Extent handoffs_picture(const Run *run, size_t index) {
                 if (!is_table(plan, r) && (outputs ? resource_is_output(r) : r->input != NULL))
                     return r->extent;
     }
-    return (Extent){0};
+    return run->inputs.count && run->inputs.items->is_positional ? run->inputs.items->image.extent
+                                                                 : (Extent){0};
 }
 
 static bool add(Run *run, StageBuffer from, const char *key, bool is_optional, Inputs *inputs) {
@@ -200,8 +201,8 @@ static const char *name_stem(Arena *arena, const char *name) {
     for (const char *c = name;; c++) {
         if (!*c || *c == '_' ||
             (c > name && isupper((unsigned char)*c) && islower((unsigned char)c[-1]))) {
-            if (!string_in(text_string(&word),
-                           "d dev device p ptr in input src out output dst old new prev next"))
+            if (!string_in(text_string(&word), "d dev device p ptr in input src out output dst old "
+                                               "new prev next cur curr current"))
                 text_puts(&stem, text_string(&word));
             word = (Text){.arena = arena};
         }
@@ -212,8 +213,19 @@ static const char *name_stem(Arena *arena, const char *name) {
     }
 }
 
+// That of x, xnew and x1 is the same.
+static const char *bare_stem(Arena *arena, const char *name) {
+    const char *stem = name_stem(arena, name);
+    size_t length = strlen(stem);
+    while (length && char_is_digit(stem[length - 1]))
+        length--;
+    if (length > 3 && string_in(stem + length - 3, "new old out"))
+        length -= 3;
+    return arena_strndup(arena, stem, length);
+}
+
 bool names_agree(Arena *arena, const char *a, const char *b) {
-    return string_is(name_stem(arena, a), name_stem(arena, b));
+    return string_is(bare_stem(arena, a), bare_stem(arena, b));
 }
 
 // The resource that is handed something, and is called as `from` is; or NULL.

@@ -13,8 +13,8 @@ const Resource *run_find_resource(const Run *run, size_t count, const char *name
 // in order.
 MUST_USE bool handoffs_add(Run *run, size_t index, Inputs *inputs, Error *err);
 bool stage_takes_first_image(const Stage *stage);
-// The extent of the last picture that a stage before that one made or worked on; zero if there is
-// none.
+// The extent of the last picture that a stage before that one made or worked on, or else the first
+// image; zero if there is none.
 Extent handoffs_picture(const Run *run, size_t index);
 // "'out' of blur", with the stage's number where the kernel's name does not tell.
 const char *buffer_label(const Run *run, StageBuffer place);

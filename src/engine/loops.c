@@ -170,6 +170,26 @@ static void explain_loop(Run *run, const Loop *loop) {
                 feed->to.resource->next ? "given" : "outputs are the next inputs");
 }
 
+// Whether a pass may differ from the last. A sum that is handed on starts anew.
+static bool moves_on(const Run *run, const Loop *loop) {
+    bool moves = false;
+    VEC_EACH (feed, &loop->feeds)
+        moves |= feed->to.resource != feed->from.resource;
+    for (size_t i = loop->first; i <= loop->last; i++) {
+        const Plan *plan = &run->stages[i].plan;
+        moves |= plan->follows_iteration || plan->signature->is_binary || plan->signature->prints;
+        VEC_EACH (r, &plan->resources) {
+            const Use *use = &r->slot->use;
+            bool is_refilled =
+                r->input && r->input->handoff && r->input->handoff->stage >= loop->first;
+            moves |= use->written && !is_refilled &&
+                     (r->kind == SLOT_VALUE ||
+                      (use->read && (!use->atomic || i == loop->last || r->role_was_asked_for)));
+        }
+    }
+    return moves;
+}
+
 bool loops_plan(Run *run, size_t index, Error *err) {
     StageRun *stage = &run->stages[index];
     const LoopOptions *options = &run->chain->stages.items[index].loop;
@@ -184,6 +204,12 @@ bool loops_plan(Run *run, size_t index, Error *err) {
         !feeds_find(run, loop, err))
         return false;
     explain_loop(run, loop);
+    if (loop->most != 1 && !moves_on(run, loop))
+        notes_add(run->notes, NOTE_WARNING,
+                  "no output of kernel '%s' fills an input of its loop, so every pass gives the "
+                  "same; name the pair, with " SETTING_TO(
+                      "arg", "INPUT.next=OUTPUT") " after the kernel that reads it",
+                  stage->plan.signature->kernel.name.name);
     return true;
 }
 
@@ -212,16 +238,24 @@ static Renewal renewal_of(const Run *run, StageBuffer place) {
                           other->slot->variable->space != SPACE_CONST &&
                           (atoms_have(&plan->signature->steers, other->slot->atom) ||
                            atoms_have(&r->slot->use.depends, other->slot->atom));
+    bool is_shared = false;
     for (StageRun *other = run->stages; other <= run_last_stage(run); other++) {
         size_t index = (size_t)(other - run->stages);
         VEC_EACH (handoff, &other->handoffs)
             if ((*handoff)->resource == r)
                 renewal.first_reader = MIN(renewal.first_reader, index);
-        VEC_EACH (rival, &other->plan.resources)
-            renewal.is_contested |= other != place.stage && loops_repeat(run, index) &&
-                                    is_same_variable(run, place, (StageBuffer){other, rival}) &&
-                                    (rival->kind != SLOT_VALUE || rival->layout.will_be_filled);
+        VEC_EACH (twin, &other->plan.resources) {
+            if (other == place.stage || !is_same_variable(run, place, (StageBuffer){other, twin}))
+                continue;
+            if (other > place.stage)
+                renewal.first_reader = MIN(renewal.first_reader, index);
+            is_shared |= twin->slot->use.written;
+            renewal.is_contested |= loops_repeat(run, index) &&
+                                    (twin->kind != SLOT_VALUE || twin->layout.will_be_filled);
+        }
     }
+    // Kernels that set a variable between them see to its start too.
+    renewal.first_reader = is_shared ? SIZE_MAX : renewal.first_reader;
     return renewal;
 }
 

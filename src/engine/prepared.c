@@ -41,6 +41,8 @@ static Inputs inputs_reaching(Arena *arena, const Run *run, size_t index) {
     VEC_EACH (input, &run->inputs)
         if (!index || !input->is_positional)
             VEC_ADD(arena, &inputs, *input);
+    for (size_t later = 1; !index && inputs.count && later < run->chain->stages.count; later++)
+        inputs.items->is_optional |= stage_takes_first_image(&run->chain->stages.items[later]);
     if (run->inputs.count && stage_takes_first_image(&run->chain->stages.items[index])) {
         Input first = run->inputs.items[0];
         first.is_positional = false;

@@ -161,12 +161,12 @@ const Records *result_records(const Result *result) {
                : NULL;
 }
 
-// A picture of fewer pixels may well be a summary.
+// A picture of fewer pixels may well be a summary, and a loop may start flat, or settle so.
 static void warn_if_flat(const Run *run, const Result *result, const Image *picture) {
     enum { FEWEST_PIXELS = 256, FLAT = 1, VARIED = 32 };
     const Image *input = run->inputs.count ? &run->inputs.items->image : NULL;
     const Resource *r = result->resource;
-    if (run->is_unfinished || !input || !input->pixels || !input->origin || !r->is_image ||
+    if (run_has_loops(run) || !input || !input->pixels || !input->origin || !r->is_image ||
         !resource_is_output(r) || extent_count(picture->extent) < FEWEST_PIXELS ||
         !image_stays_within(picture, FLAT) || image_stays_within(input, VARIED))
         return;

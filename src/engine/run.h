@@ -74,8 +74,6 @@ typedef struct Run {
     bool goes_on;      // from the pipeline's last run, with the variables as that left them
     bool repeats_last; // on another frame, whose pixels are not searched for mistakes
 
-    bool is_unfinished; // a loop will go on, so a flat picture is no surprise
-
     // Once it is planned.
     const Chain *chain;
     StageRun *stages;
@@ -88,4 +86,11 @@ typedef struct Run {
 
 static inline StageRun *run_last_stage(const Run *run) {
     return &run->stages[run->chain->stages.count - 1];
+}
+
+static inline bool run_has_loops(const Run *run) {
+    for (const StageRun *stage = run->stages; stage <= run_last_stage(run); stage++)
+        if (stage->loop)
+            return true;
+    return false;
 }

@@ -28,13 +28,6 @@ Timing timing_of(double *samples, size_t count) {
     return (Timing){samples[count / 2], (samples[count - 1 - count / 4] - samples[count / 4]) / 2};
 }
 
-static bool has_loops(const Run *run) {
-    for (const StageRun *stage = run->stages; stage <= run_last_stage(run); stage++)
-        if (stage->loop)
-            return true;
-    return false;
-}
-
 // A loop's work follows its data, so it starts from its inputs each time.
 static bool time_loops(Pipeline *pipeline, Run *run, double *total, Error *err) {
     pipeline_release(pipeline, run);
@@ -48,7 +41,7 @@ static bool time_loops(Pipeline *pipeline, Run *run, double *total, Error *err) 
 
 static bool time_pass(Pipeline *pipeline, Run *run, bool cold, double *total, Error *err) {
     *total = 0;
-    if (has_loops(run))
+    if (run_has_loops(run))
         return time_loops(pipeline, run, total, err);
     for (size_t i = 0; i < run->chain->stages.count; i++) {
         StageRun *stage = &run->stages[i];
@@ -93,7 +86,7 @@ bool run_measure(Pipeline *pipeline, Run *run, Measurement *m, Error *err) {
     const Execution *e = &slowest->execution;
     return sample(pipeline, run, false, &m->warm, err) &&
            (e->pool->queue->device->kind != DEVICE_GPU ||
-            ((has_loops(run) || sample(pipeline, run, true, &m->cold, err)) &&
+            ((run_has_loops(run) || sample(pipeline, run, true, &m->cold, err)) &&
              gpu_kernel_usage(e->pool->queue, e->module, &e->launch, &m->usage, err)));
 }
 

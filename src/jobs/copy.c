@@ -35,6 +35,8 @@ static bool prepare(Job *job, Error *err) {
                    .is_builtin = !request->kernel,
                    .opaque = request->opaque,
                    .keeps_numbers = file_format_is(format, FILE_NPY),
+                   .holds_samples =
+                       encoding_keeps_numbers(&encoding, job->run.inputs.items->image.format.type),
                    .input = job->run.inputs.items[0]};
     copy->input.label = path_shown(copy->input.label);
     // The built-in kernel changes nothing, so the frames that it does not see go with its result.

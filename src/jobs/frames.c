@@ -25,15 +25,15 @@ typedef struct {
 
 // The setting that is about one picture, or NULL.
 static const char *setting_for_one(const Request *request) {
-    return request->expect                     ? SETTING("expect")
-           : chain_has_frames(&request->chain) ? SETTING("every")
-           : request->preview                  ? SETTING("preview")
-           : request->chain.traces             ? SETTING("trace")
-           : request->chain.observing.profile  ? SETTING("profile")
-           : request->report                   ? SETTING("report")
-           : request->junit                    ? SETTING("junit")
-           : request->diff                     ? SETTING("diff")
-                                               : NULL;
+    return request->expect ? SETTING("expect")
+
+           : request->preview                 ? SETTING("preview")
+           : request->chain.traces            ? SETTING("trace")
+           : request->chain.observing.profile ? SETTING("profile")
+           : request->report                  ? SETTING("report")
+           : request->junit                   ? SETTING("junit")
+           : request->diff                    ? SETTING("diff")
+                                              : NULL;
 }
 
 static bool has_numbered_output(const Request *request) {

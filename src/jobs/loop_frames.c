@@ -22,20 +22,28 @@ static bool add(Job *job, const Result *result, const Image *image, Series **own
                       &job->notes, err);
 }
 
+// The next pass overwrites the result's pixels, so a picture that must wait for its writer is a
+// copy.
+static bool take_picture(Job *job, const Result *result, Error *err) {
+    Image image, own;
+    if (!job_result_image(job, result, &image, err))
+        return false;
+    if (!job->is_frame)
+        return add(job, result, &image, &(Series *){0}, err);
+    if (!image_convert(&job->arena, &image, image.format, RANGE_UNIT, &own, NULL, err))
+        return false;
+    image.pixels = own.pixels;
+    return job_stage_image(job, result->path, &image, PNG_KEEP_COLOUR_SPACE, err);
+}
+
 static bool take_frame(Run *run, Error *err) {
     Job *job = run->context;
     Arena scratch = arena_beside(&job->arena);
-    run->arena = &scratch;
-    run->is_unfinished = true;
+    run->arena = job->is_frame ? run->arena : &scratch;
     bool ok = true;
-    VEC_EACH (result, &run->results) {
-        Image image;
-        ok = ok &&
-             (!loop_frames_take(job, result) || (job_result_image(job, result, &image, err) &&
-                                                 add(job, result, &image, &(Series *){0}, err)));
-    }
+    VEC_EACH (result, &run->results)
+        ok = ok && (!loop_frames_take(job, result) || take_picture(job, result, err));
     run->arena = &job->arena;
-    run->is_unfinished = false;
     arena_free(&scratch);
     return ok;
 }
@@ -47,5 +55,7 @@ void loop_frames_ask(Job *job) {
 
 bool loop_frames_stage(Job *job, const Result *result, const Image *last, Error *err) {
     Series *series;
+    if (job->is_frame)
+        return job_stage_image(job, result->path, last, PNG_KEEP_COLOUR_SPACE, err);
     return add(job, result, last, &series, err) && job_stage_series(job, series, err);
 }

@@ -123,7 +123,8 @@ typedef struct {
     const Signature *signature;
     Extent domain;
     bool works_on_table; // so its domain is no picture's
-    AtomSet late;        // the slots whose values are worked out before each launch
+    bool follows_iteration;
+    AtomSet late; // the slots whose values are worked out before each launch
     uint32_t grid[3], block[3], shared;
     int64_t last[3];     // the last thread along each axis that has work
     uint8_t *parameters; // with zeroes where addresses and handles go

@@ -141,7 +141,8 @@ static Number pixels_per_block(const Planner *p, const Resource *r) {
 static bool check_flat_inputs(Planner *p) {
     const Resource *first = NULL;
     VEC_EACH (r, &p->plan->resources) {
-        if (!r->input || !r->is_image || !(r->kind == SLOT_POINTER || r->slot->use.fetched) ||
+        if (!r->input || !r->is_image || r->is_aside ||
+            !(r->kind == SLOT_POINTER || r->slot->use.fetched) ||
             !pattern_is_flat(&r->slot->use.loads) || stated(binding_of(p, r->slot), PROPERTY_SIZE))
             continue;
         first = first ? first : r;

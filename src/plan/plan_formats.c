@@ -27,6 +27,13 @@ static uint32_t own_channels(const Planner *p, const Resource *r) {
     return image && image->format.channels <= 4 ? image->format.channels : 0;
 }
 
+// A thread with several pixels of several rows steps by more than a pixel in both, but not from one
+// of its rows to the next.
+static bool is_one_row(const Planner *p, const Term *term) {
+    return term_degree(term) == 1 && term->atoms[0] < ATOM_VARIABLE &&
+           term_has_size(p, term, MEANS_WIDTH);
+}
+
 static Steps read_steps(const Planner *p, const Resource *r, size_t sample) {
     Steps found = {0};
     // With nothing to say that there is a volume, z counts channels.
@@ -56,7 +63,7 @@ static Steps read_steps(const Planner *p, const Resource *r, size_t sample) {
                 found.planes = MAX(found.planes, (uint32_t)(step / sample) + 1);
             else if (term_has_size(p, term, MEANS_CHANNELS))
                 found.by_channel = true;
-            else if (term_varies(term) && !(has_z && z_channel) &&
+            else if ((term_varies(term) || is_one_row(p, term)) && !(has_z && z_channel) &&
                      !(pitch && term_stride(p->signature, term, pitch->slot->atom)))
                 found.stride = gcd_u64(found.stride, step);
             found.by_row |=

@@ -70,6 +70,7 @@ bool planner_lookup_late(Planner *p, const char *name, Number *value, Error *err
         return look_back(p, name, value, err);
     if (!string_is(name, "iteration"))
         return false;
+    p->plan->follows_iteration = true;
     *value = !p->request->is_repeated ? 0 : p->moment ? (Number)p->moment->iteration : NAN;
     return !p->request->is_repeated || planner_turn_late(p, name, err);
 }

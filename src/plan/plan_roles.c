@@ -182,8 +182,8 @@ static void narrow_offers(Planner *p, Offers *offers) {
                 offers_drop(offers, i);
 }
 
-// Gives the number of inputs that are left over.
-static size_t assign_positional(Planner *p) {
+// Gives the number of inputs that are left over, and the first of those.
+static size_t assign_positional(Planner *p, const Input **spare) {
     Offers offers = {0};
     for (size_t i = 0; i < p->request->input_count; i++)
         if (p->request->inputs[i].is_positional)
@@ -200,6 +200,7 @@ static size_t assign_positional(Planner *p) {
         quota[claim_of(r)]--;
         r->input = offers.items[next++];
     }
+    *spare = next < offers.count ? offers.items[next] : NULL;
     return left;
 }
 
@@ -231,7 +232,7 @@ static bool settle_unfilled(Planner *p, Resource *r, size_t given) {
                               : "");
 }
 
-static bool fail_spare_image(Planner *p, size_t taken, size_t given) {
+static bool fail_spare_image(Planner *p, size_t taken, size_t given, const Input *spare) {
     const char *remedy = arena_printf(
         p->arena,
         "an output goes after %s, and a size alone after %s; 'ptxrun inspect' shows what is read",
@@ -246,7 +247,7 @@ static bool fail_spare_image(Planner *p, size_t taken, size_t given) {
             p->arena, "to draw over the last image, add %s; %s",
             binding_setting_to(p, binding_of(p, only->slot), PROPERTY_ROLE, "inout"), remedy);
     const char *plain = remedy;
-    if (p->request->input_count && p->request->inputs->handoff)
+    if (spare->handoff)
         remedy = arena_printf(
             p->arena, "to keep an output from being passed on, give the kernel before it %s",
             SETTING_TO("arg", "NAME.role=scratch"));
@@ -262,8 +263,10 @@ static bool fail_spare_image(Planner *p, size_t taken, size_t given) {
             remedy = arena_printf(p->arena,
                                   "bind a binary's reference with %s; 'ptxrun inspect' lists them",
                                   SETTING_TO("arg", "NAME.role=in"));
-    return PLAN_FAIL(p, "kernel '%s' reads %zu image%s, and is given %zu" REMEDY "%s",
-                     p->signature->kernel.name.name, taken, plural(taken), given, remedy);
+    return PLAN_FAIL(
+        p, "kernel '%s' reads %zu image%s, and is given %zu%s" REMEDY "%s",
+        p->signature->kernel.name.name, taken, plural(taken), given,
+        spare->handoff ? arena_printf(p->arena, "; nothing takes %s", spare->label) : "", remedy);
 }
 
 static int rank_of(const Resource *r) {
@@ -285,11 +288,12 @@ bool plan_roles(Planner *p) {
     VEC_EACH (binding, &p->bindings)
         if (!add_resource(p, binding))
             return false;
-    size_t spare = assign_positional(p), given = spare;
+    const Input *first_spare;
+    size_t spare = assign_positional(p, &first_spare), given = spare;
     VEC_EACH (r, &p->plan->resources)
         given += r->input && r->input->is_positional;
-    if (spare)
-        return fail_spare_image(p, given - spare, given);
+    if (first_spare)
+        return fail_spare_image(p, given - spare, given, first_spare);
     VEC_EACH (r, &p->plan->resources)
         if (wants_input(p, r) && !settle_unfilled(p, r, given))
             return false;

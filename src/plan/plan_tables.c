@@ -2,8 +2,25 @@
 // the table itself, as a scan does, gets its extent for a domain.
 #include "plan/planner.h"
 
-static bool is_table(const Resource *r) {
-    return r->input && r->input->is_table;
+static bool is_picture(const Resource *r) {
+    return r->input && r->is_image && !r->input->is_table;
+}
+
+// State from an earlier stage also shows beside a picture: by having one row, or by being changed
+// in place on the way to an output.
+static bool is_table(const Planner *p, const Resource *r) {
+    if (!r->input || !r->input->handoff || r->input->is_table)
+        return r->input && r->input->is_table;
+    bool has_output = false;
+    VEC_EACH (other, &p->plan->resources)
+        has_output |= other->is_image && other->role == ROLE_OUT;
+    Extent own = r->input->image.extent;
+    VEC_EACH (other, &p->plan->resources)
+        if (is_picture(other) && other->role == ROLE_IN && other->input->image.extent.height > 1 &&
+            (own.width == extent_count(own) || (has_output && r->role == ROLE_INOUT &&
+                                                !extent_equal(own, other->input->image.extent))))
+            return true;
+    return false;
 }
 
 static bool indexes(const Binding *binding) {
@@ -27,7 +44,7 @@ static bool draws_picture(const Planner *p) {
          has_sides = false;
     VEC_EACH (r, &p->plan->resources) {
         has_output |= r->is_image && !r->input;
-        if (!is_table(r))
+        if (!is_table(p, r))
             continue;
         has_rows |= r->is_image && r->input->image.extent.height > 1;
         is_walked |= r->is_image;
@@ -42,16 +59,42 @@ static bool draws_picture(const Planner *p) {
 void plan_tables(Planner *p) {
     bool has_table = false, has_picture = false;
     VEC_EACH (r, &p->plan->resources) {
-        has_table |= is_table(r);
-        has_picture |= r->input && r->is_image && !is_table(r);
+        has_table |= is_table(p, r);
+        has_picture |= r->input && r->is_image && !is_table(p, r);
     }
     p->plan->works_on_table =
         has_table && !has_picture && !(p->request->picture.width && draws_picture(p));
     VEC_EACH (r, &p->plan->resources)
-        r->is_aside = is_table(r) && !p->plan->works_on_table;
+        r->is_aside = is_table(p, r) && !p->plan->works_on_table;
 }
 
 bool size_is_pictures(const Planner *p, const Binding *binding) {
     return p->plan->works_on_table && p->request->picture.width && binding &&
            !binding->size.owner && !indexes(binding);
+}
+
+static bool starts_as_zeroes(const Resource *r) {
+    return !r->layout.will_be_filled && !r->inherited &&
+           !(r->kind == SLOT_VALUE && r->slot->variable->is_initialised);
+}
+
+void plan_check_tables(Planner *p) {
+    VEC_EACH (r, &p->plan->resources) {
+        const Binding *binding = binding_of(p, r->slot);
+        if (r->slot->use.keeps_least && starts_as_zeroes(r) && r->slot->use.stores.count <= 1)
+            notes_add(&p->notes, NOTE_WARNING,
+                      "'%s' takes an atomic minimum, and starts as zeroes, so nothing above 0 can "
+                      "show; start it high, as with %s",
+                      r->slot->name,
+                      binding_setting_to(
+                          p, binding, PROPERTY_FILL,
+                          sample_spell(r->format.type, sample_highest(r->format.type)).text));
+        SampleType given = is_table(p, r) ? r->input->image.format.type : SAMPLE_NONE;
+        if (r->format.type == SAMPLE_F32 && (given == SAMPLE_I32 || given == SAMPLE_U32) &&
+            extent_count(r->extent) <= 2 && !r->format_was_asked_for)
+            notes_add(&p->notes, NOTE_NOTICE,
+                      "%s holds integers, and '%s' gets their values as floats; if they are "
+                      "floats' bits, declare it alike and use __int_as_float",
+                      r->input->label, r->slot->name);
+    }
 }

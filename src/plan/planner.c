@@ -88,6 +88,7 @@ bool plan_make(Arena *arena, const PlanRequest *request, Plan *plan, Error *err)
     }
     if (ok) {
         plan_check_range(p);
+        plan_check_tables(p);
         plan_explain_bindings(p);
     }
     VEC_EACH (note, &p->notes.list)

@@ -121,7 +121,9 @@ MUST_USE bool plan_roles(Planner *p);
 // The first positional image that was bound, or else the first that an --arg names.
 const Resource *planner_first_input(const Planner *p);
 
-// plan_tables.c: tells a kernel that works on a table from one that only consults it.
+// plan_tables.c: warns of tables that cannot hold what is meant.
+void plan_check_tables(Planner *p);
+// Tells a kernel that works on a table from one that only consults it.
 void plan_tables(Planner *p);
 // Whether the number is about the picture that the tables came from, and not about them.
 bool size_is_pictures(const Planner *p, const Binding *binding);

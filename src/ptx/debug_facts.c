@@ -125,11 +125,27 @@ static SampleType uniform_type(Flattener *f, Type type, int depth) {
     return found;
 }
 
+// The compiler gives no members for a struct that is only pointed to, as where the pointer is cast.
+static Format vector_by_name(Arena *arena, Type type) {
+    static const char *const stems[] = {"uchar", "char", "ushort", "short",
+                                        "uint",  "int",  "float",  "double"};
+    static const SampleType samples[] = {SAMPLE_U8,  SAMPLE_I8,  SAMPLE_U16, SAMPLE_I16,
+                                         SAMPLE_U32, SAMPLE_I32, SAMPLE_F32, SAMPLE_F64};
+    type = underlying(type);
+    if (!type || !is_record(type) || type->first_child || !type->name)
+        return (Format){0};
+    size_t length = strcspn(type->name, "1234");
+    int stem = string_index(arena_strndup(arena, type->name, length), stems, COUNT_OF(stems));
+    return stem >= 0 && strlen(type->name) == length + 1
+               ? (Format){samples[stem], (uint32_t)(type->name[length] - '0')}
+               : (Format){0};
+}
+
 // A number, or up to four alike. Anything longer counts as a run of single numbers.
 static Format element_format(Flattener *f, Type type) {
     SampleType sample = uniform_type(f, type, 0);
     if (sample == SAMPLE_NONE)
-        return (Format){0};
+        return vector_by_name(f->arena, type);
     size_t channels = type_size(type, 0) / sample_size(sample);
     return (Format){sample, channels >= 1 && channels <= 4 ? (uint32_t)channels : 1};
 }

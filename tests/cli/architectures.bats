@@ -16,9 +16,10 @@ architectures() {
 all_compile() {
     ! grep -qaE '__[at]san_init' "$(command -v ptxrun)" || skip "NVRTC is slow in a sanitized build"
     local source name architecture
-    grep -h '^#include' "$ROOT"/ptx/{,examples/}*.cu >all.cu || true
-    for source in "$ROOT"/ptx/{,examples/}*.cu; do
+    grep -h '^#include' "$ROOT"/ptx/{,examples/,examples/plain/}*.cu >all.cu || true
+    for source in "$ROOT"/ptx/{,examples/,examples/plain/}*.cu; do
         name=$(basename "$source" .cu)
+        [[ $source != */plain/* ]] || name=plain_$name
         printf 'namespace in_%s {\n#include "%s"\n}\n' "$name" "$source"
     done >>all.cu
     list=$(architectures)

@@ -100,7 +100,7 @@ END
         mkdir -- "$name"
         cp -- in.png "$name.png"
         cp -- in.png "$name/$name.png"
-        cp -- "$ROOT/ptx/invert.cu" "$name.cu"
+        cp -- "$ROOT/ptx/examples/plain/invert.cu" "$name.cu"
         PTXRUN_CACHE_DIR=$name.cache exits 0 run -o "./$name-out.png" -- "$name.cu" "$name.png"
         cmp -- expected.png "$name-out.png"
         exits 0 copy -- "$name" "$name-copy"

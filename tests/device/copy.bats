@@ -102,3 +102,11 @@ round_trip_all() {
     prints "out/kept.png: cannot write"
     equal "$(cat out/kept.png; ls -A out)" $'old\nkept.png'
 }
+
+@test "floats are copied bit for bit, to a format that holds them" {
+    npy in.npy f4 1 3 '\x00\x00\x80\x3f\x01\x00\xc0\x7f\x00\x00\x00\x80'
+    exits 0 copy in.npy out.npy
+    cmp <(tail -c 12 in.npy) <(tail -c 12 out.npy)
+    exits 2 copy in.npy out.png
+    says 'only unsigned'
+}

@@ -31,6 +31,9 @@ __global__ void flood(const unsigned *total, float *out, int n) { if (I < n) out
 __global__ void start(const u8 *in, float *state, u8 *out, int n) {
     if (I < n) { out[I] = in[I]; state[I] = I; } }
 __global__ void use(const float *state, const u8 *in, float *out, int n) { if (I < n) out[I] = in[I] + state[I]; }
+__global__ void seed(unsigned *state, int n) { if (I < n) state[I] = I; }
+__global__ void noise(unsigned *state, const u8 *in, u8 *out, int n) { if (I < n) out[I] = in[I] + state[I]++; }
+__global__ void least(const u8 *in, unsigned *low, int n) { if (I < n) atomicMin(low, in[I]); }
 // ptxrun: --arg bins.size=4
 __global__ void both(const u8 *in, u8 *out, unsigned *bins, int n) { if (I < n) out[I] = in[I], atomicAdd(bins + in[I] / 20, 1); }
 __global__ void look(const unsigned *bins, const u8 *in, u8 *out, int n) { if (I < n) out[I] = bins[in[I] / 20]; }
@@ -121,4 +124,21 @@ END
     exits 0 run k.cu:sum in -j 1 --then k.cu:add --arg in=@input --arg amount=@total -o out
     holds out/a.png '4 5'
     holds out/b.png '50 70'
+}
+
+@test "a chain may start with a generator, whose state sets no size" {
+    steps
+    for size in 10 4x4 pixels; do
+        exits 0 run k.cu:seed in.png --size $size --then k.cu:noise --arg in=@input --print out
+        prints_exactly '10 21 32' '43 54 65'
+    done
+}
+
+@test "a minimum that starts from zero gets a warning" {
+    steps
+    exits 0 run k.cu:least in.png --print low
+    says 'starts as zeroes' 'low.fill=4294967295'
+    exits 0 run k.cu:least in.png --arg low.fill=255 --print low
+    says_nothing
+    prints_exactly 10
 }

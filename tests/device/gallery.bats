@@ -41,6 +41,16 @@ FILTERED=2
     gives sobel 131x67 0.3 1 sobel in.png --arg gain=0.3
 }
 
+@test "the tuned built-ins give what their plain versions do" {
+    for size in 1x1 3x9 132x67 131x67; do
+        pngtool make in.png $size rgba8 random
+        for name in invert grey sobel histogram; do
+            exits 0 run "$ROOT/ptx/examples/plain/$name.cu" in.png -o plain.npy
+            exits 0 run $name in.png --expect plain.npy
+        done
+    done
+}
+
 @test "rotate turns anticlockwise, onto a canvas of any size" {
     pngtool make in.png 131x67 rgba8 random
     gives rotate 131x67 30 $FILTERED rotate in.png

@@ -28,6 +28,10 @@ __global__ void sampled(cudaTextureObject_t in, u8 *out, int width, int height) 
     if (X < width && Y < height) out[Y * width + X] = tex2D<u8>(in, X, Y) + 1; }
 __constant__ int step;
 __global__ void stepped(const u8 *in, u8 *out, int n) { if (I < n) out[I] = in[I] + step; }
+__device__ unsigned whole;
+__global__ void weigh(const u8 *in, u8 *out, int n) { if (I < n) out[I] = in[I], atomicAdd(&whole, in[I]); }
+__global__ void heavier(const u8 *in, u8 *out, int n) { if (I < n) out[I] = in[I] + whole; }
+__global__ void relax(const u8 *b, const u8 *x, u8 *xnew, int n) { if (I < n) xnew[I] = 2 * x[I] + b[I]; }
 __global__ void say(const u8 *in, u8 *out, int n) { if (I < n) out[I] = in[I] + 1; if (I == 0) printf("%d\n", in[0]); }
 __global__ void stray(const u8 *in, u8 *out, int n, int pass) { if (I < n) out[I + (pass == 5 ? 1LL << 40 : 0)] = in[I]; }
 __global__ void ever(u8 *data, int *busy, int n) { if (I < n) data[I]++, *busy = 1; }
@@ -94,6 +98,13 @@ gives() {
     says 'would each overwrite'
     exits 2 run k.cu:wave in.png in.png --arg now.next=later --repeat 2
     says 'names no buffer of its loop'
+    gives '7 14 21 28' k.cu:relax in.png in.png --repeat 2 xnew
+    says_nothing
+    gives '4 5 6 7' k.cu:add in.png --arg amount=0 -o 1.out=unused.png --then k.cu:add --arg in=@input --arg amount=1 --repeat 3 out
+    exits 0 run k.cu:wave in.png in.png --repeat 2 -o out.png
+    says "'after' fills 'before'" 'now.next=after'
+    exits 0 run k.cu:add in.png --arg amount=1 --arg in.next=in --repeat 2 -o out.png
+    says 'every pass gives the same'
     exits 2 run resize "$ROOT/images/sample.png" --repeat 2
     says 'is 192x128' 'which is 384x256'
 }
@@ -136,6 +147,7 @@ gives() {
     gives 30 k.cu:tally in.png --repeat 3 total
     gives 10 k.cu:tally in.png --arg total.role=out --repeat 3 total
     gives '61 62 63 64' k.cu:tally in.png --then k.cu:add --arg amount=@total --loop-from 1 --repeat 2 out
+    gives '61 62 63 64' k.cu:weigh in.png --then k.cu:heavier --loop-from 1 --repeat 2 out
 }
 
 @test "every pass prints, and a fault names its pass and its line" {
@@ -159,6 +171,7 @@ gives() {
     pngtool animate expected.png frame0{1,2,3}.png:0,0,0,0
     exits 0 compare all.png expected.png
     prints 'in all 3 frames'
+    equal "$(printf '\1\12' | ptxrun run k.cu:add - -o - --raw 1x1:r8 --arg amount=1 --repeat 4 --every 2 | od -An -tu1 | xargs)" '3 5 12 14'
 }
 
 @test "a loop works in a batch, an argument file, bench and watch" {

@@ -16,7 +16,7 @@ load ../helpers
     pngtool make in.png 2x1 rgba8 0,10,200,7,255,1,2,3
     exits 0 compile invert -o k.ptx
     grep -v '^// ptxrun-' k.ptx >bare.ptx
-    for kernel in "$ROOT/ptx/invert.cu" k.ptx bare.ptx; do
+    for kernel in "$ROOT/ptx/examples/plain/invert.cu" k.ptx bare.ptx; do
         rm -f out.png
         exits 0 run "$kernel" in.png -o out.png
         holds out.png "255,245,55,7 0,254,253,3"
@@ -26,7 +26,7 @@ load ../helpers
 @test "a fatbin's PTX is read" {
     needs_command nvcc
     pngtool make in.png 1x1 rgba8 0,10,200,7
-    nvcc -fatbin -arch=compute_75 "$ROOT/ptx/invert.cu" -o k.fatbin
+    nvcc -fatbin -arch=compute_75 "$ROOT/ptx/examples/plain/invert.cu" -o k.fatbin
     exits 0 run k.fatbin in.png -o out.png
     holds out.png "255,245,55,7"
 }

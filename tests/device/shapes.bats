@@ -444,3 +444,16 @@ TRANSPOSE='at(y, x, c)'
         shows 301 203 "$INVERSE"
     done
 }
+
+@test "a thread with four pixels of four rows has grey ones, and a cast keeps the declared pixel" {
+    kernel k.cu <<'END'
+__global__ void patch(const uchar4 *in, unsigned char *out, int width, int height) {
+    for (int y = 4 * Y; y < 4 * Y + 4; y++)
+        for (int x = 4 * X; x < 4 * X + 4; x++)
+            if (x < width && y < height) out[y * width + x] = ((const unsigned *)in)[y * width + x];
+}
+END
+    pngtool make in.png 8x4 rgba8 7,8,9,10
+    exits 0 run k.cu in.png -o out.png
+    holds out.png "7 7 7 7 7 7 7 7"{,,,}
+}
