@@ -151,6 +151,45 @@ def copy(b: Bench) -> None:
                 theirs.unlink()
 
 
+def warm_workers(b: Bench, *options: str) -> list[dict[str, int]]:
+    command: Command = [b.ptxrun, "doctor", "--json", *options]
+    report = subprocess.run(command, capture_output=True, check=False)
+    workers: list[dict[str, int]] = json.loads(report.stdout)["warm"]
+    return workers
+
+
+def warm_row(b: Bench, title: str, job: str, source: Path) -> None:
+    """A worker keeps the driver loaded, which speeds up other processes, so those go first."""
+    device, rounds = b.devices[0], 15
+    ours, cold = b.work / "warm.png", b.work / "cold.png"
+    alone = {"ptxrun, cold": small_command(b, job, device, source, cold)}
+    if device == "gpu":
+        alone["an empty driver program"] = [b.empty]
+    others = b.race(alone, 7)
+    command = [*small_command(b, job, device, source, ours), "--keep-warm", "30"]
+    try:
+        first = b.cost(command)
+        costs = b.race({"ptxrun, warm": command}, rounds)
+    finally:
+        workers = warm_workers(b, "--stop-warm")
+    if [worker["commands"] for worker in workers] != [rounds + 2]:
+        sys.exit(f"not every command was run by one warm worker: {workers}")
+    b.check(source if job == "copy" else cold, ours)
+    costs |= {"ptxrun, starting the worker": first, **others}
+    base = list(costs)[-1]
+    print(f"\n{job} of {title} on the {device}")
+    for name, cost in costs.items():
+        ratio = cost.seconds / costs[base].seconds
+        print(f"  {name:28}{cost.seconds * 1e3:7.1f} ms  {ratio:6.3f}x {base}", flush=True)
+
+
+def warm(b: Bench) -> None:
+    little = b.image("photo", 1, SMALL_WIDTH, SMALL_HEIGHT)
+    for job in ("copy", "sobel"):
+        warm_row(b, f"{SMALL_WIDTH}x{SMALL_HEIGHT}", job, little)
+    warm_row(b, "the photo", "copy", b.image("photo"))
+
+
 def folder(b: Bench) -> None:
     device = b.devices[0]
     count = 256 if device == "gpu" else 32
@@ -385,6 +424,7 @@ def nsight(b: Bench) -> None:
 def main() -> None:
     parts: list[Callable[[Bench], None]] = [
         copy,
+        warm,
         folder,
         small,
         compare,
@@ -402,6 +442,8 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
         os.environ["PTXRUN_CACHE_DIR"] = f"{work}/cache"
+        os.environ["PTXRUN_WARM_DIR"] = f"{work}/warm"
+        os.environ.pop("PTXRUN_KEEP_WARM", None)
         os.environ.pop("CUDA_DEVICE_MAX_CONNECTIONS", None)
         bench = Bench(arguments.build.resolve(), Path(work), arguments.count)
         print(f"Whole processes on {CORES} cores, {WIDTH}x{HEIGHT} RGBA; medians")

@@ -11,7 +11,8 @@ PTXRUN_TEST_DATA=$(realpath -m "${PTXRUN_TEST_DATA:-../shared}")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 export BUILD PTXRUN_TEST_DATA work PATH="$PATH:$PWD/.deps/root/usr/bin" PTXRUN_CACHE_DIR=$work/cache
-unset PTXRUN_DEVICE
+export PTXRUN_WARM_DIR=$work/warm
+unset PTXRUN_DEVICE PTXRUN_KEEP_WARM
 # The leak check can crash on what gcc 12's sanitizer guesses about a loaded library's TLS.
 export ASAN_OPTIONS=suppressions=$PWD/tests/asan.supp:intercept_tls_get_addr=0${ASAN_OPTIONS:+:$ASAN_OPTIONS}
 # A worker that has done its files is not failed by its exit code, so a race must end it at once.

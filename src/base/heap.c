@@ -150,6 +150,15 @@ void heap_close(Heap **heap) {
     *heap = NULL;
 }
 
+size_t heap_size(Heap *heap) {
+    size_t size = 0;
+    pthread_mutex_lock(&heap->lock);
+    for (size_t i = 0; i < heap->count; i++)
+        size += heap->blocks[i].size;
+    pthread_mutex_unlock(&heap->lock);
+    return size;
+}
+
 void heap_pin(Heap *heap, const void *inside, const Pinner *pinner) {
     if (!heap)
         return;

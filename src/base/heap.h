@@ -12,6 +12,8 @@ enum { HEAP_LARGE = 4 << 20 };
 // NULL if there is no memory. It must outlive its blocks. The calls below take NULL for malloc's.
 Heap *heap_open(void);
 void heap_close(Heap **heap);
+// The bytes in its blocks, idle or not.
+size_t heap_size(Heap *heap);
 
 // Kept blocks keep to one use. Pixels fill and pin a whole block, and a file's reserve seldom does,
 // so trading them would make a long batch grow.

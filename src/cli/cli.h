@@ -37,7 +37,8 @@ struct Cli {
     Strings argument_files, operands;
     size_t trailing; // how many of the operands came after --
     const char *array;
-    bool help, version;
+    double keep_warm; // seconds
+    bool has_keep_warm, help, version;
 };
 
 extern const Command commands[];

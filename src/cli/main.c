@@ -2,6 +2,7 @@
 #include "cli/parse.h"
 #include "cli/print.h"
 #include "cli/signals.h"
+#include "cli/warm.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -13,12 +14,14 @@ static void occupy_closed_streams(void) {
             return;
 }
 
-static bool dispatch(Cli *cli, Error *err) {
+// Sets `*warm_code` if a warm worker has run the command, and printed its result.
+static bool dispatch(Cli *cli, int *warm_code, Error *err) {
     Job *job = cli->job;
     if (!cli_parse(cli, err))
         return false;
     if (!cli->version && !cli->help)
-        return cli_take_operands(cli, err) && cli->command->run(cli, err);
+        return cli_take_operands(cli, err) && warm_call(cli, warm_code, err) &&
+               (*warm_code >= 0 || cli->command->run(cli, err));
     Text words = {.arena = &job->arena};
     if (cli->version) {
         text_puts(&words, "ptxrun " PTXRUN_VERSION "\n");
@@ -46,8 +49,9 @@ int main(int argc, char **argv) {
     job.request.exec.inheritance = &inheritance;
     signals_report_shortage(&job);
     Error err = {0};
-    dispatch(&cli, &err);
-    Status status = print_result(&job, &err);
+    int warm_code = -1;
+    dispatch(&cli, &warm_code, &err);
+    Status status = warm_code >= 0 ? (Status)warm_code : print_result(&job, &err);
     signals_report_shortage(NULL);
     job_free(&job);
     if (job.was_interrupted)

@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "base/file.h"
 #include "base/threads.h"
 #include "image/codec/file_formats.h"
 #include "image/codec/raw.h"
@@ -342,6 +343,12 @@ static bool set_timeout(const Option *option, OptionTarget target, const char *v
                        &target.request->chain.timeout, err);
 }
 
+static bool set_keep_warm(const Option *option, OptionTarget target, const char *value,
+                          Error *err) {
+    target.cli->has_keep_warm = true;
+    return read_number(target.arena->budget, option, value, 0, 1e9, &target.cli->keep_warm, err);
+}
+
 static bool fail_no_such_limit(Arena *arena, const char *value, Error *err) {
     Text names = {.arena = arena};
     for (Limit limit = 0; limit < LIMIT_COUNT; limit++)
@@ -578,6 +585,11 @@ const Option options[] = {
      "End a launch that takes longer. Default: 60."},
     {"--timeout", NULL, "SECONDS", COMMAND_EXEC, GROUP_DEVICE, set_timeout, 0,
      "Fail a launch on the CPU device that takes longer. Default: none."},
+    {"--keep-warm", NULL, "SECONDS", LAUNCHES, GROUP_DEVICE, set_keep_warm, 0,
+     "Run one image in a worker that keeps the device ready for this long afterwards. Default: "
+     "PTXRUN_KEEP_WARM, or 0 for no worker."},
+    {"--stop-warm", NULL, NULL, COMMAND_DOCTOR, GROUP_DEVICE, set_flag, REQUEST(stop_warm),
+     "End the workers that --keep-warm has left."},
     {"--limit", NULL, "NAME=N", EVERY, GROUP_DEVICE, set_limit, 0,
      "Change a limit: pixels, chunk, source, ptx, binary, files, nesting, memory, stack, heap, "
      "texels, cache or capture. "
@@ -601,4 +613,12 @@ const char *option_spell(Arena *arena, const char *name, const char *value) {
     int index = string_index(name, names, COUNT_OF(names));
     return arena_printf(arena, "%s%s%s%s", index < 0 ? "--" : "", index < 0 ? name : letters[index],
                         value ? " " : "", value ? value : "");
+}
+
+bool option_default_keep_warm(Cli *cli, Error *err) {
+    static const Option variable = {.name = "PTXRUN_KEEP_WARM", .value = "SECONDS"};
+    const char *value = environment_get(variable.name);
+    return !value || cli->has_keep_warm || !(cli->command->bit & LAUNCHES) ||
+           set_keep_warm(&variable, (OptionTarget){.cli = cli, .arena = &cli->job->arena}, value,
+                         err);
 }

@@ -43,3 +43,5 @@ extern const size_t option_count;
 
 // The Front's way to spell a setting: as its flag, with the value after a space.
 const char *option_spell(Arena *arena, const char *name, const char *value);
+// Takes PTXRUN_KEEP_WARM, if the command has that option and was not given it.
+MUST_USE bool option_default_keep_warm(Cli *cli, Error *err);

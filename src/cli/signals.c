@@ -5,15 +5,32 @@
 #include "engine/worker.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <unistd.h>
+
+enum { WARM_END_MS = 2000 };
+
+static volatile sig_atomic_t warm_connection = -1;
+
+void signals_share_end(int connection) {
+    warm_connection = connection;
+}
+
+// The worker takes the hang-up as its own signal, and closes its end once it has cleaned up.
+static void end_warm_worker(void) {
+    if (warm_connection >= 0 && shutdown(warm_connection, SHUT_WR) == 0)
+        poll(&(struct pollfd){warm_connection, 0, 0}, 1, WARM_END_MS);
+}
 
 // It dies of the signal itself, so that a shell's loop ends too.
 static void on_signal(int number) {
     output_undo_all();
     worker_stop();
+    end_warm_worker();
     sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     raise(number);
 }
@@ -91,7 +108,10 @@ void signals_report_shortage(const Job *job) {
     shortage.job = job;
     if (!job)
         return;
+    bool is_installed = shortage.process != 0;
     shortage.process = getpid();
+    if (is_installed)
+        return;
     stack_t current;
     if (sigaltstack(NULL, &current) == 0 && current.ss_flags & SS_DISABLE)
         sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);

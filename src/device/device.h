@@ -153,6 +153,8 @@ MUST_USE bool device_choice_parse(const char *text, DeviceChoice *choice, Error 
 // threads.
 MUST_USE bool device_open(DeviceChoice choice, const Budget *budget, Notes *notes, Device **device,
                           Error *err);
+// Says which device it is, as opening it does.
+void device_note(const Device *device, Notes *notes);
 // Waits until it has started, and lets the calling thread use it.
 MUST_USE bool device_adopt(Device *device, Error *err);
 void device_close(Device **device);

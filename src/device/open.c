@@ -37,9 +37,13 @@ bool device_open(DeviceChoice choice, const Budget *budget, Notes *notes, Device
     }
     if ((choice.kind == DEVICE_CPU || absent) && !cpu_open(budget, device, err))
         return false;
-    notes_add(notes, NOTE_VERBOSE, "device %s: %s, sm_%u", (*device)->id, (*device)->name,
-              (*device)->architecture);
+    device_note(*device, notes);
     return true;
+}
+
+void device_note(const Device *device, Notes *notes) {
+    notes_add(notes, NOTE_VERBOSE, "device %s: %s, sm_%u", device->id, device->name,
+              device->architecture);
 }
 
 bool device_adopt(Device *device, Error *err) {

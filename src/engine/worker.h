@@ -10,6 +10,10 @@ void *worker_share(size_t size);
 // killed it, or 0.
 MUST_USE bool worker_run(void (*work)(void *context), void *context, int *signal_number,
                          Error *err);
+// Runs `work` in a new process that outlives this one, with none of its standard streams. It waits
+// until that has called worker_announce or has ended, or could not be started.
+void worker_detach(void (*work)(void *context), void *context);
+void worker_announce(void);
 // Ends the worker from within, as if `work` had returned, though its other threads may be stuck.
 _Noreturn void worker_leave(void);
 // For a signal handler: ends the worker, if there is one, and waits for that.

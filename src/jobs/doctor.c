@@ -1,14 +1,19 @@
 #include "jobs/commands.h"
 
+#include "base/checked.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "compile/cache.h"
 #include "compile/nvrtc.h"
 #include "compile/program/host_compiler.h"
 #include "compile/program/host_headers.h"
 #include "device/gpu/gpu.h"
+#include "engine/warm/registry.h"
 #include "image/codec/libraries.h"
 #include "image/codec/png_fast.h"
 #include "jobs/exec_setup.h"
+
+#include <unistd.h>
 
 // The PTX that is shipped for the built-in kernels is NVRTC 11.8's.
 enum { SHIPPED_DRIVER = 118, SHIPPED_ARCHITECTURE = 52 };
@@ -223,6 +228,41 @@ static void check_cache(Checkup *c) {
     record_count(cache, "bytes", usage.bytes);
 }
 
+static void check_worker(Checkup *c, const WarmEntry *entry, Record *workers) {
+    WarmState state;
+    Error problem = {0};
+    pid_t id = registry_read(entry, &state);
+    bool is_stopped = c->job->request.stop_warm && registry_stop(entry, &problem);
+    if (problem.status != STATUS_OK) {
+        add_problem(c, "warm", &problem);
+        c->job->status = STATUS_SYSTEM;
+    }
+    if (!id)
+        return;
+    double left = state.is_busy ? state.stays : state.since + state.stays - clock_seconds();
+    Record *worker = record_object(workers, NULL);
+    record_count(worker, "pid", (uint64_t)id);
+    record_string(worker, "device", *state.device ? state.device : NULL);
+    record_count(worker, "commands", state.commands);
+    record_string(worker, "state", is_stopped ? "stopped" : state.is_busy ? "busy" : "idle");
+    record_number(worker, "seconds_left", is_stopped ? 0 : MAX(left, 0));
+}
+
+// Commands run without a worker, so its folder does not decide the status.
+static void check_warm(Checkup *c) {
+    Record *workers = record_array(c->job->result, "warm");
+    Error problem = {0};
+    int folder;
+    if (!registry_open(c->arena, false, &folder, &problem))
+        add_problem(c, "warm", &problem);
+    if (folder < 0)
+        return;
+    WarmEntries entries = registry_list(c->arena, folder);
+    VEC_EACH (entry, &entries)
+        check_worker(c, entry, workers);
+    close(folder);
+}
+
 bool job_doctor(Job *job, Error *err) {
     Record *last = record_new(&job->arena, job->front->spell);
     Checkup c = {.job = job, .arena = &job->arena, .problems = record_array(last, "problems")};
@@ -231,6 +271,7 @@ bool job_doctor(Job *job, Error *err) {
     nvrtc_servers_stop(&c.servers);
     check_exec(&c);
     check_cache(&c);
+    check_warm(&c);
     record_bool(job->result, "fast_png", PNG_HAS_FAST_PATH);
     check_libraries(&c);
     Record *limits = record_object(job->result, "limits");

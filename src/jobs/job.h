@@ -8,6 +8,7 @@
 #include "report/record.h"
 
 typedef struct Job Job;
+typedef struct Kept Kept;
 
 // What jobs need of whoever asked for them. A batch or a watch calls these in its worker process,
 // on one thread at a time.
@@ -41,6 +42,7 @@ struct Job {
     Arena arena;
     const Front *front;
     Request request;
+    Kept *kept;          // in a warm worker; else NULL
     const char *subject; // in a batch, the file that it is about
 
     Notes notes;

@@ -56,6 +56,7 @@ typedef struct {
     bool by_frame;
     double frame_rate; // or 0
 
+    bool stop_warm;
     bool skip_existing;
     size_t shard, shards; // the latter is 0 for no sharding
     bool as_json, quiet, verbose;

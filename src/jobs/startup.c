@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/threads.h"
 #include "image/codec/image_file.h"
+#include "jobs/kept.h"
 #include "jobs/yuv_planes.h"
 #include "report/describe.h"
 #include "report/describe_observed.h"
@@ -142,7 +143,40 @@ bool job_launch(Job *job, const JobSteps *steps, Pipeline *pipeline, Error *err)
 typedef struct {
     Device *device;
     Pipeline pipeline;
+    Kept *keeper; // of the device and its queue, if they outlast the job
 } Opened;
+
+// The CPU device costs nothing to open, and depends on the job's threads, so it is not kept.
+static bool open_device(Job *job, Opened *opened, Error *err) {
+    Kept *kept = job->kept;
+    if (kept && kept->gpu) {
+        opened->device = kept->gpu;
+        device_note(kept->gpu, &job->notes);
+        describe_device(job->result, kept->gpu);
+    } else if (!startup_device(job, &opened->device, err)) {
+        return false;
+    }
+    if (!kept || !opened->device)
+        return true;
+    string_copy(kept->device_id, sizeof kept->device_id, opened->device->id);
+    if (opened->device->kind == DEVICE_GPU) {
+        kept->gpu = opened->device;
+        opened->keeper = kept;
+    }
+    return true;
+}
+
+static bool open_queue(Job *job, Opened *opened, Error *err) {
+    Kept *kept = opened->keeper;
+    if (!kept)
+        return startup_queue(job, opened->device, &opened->pipeline.pool.queue, err);
+    if (!(kept->pool.queue ? device_adopt(kept->gpu, err)
+                           : startup_queue(job, kept->gpu, &kept->pool.queue, err)))
+        return false;
+    // With no kernel named, it is the built-in copy.
+    opened->pipeline.pool = kept_lend(kept, !job->request.kernel);
+    return true;
+}
 
 static bool start(Job *job, Opened *opened, Error *err) {
     if (!startup_choose_device(&job->request, &(DeviceChoice){0}, err))
@@ -150,21 +184,25 @@ static bool start(Job *job, Opened *opened, Error *err) {
     Readings readings = readings_of(job);
     Task reading;
     task_start(&reading, read_all, &readings);
-    bool ok =
-        startup_device(job, &opened->device, err) && startup_compile(job, opened->device, err);
+    bool ok = open_device(job, opened, err) && startup_compile(job, opened->device, err);
     task_wait(&reading);
     if (!readings_collect(job, &readings, err) || !ok)
         return false;
     job->front->tell(job);
-    return startup_queue(job, opened->device, &opened->pipeline.pool.queue, err);
+    return open_queue(job, opened, err);
 }
 
 static void close_device(void *context) {
     Opened *opened = context;
-    // What was loaded is handed back even if the device has failed since.
-    if (opened->pipeline.pool.queue)
+    // What was loaded is handed back even if the device has failed since. One that is kept must
+    // have finished starting, while the job's folder and environment are still there.
+    if (opened->pipeline.pool.queue || opened->keeper)
         (void)!device_adopt(opened->device, &(Error){0});
+    if (opened->keeper && opened->pipeline.pool.queue)
+        kept_take_back(opened->keeper, &opened->pipeline.pool);
     pipeline_unload(&opened->pipeline);
+    if (opened->keeper)
+        return;
     queue_close(&opened->pipeline.pool.queue);
     device_close(&opened->device);
 }

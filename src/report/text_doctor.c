@@ -86,6 +86,30 @@ static void add_library(Lines *lines, const char *format) {
     add_problems(lines, format, format);
 }
 
+static void add_workers(Lines *lines) {
+    const char *topic = "warm";
+    bool any_lives = false;
+    RECORD_EACH (worker, lines->result, "warm") {
+        const char *state = record_get_string(worker, "state"),
+                   *device = record_get_string(worker, "device");
+        size_t commands = record_get_count(worker, "commands");
+        any_lives |= !string_is(state, "stopped");
+        if (string_is(state, "idle"))
+            state = arena_printf(lines->arena, "idle, and leaves in %.0f s",
+                                 record_get_number(worker, "seconds_left"));
+        add_line(lines, topic, "process %zu%s%s has run %zu command%s; %s",
+                 record_get_count(worker, "pid"), *device ? " on " : "", device, commands,
+                 plural(commands), state);
+        topic = "";
+    }
+    if (any_lives)
+        add_line(lines, "", "to end it: ptxrun doctor %s",
+                 lines->result->spell(lines->arena, "stop-warm", NULL));
+    else if (*topic)
+        add_line(lines, topic, "no worker is running");
+    add_problems(lines, "warm", "");
+}
+
 void text_put_doctor(Text *out, const Record *result) {
     Lines *lines = &(Lines){.arena = out->arena, .result = result};
     const Record *nvrtc = record_get(result, "nvrtc"), *cache = record_get(result, "cache"),
@@ -103,6 +127,7 @@ void text_put_doctor(Text *out, const Record *result) {
                  (double)record_get_count(cache, "bytes") / (1 << 20),
                  record_get_count(limits, "cache") >> 20);
     add_problems(lines, "cache", "cache");
+    add_workers(lines);
     add_line(lines, "png",
              record_get_bool(result, "fast_png")
                  ? "ISA-L for ordinary files, and libpng for the rest"

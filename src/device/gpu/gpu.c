@@ -153,3 +153,9 @@ bool gpu_open(int index, Device **device, bool *absent, Error *err) {
         device_close(device);
     return *device != NULL;
 }
+
+bool gpu_is_as_new(const Device *device) {
+    const Gpu *gpu = (const Gpu *)device;
+    return gpu->start_error.status == STATUS_OK && !gpu->is_lost && !gpu->stack.size &&
+           !gpu->heap.size;
+}

@@ -35,3 +35,7 @@ typedef struct {
 // Of a 2D array of 4-byte texels.
 MUST_USE bool gpu_measure_tiling(Arena *arena, Queue *queue, Extent extent, Tiling *tiling,
                                  Error *err);
+
+// Of an adopted device. False if it did not start, is lost, or has a stack or a heap set aside,
+// which last as long as the context.
+bool gpu_is_as_new(const Device *device);
