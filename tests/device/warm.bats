@@ -8,13 +8,18 @@ eval "common_$(declare -f setup)"
 
 setup() {
     common_setup
+    NVRTC=${PTXRUN_NVRTC:-}
+    # The stand-in runs only PTX, which is what the built-in kernels are without NVRTC.
     [[ $PTXRUN_DEVICE == gpu ]] ||
-        export PTXRUN_DEVICE=gpu PTXRUN_DRIVER=${BUILD:-$ROOT/build}/tests/stand_in_card.so
+        export PTXRUN_DEVICE=gpu PTXRUN_NVRTC=none PTXRUN_DRIVER=${BUILD:-$ROOT/build}/tests/stand_in_card.so
     export PTXRUN_WARM_DIR=$PWD/warm PTXRUN_KEEP_WARM=30
     pngtool make in.png 128x96 rgba8 random
 }
 
 teardown() {
+    for job in $(jobs -rp); do
+        [[ " ${caller:-} ${callers[*]:-} " != *" $job "* ]] || { kill "$job" && wait "$job"; } || true
+    done
     [[ -d ${PTXRUN_WARM_DIR:-} && $PTXRUN_WARM_DIR == "$BATS_TEST_TMPDIR"/* ]] || return 0
     chmod 700 "$PTXRUN_WARM_DIR"
     doctor --stop-warm >/dev/null
@@ -55,7 +60,6 @@ kernels() {
 __device__ int calls = 5;
 __global__ void count(int *out) { out[0] = ++calls; printf("call %d\n", calls); }
 __global__ void fault(int *out) { out[0] = 1; __trap(); }
-__global__ void take(int *out, int size) { void *p = malloc(size); out[0] = p != 0; free(p); }
 __global__ void slow(int *out) {
     unsigned long long start, now;
     asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
@@ -63,6 +67,7 @@ __global__ void slow(int *out) {
     out[0] = 1;
 }
 END
+    PTXRUN_NVRTC=$NVRTC ptxrun compile k.cu -o k.ptx
     ONE=(--size 1x1 --block 1 --grid 1)
 }
 
@@ -118,7 +123,7 @@ caller_exits() {
 
 @test "results, messages, JSON and exit codes are those of a cold run" {
     echo 'not a kernel' >bad.cu
-    as_cold 3 run bad.cu in.png -o out.png --json
+    PTXRUN_NVRTC=$NVRTC as_cold 3 run bad.cu in.png -o out.png --json
     as_cold 0 run sobel in.png -o out.png --json
     as_cold 0 copy in.png out.png -v
     as_cold 1 run invert in.png --expect in.png
@@ -138,15 +143,19 @@ caller_exits() {
 @test "no variable, printf or limit is left to the next command" {
     kernels
     for _ in 1 2; do
-        exits 0 run k.cu:count "${ONE[@]}" --print out
+        exits 0 run k.ptx:count "${ONE[@]}" --print out
         prints_exactly 'call 6' 6
     done
     exits 2 copy in.png out.png --limit pixels=10
     exits 0 copy in.png out.png
     has_run 4
-    exits 0 run k.cu:take "${ONE[@]}" --print out --arg size=16 --limit heap=8388608
+    kernel take.cu <<'END'
+__global__ void take(int *out, int size) { char *volatile p = (char *)malloc(size); out[0] = p != 0; free(p); }
+END
+    export PTXRUN_NVRTC=$NVRTC
+    exits 0 run take.cu "${ONE[@]}" --print out --arg size=16 --limit heap=8388608
     has_run
-    exits 0 run k.cu:take "${ONE[@]}" --print out --arg size=20000000
+    exits 0 run take.cu "${ONE[@]}" --print out --arg size=20000000
     prints_exactly 1
 }
 
@@ -156,7 +165,7 @@ caller_exits() {
     mkdir other
     (cd other && umask 027 && ptxrun copy ../in.png out.png)
     equal "$(stat -c %a other/out.png)" 640
-    PTXRUN_CACHE_DIR=$PWD/own exits 0 run k.cu:count "${ONE[@]}" --print out
+    PTXRUN_NVRTC=$NVRTC PTXRUN_CACHE_DIR=$PWD/own exits 0 run k.cu:count "${ONE[@]}" --print out
     [[ $(ls own) ]]
     has_run 3
     equal "$(readlink "/proc/$(workers pid)/cwd")" /
@@ -193,11 +202,21 @@ caller_exits() {
     kernels
     exits 0 copy in.png out.png
     worker=$(workers pid)
-    as_cold 4 run k.cu:fault "${ONE[@]}" --print out
+    as_cold 4 run k.ptx:fault "${ONE[@]}" --print out
     eventually has_ended "$worker"
     exits 0 copy in.png out.png
     pngtool same in.png out.png
     has_run 1
+}
+
+@test "a kernel that times out is not left running" {
+    [[ ${DEVICE:-gpu} == gpu ]] || skip "the stand-in's launches cannot be timed out"
+    kernels
+    exits 0 copy in.png out.png
+    worker=$(workers pid)
+    exits 4 run k.ptx:slow "${ONE[@]}" --print out --timeout 0.1
+    says 'still running after 0.1 s'
+    eventually has_ended "$worker"
 }
 
 @test "a caller that is interrupted or killed takes the worker along, and changes no file" {
@@ -217,8 +236,8 @@ caller_exits() {
 
 @test "a kernel ends with its caller" {
     kernels
-    exits 0 run k.cu:count "${ONE[@]}" --print out
-    ptxrun run k.cu:slow "${ONE[@]}" -o out.npy 3>&- &
+    exits 0 run k.ptx:count "${ONE[@]}" --print out
+    ptxrun run k.ptx:slow "${ONE[@]}" -o out.npy 3>&- &
     caller=$!
     eventually is_busy
     worker=$(workers pid)
@@ -287,7 +306,7 @@ caller_exits() {
 }
 
 @test "twenty callers at once each get their own result" {
-    local callers=() cold
+    callers=()
     for i in {1..20}; do
         mkdir "$i"
         pngtool make "$i/in.png" "$((100 + i))x90" rgba8 random
