@@ -115,9 +115,9 @@ static int serve_caller(Server *server) {
         send_byte(server->connection, WARM_READY) && caller_receive(server->connection, &caller);
     const char *build = caller.header.build.text;
     server->must_leave = *build && !string_is(build, server->place.identity.build.text);
-    int code = has_come && !server->must_leave && caller_enter(&caller)
-                   ? run_command(server, &caller.words)
-                   : -1;
+    bool has_entered = has_come && !server->must_leave && caller_enter(&caller);
+    server->must_leave |= has_entered && !kept_has_lasted(&server->kept);
+    int code = has_entered && !server->must_leave ? run_command(server, &caller.words) : -1;
     caller_leave(&caller, &server->vacancy);
     arena_free(&server->last_caller);
     server->last_caller = caller.arena;

@@ -39,3 +39,7 @@ bool kept_is_sound(const Kept *kept, Status status) {
     return status != STATUS_SYSTEM &&
            (!kept->gpu || (status != STATUS_FAULT && gpu_is_as_new(kept->gpu)));
 }
+
+bool kept_has_lasted(Kept *kept) {
+    return !kept->gpu || gpu_answers(kept->gpu);
+}

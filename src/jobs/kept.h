@@ -21,3 +21,5 @@ Pool kept_lend(Kept *kept, bool stays_in_bounds);
 void kept_take_back(Kept *kept, Pool *pool);
 // Whether the next job would find the device as a new process does, after one that ended so.
 bool kept_is_sound(const Kept *kept, Status status);
+// Whether the device has lasted through the wait for this job.
+bool kept_has_lasted(Kept *kept);

@@ -215,10 +215,9 @@ END
     PTXRUN_DRIVER=none PTXRUN_DEVICE=auto shape no_driver 0 doctor
     PTXRUN_DRIVER=none PTXRUN_DEVICE=auto PTXRUN_NVRTC=none shape no_nvrtc 5 doctor
     PTXRUN_DRIVER=none PTXRUN_DEVICE=auto CXX=absent shape no_compiler 0 doctor
-    on_stand_in card 0 doctor
     export PTXRUN_WARM_DIR=$PWD/warm
     exits 0 run ripples --size 4x4 -o out.png --keep-warm 10
-    on_stand_in worker 0 doctor --stop-warm
+    on_stand_in card 0 doctor --stop-warm
     keeps_fields doctor
 }
 

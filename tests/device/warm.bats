@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # --keep-warm. With no GPU, a stand-in card takes the GPU's way.
-# shellcheck disable=SC2030,SC2031 # each test has its own environment
+# shellcheck disable=SC2030,SC2031,SC2154 # each test has its own environment; bats sets stderr
 
 load ../helpers
 
@@ -119,6 +119,15 @@ caller_exits() {
     contains "$(<driver.log)" 'call LaunchKernel'
     equal "$(grep -E 'Init|(made|freed) (context|stream|memory|pin)' driver.log)" ''
     equal "$(grep -c '^made' driver.log)" "$(grep -c '^freed' driver.log)"
+}
+
+@test "a worker whose context has failed as it waited is replaced, and the command succeeds" {
+    export PTXRUN_DRIVER=${BUILD:-$ROOT/build}/tests/libraries/stand_in_driver.so
+    exits 0 copy in.png out.png
+    worker=$(workers pid)
+    PTXRUN_NVRTC=none STAND_IN_BROKEN=CtxSynchronize:999 exits 0 copy in.png out.png
+    eventually has_ended "$worker"
+    has_run 1
 }
 
 @test "results, messages, JSON and exit codes are those of a cold run" {

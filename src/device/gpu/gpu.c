@@ -159,3 +159,8 @@ bool gpu_is_as_new(const Device *device) {
     return gpu->start_error.status == STATUS_OK && !gpu->is_lost && !gpu->stack.size &&
            !gpu->heap.size;
 }
+
+bool gpu_answers(Device *device) {
+    return gpu_adopt(device, &(Error){0}) &&
+           ((Gpu *)device)->driver.CtxSynchronize() == CUDA_SUCCESS;
+}

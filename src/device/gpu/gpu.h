@@ -39,3 +39,5 @@ MUST_USE bool gpu_measure_tiling(Arena *arena, Queue *queue, Extent extent, Tili
 // Of an adopted device. False if it did not start, is lost, or has a stack or a heap set aside,
 // which last as long as the context.
 bool gpu_is_as_new(const Device *device);
+// Whether its context still works, which it may not after the machine has slept.
+bool gpu_answers(Device *device);
