@@ -173,8 +173,9 @@ static bool open_queue(Job *job, Opened *opened, Error *err) {
     if (!(kept->pool.queue ? device_adopt(kept->gpu, err)
                            : startup_queue(job, kept->gpu, &kept->pool.queue, err)))
         return false;
-    // With no kernel named, it is the built-in copy.
-    opened->pipeline.pool = kept_lend(kept, !job->request.kernel);
+    const Request *request = &job->request;
+    bool is_plain_copy = !request->kernel && !request->chain.stages.items->options.arguments.count;
+    opened->pipeline.pool = kept_lend(kept, is_plain_copy);
     return true;
 }
 
