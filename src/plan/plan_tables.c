@@ -44,7 +44,7 @@ static bool draws_picture(const Planner *p) {
          has_sides = false;
     VEC_EACH (r, &p->plan->resources) {
         has_output |= r->is_image && !r->input;
-        if (!is_table(p, r))
+        if (!r->input || !is_table(p, r))
             continue;
         has_rows |= r->is_image && r->input->image.extent.height > 1;
         is_walked |= r->is_image;

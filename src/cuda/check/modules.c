@@ -40,7 +40,7 @@ static LoadedModule *module_add(const void *handle, bool is_library, Entry *owne
 
 // The driver gives only a code.
 static void explain_load(CUresult result, const void *image) {
-    if (!session()->is_gpu ||
+    if (!image || !session()->is_gpu ||
         (result != CUDA_ERROR_INVALID_IMAGE && result != CUDA_ERROR_INVALID_PTX) ||
         binary_is(binary_at(image)))
         return;

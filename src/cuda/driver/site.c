@@ -108,8 +108,10 @@ static _Unwind_Reason_Code note_frame(struct _Unwind_Context *context, void *dat
     uintptr_t frame = _Unwind_GetIP(context);
     if (!frame || chain->count == MOST_FRAMES)
         return _URC_END_OF_STACK;
+    // NOLINTBEGIN(performance-no-int-to-ptr)
     chain->frames[chain->count] = (void *)frame;
     chain->places[chain->count++] = (void *const *)_Unwind_GetCFA(context) - 1;
+    // NOLINTEND(performance-no-int-to-ptr)
     return _URC_NO_REASON;
 }
 

@@ -2,7 +2,8 @@
 
 import cupy as cp
 
-SOURCE = """extern "C" __global__ void brighten(const unsigned char *in, unsigned char *out, int n) {
+SOURCE = """extern "C"
+__global__ void brighten(const unsigned char *in, unsigned char *out, int n) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i < n) out[i] = in[i] + 1;
 }"""
