@@ -236,7 +236,8 @@ static bool read_binary(const uint8_t *data, const Header *h, Image *image, Erro
     }
     for (size_t i = 0, count = sample_count(h); i < count; i++) {
         uint32_t value =
-            h->is_bitmap ? data[i / width * pitch + i % width / 8] >> (7 - i % width % 8) & 1
+            h->is_bitmap
+                ? (uint32_t)data[i / width * pitch + i % width / 8] >> (7 - i % width % 8) & 1U
             : h->format.type == SAMPLE_U8 ? data[i]
                                           : (uint32_t)data[2 * i] << 8 | data[2 * i + 1];
         if (!store(h, value, image, i, err))

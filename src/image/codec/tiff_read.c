@@ -159,7 +159,7 @@ static bool measure_pages(TiffFile *f, const ImageSource *source, Page *first, E
 }
 
 static unsigned packed_sample(const uint8_t *row, size_t index, unsigned bits) {
-    return row[index * bits / 8] >> (8 - bits - index * bits % 8) & ((1U << bits) - 1);
+    return (unsigned)row[index * bits / 8] >> (8 - bits - index * bits % 8) & ((1U << bits) - 1);
 }
 
 // `to` is at the plane's sample of the first pixel.
