@@ -206,7 +206,9 @@ copy_ppm() {
 
 fill_surface() {
     local source=$PROGRAMS/fill_surface.cu
-    exits 4 exec "$source"
+    # Where the copy is made, it overwrites the stack.
+    run --separate-stderr ptxrun exec "$source"
+    [[ $status == 4 || $status == 139 ]]
     says "$(line_of "$source" 'sheet, x, y')" 'x is in bytes' \
         "$(line_of "$source" '100, 0,')" 'is 1D' \
         "$(line_of "$source" '(&values')" 'the address of a pointer'

@@ -13,10 +13,10 @@
 
 enum { SHARED_WITHOUT_OPT_IN = 48 << 10, ERASER_SIZE = 256 << 20 };
 
-// With more launches left running, the driver's queue could fill behind a kernel that never ends,
-// and block. Together they get the timeout of one, so they may be expected to take only a share of
-// it.
-enum { MOST_LEFT = 128, TIMEOUT_SHARES = 1000 };
+// With more launches and copies left running, the driver's queue could fill behind a kernel that
+// never ends, and block. Together they get the timeout of one, so they may be expected to take only
+// a share of it.
+enum { MOST_LEFT = 512, TIMEOUT_SHARES = 1000 };
 
 // For the work before the `stop` event. CUDA_ERROR_NOT_READY means that time ran out.
 static CUresult wait_for(Queue *queue, double timeout) {

@@ -70,7 +70,12 @@ static bool array_create(Queue *queue, Memory *memory, Error *err) {
     return memory->exists = true;
 }
 
+static void count_if_left(Queue *queue) {
+    gpu_queue_of(queue)->left_count += gpu_queue_of(queue)->last_left != NULL;
+}
+
 bool gpu_memory_clear(Queue *queue, Memory *memory, Error *err) {
+    count_if_left(queue);
     const MemoryLayout *layout = &memory->layout;
     if (layout->kind != MEMORY_ARRAY)
         return (layout->will_be_filled && !layout->padding && layout->pitch == row_size(layout)) ||
@@ -182,6 +187,7 @@ bool gpu_memory_read(Queue *queue, const Memory *memory, void *to, Error *err) {
 }
 
 bool gpu_memory_copy(Queue *queue, Memory *to, const Memory *from, Error *err) {
+    count_if_left(queue);
     if (is_flat(to) && is_flat(from))
         return ENQUEUE(queue, err, MemcpyDtoDAsync, to->address, from->address, packed_size(to));
     CUDA_MEMCPY3D copy = copy_of(to->layout.kind == MEMORY_ARRAY ? &to->layout : &from->layout);

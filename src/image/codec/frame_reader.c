@@ -56,7 +56,6 @@ static bool start(FrameReader *r, Error *err) {
     return true;
 }
 
-// The bytes go straight to where the device takes them from.
 static bool next_raw(FrameReader *r, Arena *arena, Image *image, Error *err) {
     r->format = &file_formats[FILE_RAW];
     if (!raw_frame_reserve(arena, &r->source, image, err))
@@ -64,9 +63,13 @@ static bool next_raw(FrameReader *r, Arena *arena, Image *image, Error *err) {
     size_t size = image_size(image), done = MIN(size, r->pending.length);
     memcpy(image->pixels, text_string(&r->pending), done);
     consume(r, done);
+    // A pipe is locked while it is read, and the pixels are in no cache; by way of this, its writer
+    // waits less.
+    uint8_t piece[128 << 10];
     for (size_t got; done < size && !r->has_ended; done += got) {
-        if (!file_read_some(&r->file, r->stop, image->pixels + done, size - done, &got, err))
+        if (!file_read_some(&r->file, r->stop, piece, MIN(size - done, sizeof piece), &got, err))
             return false;
+        memcpy(image->pixels + done, piece, got);
         r->has_ended = !got;
     }
     if (!done && r->count)

@@ -22,6 +22,7 @@ static void settings(void) {
     OK(cuStreamGetCtx(stream, &owner));
     HOLDS(owner == context);
     CUdeviceptr data = counting(2);
+    MUST(cuCtxSynchronize());
     OK(cuStreamWriteValue64(stream, data, 0x500000006, 0));
     OK(cuStreamSynchronize(stream));
     HOLDS(integer_at(data, 0) == 6 && integer_at(data, 1) == 5);
