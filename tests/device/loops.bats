@@ -34,6 +34,12 @@ __global__ void heavier(const u8 *in, u8 *out, int n) { if (I < n) out[I] = in[I
 __global__ void relax(const u8 *b, const u8 *x, u8 *xnew, int n) { if (I < n) xnew[I] = 2 * x[I] + b[I]; }
 __global__ void say(const u8 *in, u8 *out, int n) { if (I < n) out[I] = in[I] + 1; if (I == 0) printf("%d\n", in[0]); }
 __global__ void stray(const u8 *in, u8 *out, int n, int pass) { if (I < n) out[I + (pass == 5 ? 1LL << 40 : 0)] = in[I]; }
+__global__ void stall(u8 *data, int n, int iteration) {
+    unsigned long long start, now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
+    do asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now)); while (iteration == 3 && now - start < 2000000000);
+    if (I < n) data[I]++;
+}
 __global__ void ever(u8 *data, int *busy, int n) { if (I < n) data[I]++, *busy = 1; }
 END
 }
@@ -156,6 +162,8 @@ gives() {
     prints_exactly 1 2 3
     exits 4 run k.cu:stray in.png --arg pass=iteration --repeat 9 -o never.png
     says 'iteration 5' 'k.cu:'
+    exits 4 run k.cu:stall in.png --repeat 2000 --timeout 0.3 -o never.png
+    says "'stall' was still running after 0.3 s"
 }
 
 @test "frames are written every so many passes and after the last, through the later stages" {
