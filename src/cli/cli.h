@@ -15,6 +15,7 @@ typedef enum {
     COMMAND_BENCH = 64,
     COMMAND_WATCH = 128,
     COMMAND_EXEC = 256,
+    COMMAND_TEST = 512,
 } CommandBit;
 
 typedef struct Cli Cli;

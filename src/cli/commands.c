@@ -15,6 +15,12 @@ static bool take_inputs(Cli *cli, Error *err) {
     return true;
 }
 
+static bool take_suite(Cli *cli, Error *err) {
+    return (cli->operands.count || VEC_PUSH(&cli->job->arena, &cli->operands, ".") ||
+            FAIL_MEMORY(err)) &&
+           take_inputs(cli, err);
+}
+
 static bool take_in_and_out(Cli *cli, Error *err) {
     Job *job = cli->job;
     job->request.inputs = (Strings){cli->operands.items, 1, 1};
@@ -98,6 +104,10 @@ static bool bench(Cli *cli, Error *err) {
 
 static bool compare(Cli *cli, Error *err) {
     return job_compare(cli->job, err);
+}
+
+static bool test(Cli *cli, Error *err) {
+    return job_test(cli->job, err);
 }
 
 static bool compile(Cli *cli, Error *err) {
@@ -232,6 +242,21 @@ const Command commands[] = {
                  "  ptxrun compare out/ golden/ --report report.html --junit results.xml\n",
      .take = take_inputs,
      .run = compare},
+    {.name = "test",
+     .bit = COMMAND_TEST,
+     .most = SIZE_MAX,
+     .usage = "[PATH...] [OPTIONS]",
+     .summary = "Run a folder of argument files as a test suite",
+     .description =
+         "Runs every .args file under the paths, or under this folder, as the arguments "
+         "of a 'run' in that file's own folder. Cases run side by side, each in a process "
+         "of its own, and the exit code is the worst of theirs. Finding no case is an "
+         "error. The options of the device hold for the cases that do not give their own.",
+     .examples = "  ptxrun test tests/\n"
+                 "  ptxrun test --filter blur --update\n"
+                 "  ptxrun test --check --report report.html --junit results.xml\n",
+     .take = take_suite,
+     .run = test},
     {.name = "compile",
      .bit = COMMAND_COMPILE,
      .least = 1,

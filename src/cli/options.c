@@ -107,15 +107,34 @@ static bool add_sampler(const Option *option, OptionTarget target, const char *v
                          value ? value : "true", err);
 }
 
-// NAME=FILE, unless what comes before the = cannot be a name.
-static bool add_output(const Option *option, OptionTarget target, const char *value, Error *err) {
+// Of NAME in NAME=FILE; 0 if what comes before the = cannot be a name.
+static size_t name_length(const char *value) {
     size_t length = 0;
     while (char_is_word(value[length]) ||
            (length && value[length] && strchr(".:[]+", value[length])))
         length++;
+    return value[length] == '=' ? length : 0;
+}
+
+// A file that exists is meant, though its name has an =.
+static bool add_expected(const Option *option, OptionTarget target, const char *value, Error *err) {
+    Request *request = target.request;
+    size_t length = file_exists(value) ? 0 : name_length(value);
+    Expectation file = {length ? arena_strndup(target.arena, value, length) : NULL,
+                        length ? value + length + 1 : value};
+    if (!check_not_empty(option, file.path, err))
+        return false;
+    if (request->expect)
+        return VEC_PUSH(target.arena, &request->also_expect, file) || FAIL_MEMORY(err);
+    request->expect = file.path;
+    request->expect_name = file.name;
+    return true;
+}
+
+static bool add_output(const Option *option, OptionTarget target, const char *value, Error *err) {
+    size_t length = name_length(value);
     Result result = {.path = value};
-    if (length && value[length] == '=' &&
-        target.cli->command->bit & (COMMAND_RUN | COMMAND_WATCH | COMMAND_BENCH))
+    if (length && target.cli->command->bit & (COMMAND_RUN | COMMAND_WATCH | COMMAND_BENCH))
         result = (Result){.name = arena_strndup(target.arena, value, length),
                           .path = value + length + 1};
     result.follows = (size_t)(target.stage - target.request->chain.stages.items);
@@ -407,7 +426,7 @@ enum {
     BATCHES = COMMAND_RUN | COMMAND_COPY,
     COMPILES = LAUNCHES | COMMAND_COMPILE | COMMAND_INSPECT | COMMAND_EXEC,
     COMPARES = PLANS | COMMAND_COMPARE,
-    EVERY = COMPILES | COMPARES | COMMAND_DOCTOR,
+    EVERY = COMPILES | COMPARES | COMMAND_DOCTOR | COMMAND_TEST,
 };
 
 #define REQUEST(member) offsetof(Request, member)
@@ -489,8 +508,8 @@ const Option options[] = {
      REQUEST(architecture),
      "Compile for this architecture, such as sm_86 or sm_90a. Default: the device's; for compile, "
      "sm_75 for PTX and sm_90 for a cubin."},
-    {"--no-cache", NULL, NULL, COMPILES, GROUP_COMPILER, set_flag, REQUEST(chain.no_cache),
-     "Neither read nor write the compile cache."},
+    {"--no-cache", NULL, NULL, COMPILES | COMMAND_TEST, GROUP_COMPILER, set_flag,
+     REQUEST(chain.no_cache), "Neither read nor write the compile cache."},
 
     {"--arg", NULL, "NAME[.PROPERTY]=VALUE", LAUNCHES, GROUP_ARGUMENTS, add_argument, 0,
      "Give a parameter, reference or variable a number, a list, a file or @an earlier stage's "
@@ -527,7 +546,10 @@ const Option options[] = {
      "Write the outputs every K passes, and after the last: to frame%03d.png, or to one animated "
      "PNG."},
 
-    {"--expect", NULL, "REF", PLANS, GROUP_COMPARISON, set_path, REQUEST(expect),
+    {"--expect", NULL, "[NAME=]FILE", COMMAND_RUN, GROUP_COMPARISON, add_expected, 0,
+     "Compare an output, or any named resource, with this image; exit 1 if they differ. "
+     "Repeatable."},
+    {"--expect", NULL, "REF", PLANS & ~COMMAND_RUN, GROUP_COMPARISON, set_path, REQUEST(expect),
      "Compare the output with this image; exit 1 if they differ."},
     {"--tolerance", NULL, "N", COMPARES, GROUP_COMPARISON, set_tolerance, 0,
      "Let each channel be off by N, on the 0..255 scale."},
@@ -544,11 +566,11 @@ const Option options[] = {
     {"--diff", NULL, "FILE", COMPARES & ~COMMAND_BENCH, GROUP_COMPARISON, set_path, REQUEST(diff),
      "Draw the differences as a PNG; for folders, name a folder."},
 
-    {"--report", NULL, "FILE.html", COMMAND_COMPARE | COMMAND_RUN, GROUP_COMPARISON, set_path,
-     REQUEST(report),
+    {"--report", NULL, "FILE.html", COMMAND_COMPARE | COMMAND_RUN | COMMAND_TEST, GROUP_COMPARISON,
+     set_path, REQUEST(report),
      "Write one self-contained page that shows what differs, worst first, and the profile."},
-    {"--junit", NULL, "FILE.xml", COMMAND_COMPARE | COMMAND_RUN, GROUP_COMPARISON, set_path,
-     REQUEST(junit), "Write the results as JUnit XML, for a CI system."},
+    {"--junit", NULL, "FILE.xml", COMMAND_COMPARE | COMMAND_RUN | COMMAND_TEST, GROUP_COMPARISON,
+     set_path, REQUEST(junit), "Write the results as JUnit XML, for a CI system."},
 
     {"--input-formats", NULL, "LIST", BATCHES | COMMAND_COMPARE, GROUP_BATCH, add_input_formats, 0,
      "Take these formats from a folder, such as png,jpg,npy; or all. Default: png, and npy for "
@@ -557,16 +579,23 @@ const Option options[] = {
      "Of a folder's files in order, take every Nth from the Kth; K counts from 0."},
     {"--skip-existing", NULL, NULL, BATCHES, GROUP_BATCH, set_flag, REQUEST(skip_existing),
      "Pass over the files whose outputs exist."},
+    {"--filter", "-k", "TEXT", COMMAND_TEST, GROUP_BATCH, add_string, REQUEST(filters),
+     "Run only the cases whose paths have this text. Repeatable."},
+    {"--update", NULL, NULL, COMMAND_TEST, GROUP_BATCH, set_flag, REQUEST(update),
+     "Rewrite the expected files that differ or are missing, and then run the cases as usual."},
 
+    {"-j", "--jobs", "N", COMMAND_TEST, GROUP_DEVICE, set_threads, 0,
+     "Run N cases at once. Default: one for each core, up to 8."},
     {"-j", "--jobs", "N", LAUNCHES | COMMAND_COMPARE, GROUP_DEVICE, set_threads, 0,
      "Use N threads, and so work on N files at once. Default: one for each core."},
     {"-j", "--jobs", "N", COMMAND_EXEC, GROUP_DEVICE, set_threads, 0,
      "Use N threads, to build and on the CPU device. Default: one for each core."},
-    {"--device", NULL, "DEVICE", LAUNCHES | COMMAND_INSPECT | COMMAND_EXEC, GROUP_DEVICE,
-     set_string, REQUEST(device),
+    {"--device", NULL, "DEVICE", LAUNCHES | COMMAND_TEST | COMMAND_INSPECT | COMMAND_EXEC,
+     GROUP_DEVICE, set_string, REQUEST(device),
      "auto, gpu, gpu:N or cpu. Default: PTXRUN_DEVICE, else auto, which takes the CPU if there is "
      "no GPU."},
-    {"--check", NULL, NULL, LAUNCHES | COMMAND_EXEC, GROUP_DEVICE, set_flag, REQUEST(chain.check),
+    {"--check", NULL, NULL, LAUNCHES | COMMAND_TEST | COMMAND_EXEC, GROUP_DEVICE, set_flag,
+     REQUEST(chain.check),
      "Run on the CPU, and look also for races, unset variables and memory, NaNs, sums that wrap "
      "and skipped barriers."},
     {"--keep-going", NULL, NULL, COMMAND_RUN | COMMAND_EXEC, GROUP_DEVICE, set_flag,
@@ -581,7 +610,7 @@ const Option options[] = {
      "bank conflicts."},
     {"--report", NULL, "FILE.html", COMMAND_EXEC, GROUP_OUTPUT, set_path, REQUEST(report),
      "Write the profile as one self-contained page."},
-    {"--timeout", NULL, "SECONDS", LAUNCHES, GROUP_DEVICE, set_timeout, 0,
+    {"--timeout", NULL, "SECONDS", LAUNCHES | COMMAND_TEST, GROUP_DEVICE, set_timeout, 0,
      "End a launch that takes longer. Default: 60."},
     {"--timeout", NULL, "SECONDS", COMMAND_EXEC, GROUP_DEVICE, set_timeout, 0,
      "Fail a launch on the CPU device that takes longer. Default: none."},

@@ -270,6 +270,14 @@ static bool reread(Job *job, Strings *files, Error *err) {
     return ok && cli_take_operands(&cli, err);
 }
 
+static bool read_case(Job *job, const char *path, Error *err) {
+    const char *words[] = {"run", arena_printf(&job->arena, "@%s", path)};
+    Cli cli = {.job = job, .words = {words, COUNT_OF(words), 0}};
+    return cli_parse(&cli, err) && cli_take_operands(&cli, err) &&
+           (!cli.help ||
+            FAIL(err, STATUS_USAGE, "a case cannot ask for help" REMEDY "leave out --help and -h"));
+}
+
 void cli_start(Cli *cli, Job *job, Budget *budget) {
     *cli = (Cli){.job = job,
                  .front = {.context = cli,
@@ -277,6 +285,7 @@ void cli_start(Cli *cli, Job *job, Budget *budget) {
                            .read_defaults = read_defaults,
                            .apply = apply,
                            .reread = reread,
+                           .read_case = read_case,
                            .tell = print_notes,
                            .deliver = print_result,
                            .show_progress = print_progress,

@@ -11,6 +11,8 @@
 static bool has_path(const Request *request, bool (*test)(const char *path, int stream)) {
     bool found = (request->expect && test(request->expect, STDIN_FILENO)) ||
                  (request->kernel && test(request->kernel, STDIN_FILENO));
+    VEC_EACH (more, &request->also_expect)
+        found |= test(more->path, STDIN_FILENO);
     VEC_EACH (input, &request->inputs)
         found |= test(*input, STDIN_FILENO);
     VEC_EACH (result, &request->results)

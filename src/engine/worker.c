@@ -35,28 +35,45 @@ static void keep_freed_memory(void) {
     mallopt(M_TRIM_THRESHOLD, 4 * HEAP_LARGE);
 }
 
-bool worker_run(void (*work)(void *context), void *context, int *signal_number, Error *err) {
+bool worker_start(void (*work)(void *context), void *context, pid_t *id, Error *err) {
     // A caller that ignores this would leave no status to wait for.
     signal(SIGCHLD, SIG_DFL);
     fflush(NULL);
-    pid_t parent = getpid(), child = fork();
-    if (child == 0) {
+    pid_t parent = getpid();
+    *id = fork();
+    if (*id == 0) {
         keep_freed_memory();
         if (prctl(PR_SET_PDEATHSIG, SIGTERM) != 0 || getppid() == parent)
             work(context);
         worker_leave();
     }
-    int status = 0;
-    worker_id = child;
-    while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
-    worker_id = 0;
-    // A sanitizer or a library that exits by itself counts as a crash.
-    *signal_number = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) ? SIGABRT : 0;
-    return child > 0 ||
+    return *id > 0 ||
            FAIL(err, STATUS_SYSTEM,
                 "cannot start a worker process: %s" REMEDY "end some processes, or raise ulimit -u",
                 strerror(errno));
+}
+
+static pid_t wait_for(pid_t child, int *signal_number) {
+    int status = 0;
+    pid_t id = (pid_t)TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    // A sanitizer or a library that exits by itself counts as a crash.
+    *signal_number = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) ? SIGABRT : 0;
+    return id;
+}
+
+pid_t worker_wait_any(int *signal_number) {
+    return wait_for(-1, signal_number);
+}
+
+bool worker_run(void (*work)(void *context), void *context, int *signal_number, Error *err) {
+    pid_t child;
+    *signal_number = 0;
+    if (!worker_start(work, context, &child, err))
+        return false;
+    worker_id = child;
+    wait_for(child, signal_number);
+    worker_id = 0;
+    return true;
 }
 
 // Its standard output is the pipe that its starter waits on, until worker_announce.

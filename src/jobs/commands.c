@@ -22,6 +22,10 @@ static bool run_once_or_batch(Job *job, const JobSteps *steps, Error *err) {
                     "%s is for files and streams, and an input is a folder" REMEDY
                     "give one file, or join them with cat and give -",
                     request->by_frame ? SETTING("frames") : SETTING("raw"));
+    if (batch_is_wanted(request) && request->also_expect.count)
+        return FAIL(err, STATUS_USAGE,
+                    "a batch compares one output, and " SETTING("expect") " is given twice" REMEDY
+                                                                          "run it once for each");
     if (batch_is_wanted(request))
         return batch_run(job, steps, err);
     if (request->shards || request->skip_existing || request->input_endings.count)

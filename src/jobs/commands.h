@@ -13,6 +13,8 @@ MUST_USE bool job_compare(Job *job, Error *err);
 MUST_USE bool job_watch(Job *job, const Strings *argument_files, Error *err);
 // It tells as it goes, and has no result but `program_code` and the status.
 MUST_USE bool job_exec(Job *job, const Strings *argument_files, Error *err);
+// It delivers a result for each case, and its own sums them up.
+MUST_USE bool job_test(Job *job, Error *err);
 MUST_USE bool job_bench(Job *job, Error *err);
 MUST_USE bool job_compile(Job *job, Error *err);
 // An image or a file of kernels; with NULL, the built-in kernels.

@@ -45,9 +45,9 @@ bool compare_images(Job *job, const char *name_a, const Image *a, const char *na
                     const Image *b, bool shows, Error *err) {
     const Request *request = &job->request;
     CompareOptions options = request->compare;
-    options.wants_channels =
-        request->as_json || request->verbose || request->report || request->junit;
-    options.wants_ssim |= request->report != NULL;
+    options.wants_channels = request->as_json || request->verbose || request->report ||
+                             request->junit || request->measures_all;
+    options.wants_ssim |= request->report || request->measures_all;
     Compared compared = {.name_a = name_a, .name_b = name_b};
     Image diff;
     if (!sequence_compare(&job->arena, a, b, &options, &compared.deciding, &compared.comparison,

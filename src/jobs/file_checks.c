@@ -129,20 +129,20 @@ static bool check_output(Job *job, const char *path, bool prints, Strings *seen,
 
 // A batch has checked its folders, and where their files meet.
 bool files_check(Job *job, const Strings *inputs, bool prints, Error *err) {
-    const char *expect = job->request.expect;
     Strings outputs = files_written(job), seen = {0};
     if (!check_inputs(job, inputs, err))
         return false;
     VEC_EACH (path, &outputs) {
         if (!job->subject && !check_output(job, *path, prints, &seen, err))
             return false;
-        if (expect && file_is_regular(expect) && !path_is_stream(*path) &&
-            is_same_file(&job->arena, *path, expect))
-            return FAIL(err, STATUS_USAGE,
-                        "%s is both an output and what " SETTING(
-                            "expect") " compares it with" REMEDY
-                                      "to replace it, leave out " SETTING("expect"),
-                        *path);
+        VEC_EACH (golden, &job->goldens)
+            if ((file_is_regular(golden->file.path) || job->request.update) &&
+                !path_is_stream(*path) && is_same_file(&job->arena, *path, golden->file.path))
+                return FAIL(err, STATUS_USAGE,
+                            "%s is both an output and what " SETTING(
+                                "expect") " compares it with" REMEDY
+                                          "to replace it, leave out " SETTING("expect"),
+                            *path);
     }
     return job->subject ||
            (files_check_reports(job, inputs, err) && files_check_reports(job, &outputs, err));

@@ -21,6 +21,8 @@ typedef struct {
     bool (*apply)(Job *job, Stage *stage, const char *name, const char *value, Error *err);
     // Makes the request anew in an empty job, and lists the files that it was read from.
     bool (*reread)(Job *job, Strings *files, Error *err);
+    // Makes the request of a run from an argument file, in an empty job.
+    bool (*read_case)(Job *job, const char *path, Error *err);
     // Passes on the notes that are new.
     void (*tell)(Job *job);
     // Passes on the result or the error, commits the outputs if all is well, and gives the status.
@@ -37,6 +39,12 @@ typedef struct {
     Image image;
     PngKeep keep;
 } ReadyImage;
+
+typedef struct {
+    Expectation file;
+    size_t result; // its place among the run's
+    Image *image;  // with no pixels, if an update is to make the file
+} Golden;
 
 struct Job {
     Arena arena;
@@ -63,7 +71,9 @@ struct Job {
 
     Run run;
     Copy copy;
-    Image expected;
+    Image expected; // the first golden's
+    VEC(Golden) goldens;
+    size_t updated; // of them
     Record *comparison;
     bool spends_inputs; // nothing reads their pixels once the outputs are ready to encode
 };

@@ -33,6 +33,12 @@ typedef struct {
     const Inheritance *inheritance;
 } ExecRequest;
 
+// A file that a result is to match.
+typedef struct {
+    const char *name; // of the resource; or NULL
+    const char *path;
+} Expectation;
+
 typedef struct {
     const char *command; // its name, for the result
     const char *kernel;  // as given, or NULL
@@ -44,6 +50,11 @@ typedef struct {
     ExecRequest exec;
 
     const char *expect, *diff, *report, *junit;
+    const char *expect_name;      // of the resource that `expect` is for; or NULL
+    VEC(Expectation) also_expect; // after that one
+    bool update;                  // those files, where they differ or are missing
+    bool measures_all;            // for a report that is not its own
+    Strings filters;              // of a suite's names
     CompareOptions compare;
     VEC(Sweep) sweeps;
     Via via;

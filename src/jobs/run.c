@@ -3,6 +3,7 @@
 #include "engine/results.h"
 #include "jobs/compare.h"
 #include "jobs/file_checks.h"
+#include "jobs/golden.h"
 #include "jobs/image_output.h"
 #include "jobs/loop_frames.h"
 #include "jobs/recorded.h"
@@ -35,6 +36,8 @@ bool run_gather_files(Job *job, bool prints, Error *err) {
         VEC_ADD(arena, &paths, input->label);
     if (request->expect)
         VEC_ADD(arena, &paths, request->expect);
+    VEC_EACH (more, &request->also_expect)
+        VEC_ADD(arena, &paths, more->path);
     VEC_EACH (stage, &request->chain.stages)
         VEC_ADD(arena, &paths, stage->spec.file);
     prints |= request->explain || request->chain.traces || request->chain.observing.profile ||
@@ -43,8 +46,8 @@ bool run_gather_files(Job *job, bool prints, Error *err) {
         prints |= !result->path;
         VEC_ADD(arena, &job->run.results, *result);
     }
-    Result *first =
-        run_main_result(job, request->expect || request->preview || request->chain.traces);
+    goldens_gather(job);
+    Result *first = run_main_result(job, request->preview || request->chain.traces);
     if (first)
         first->is_traced = request->chain.traces;
     return arena_check(arena, err) && files_check(job, &paths, prints, err);
@@ -99,17 +102,6 @@ static bool stage_files(Job *job, Error *err) {
     return true;
 }
 
-static bool compare_with_expected(Job *job, const Result *result, Error *err) {
-    Image image;
-    if (!result_image(&job->run, result, !job->expected.origin, job->request.opaque, &image, err))
-        return false;
-    image.format = compare_format(result->resource, image.format, &job->expected);
-    // It is the kernel's samples that are compared, and a file may hold less.
-    bool is_as_written = *result->path && !job_encoding(job, result->path).format->fit;
-    return compare_images(job, is_as_written ? result->path : result->resource->slot->name, &image,
-                          job->request.expect, &job->expected, false, err);
-}
-
 static void note_what_is_kept(Job *job) {
     const Run *run = &job->run;
     VEC_EACH (r, &run_last_stage(run)->plan.resources)
@@ -149,7 +141,10 @@ static void explain(Job *job) {
 
 static void offer_trace(Job *job) {
     const Record *worst = record_get(job->comparison, "worst");
-    if (worst && !job->subject && job->status == STATUS_DIFFERENT && !job->request.chain.traces &&
+    // The trace is of the first output.
+    if (worst && job->goldens.count == 1 &&
+        &job->run.results.items[job->goldens.items->result] == run_main_result(job, false) &&
+        !job->subject && job->status == STATUS_DIFFERENT && !job->request.chain.traces &&
         string_is(job->request.command, "run") && !job->request.as_json)
         notes_add(&job->notes, NOTE_NOTICE,
                   "to see how the worst pixel came about, run this again with " SETTING_TO(
@@ -165,17 +160,19 @@ static bool finish(Job *job, Error *err) {
     const Result *first = run_main_result(job, false);
     bool compares = request->expect && first;
     describe_stages(job->result, &job->run, !request->explain);
-    if (compares)
+    if (compares && !request->expect_name && !request->also_expect.count)
         warn_if_compared_is_early(job, first);
     if (request->explain) {
         explain(job);
         return true;
     }
+    if (request->update)
+        return job->status != STATUS_OK || goldens_update(job, err);
     if (first && first->is_traced)
         describe_trace(job->result, &job->run, first);
     if (request->chain.observing.profile)
         describe_profile(job->result, &job->run.observations);
-    if (!stage_files(job, err) || (compares && !compare_with_expected(job, first, err)) ||
+    if (!stage_files(job, err) || (compares && !goldens_compare(job, err)) ||
         (!compares && !recorded_compare(job, &compares, err)) ||
         (!job->comparison && !job->subject && request->chain.observing.profile &&
          !job_stage_profile(job, record_get(job->result, "profile"), err)) ||

@@ -33,15 +33,21 @@ static void read_all(void *context) {
                     readings);
 }
 
+static void readings_add(Job *job, Readings *readings, const char *path, Image *image) {
+    VEC_ADD(&job->arena, readings,
+            (Reading){.path = path,
+                      .image = image,
+                      .options = job->request.reading,
+                      .arena = arena_beside(&job->arena)});
+}
+
 static Readings readings_of(Job *job) {
     Readings readings = {0};
-    Inputs *inputs = &job->run.inputs;
-    for (size_t i = 0; i < inputs->count + (job->request.expect != NULL); i++)
-        VEC_ADD(&job->arena, &readings,
-                (Reading){.path = i < inputs->count ? inputs->items[i].label : job->request.expect,
-                          .image = i < inputs->count ? &inputs->items[i].image : &job->expected,
-                          .options = job->request.reading,
-                          .arena = arena_beside(&job->arena)});
+    VEC_EACH (input, &job->run.inputs)
+        readings_add(job, &readings, input->label, &input->image);
+    VEC_EACH (golden, &job->goldens)
+        if (!job->request.update || !file_is_missing(golden->file.path))
+            readings_add(job, &readings, golden->file.path, golden->image);
     return readings;
 }
 

@@ -176,7 +176,8 @@ void case_log_add(CaseLog *log, Arena *arena, size_t index, const char *name,
         html_put_row(&row, one);
     if (log->for_junit)
         junit_put_case(&test_case, log->suite, one);
-    bool ok = !wants_pictures(log, rank) || html_put_pictures(&pictures, one);
+    bool ok =
+        !record_get(one, "a") || !wants_pictures(log, rank) || html_put_pictures(&pictures, one);
 
     pthread_mutex_lock(&log->lock);
     if (!ok || scratch.exhausted)

@@ -3,6 +3,7 @@
 //
 // The suite has "command", "class", "tolerance" and "ignore_alpha", and in the end "warnings" and
 // the totals. A case has "name", and either "error" and "remedy" or the members of a comparison.
+// It may have its own "tolerance" and "ignore_alpha". One that passed with no pictures has "words".
 #pragma once
 
 #include "base/notes.h"

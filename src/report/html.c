@@ -68,8 +68,14 @@ void html_put_row(Text *html, const Record *test_case) {
     if (record_get(test_case, "error")) {
         record_string(row, "error", text_clean(html, test_case, "error"));
         record_string(row, "remedy", text_clean(html, test_case, "remedy"));
+    } else if (record_get(test_case, "words")) {
+        record_string(row, "words", record_get_string(test_case, "words"));
     } else {
         Text words = {.arena = html->arena};
+        if (record_get(test_case, "tolerance")) {
+            record_exact(row, "tolerance", record_get_number(test_case, "tolerance"));
+            record_bool(row, "ignore_alpha", record_get_bool(test_case, "ignore_alpha"));
+        }
         text_put_comparison(&words, test_case, false);
         record_bytes(row, "words", text_bytes(&words));
         record_string(row, "name_a", text_clean(html, record_get(test_case, "a"), "path"));

@@ -122,13 +122,22 @@ static void put_body(Text *out, const Record *result, bool quiet, bool verbose) 
     bool is_dull = compares && record_get(result, "input") && record_get_bool(result, "match");
     if (record_get(result, "run"))
         put_watched_run(out, result);
+    else if (record_get(record_get(result, "summary"), "cases"))
+        text_put_suite(out, record_get(result, "summary"));
     else if (record_get(result, "summary") && !record_get(result, "error"))
         put_summary(out, record_get(result, "summary"), compares ? "matching" : "done");
     else if (record_get(result, "match") && (!is_dull || verbose))
-        text_put_comparison(out, result, verbose);
+        text_put_comparisons(out, result, verbose);
 }
 
 void text_put_result(Text *out, const Record *result, bool quiet, bool verbose) {
+    if (record_get(result, "case")) {
+        text_put_case(out, result, quiet, verbose);
+        // What a case prints helps only where it has gone wrong.
+        if (verbose || !record_get_bool(result, "ok"))
+            put_body(out, result, true, verbose);
+        return;
+    }
     Text body = {.arena = out->arena};
     put_body(record_get(result, "input") ? &body : out, result, quiet, verbose);
     if (!body.length)

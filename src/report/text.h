@@ -9,6 +9,11 @@ void text_put_result(Text *out, const Record *result, bool quiet, bool verbose);
 
 // text_comparison.c: one line; with `in_full`, a line for each channel too.
 void text_put_comparison(Text *out, const Record *comparison, bool in_full);
+// The same for a result; where it has several, a line for each.
+void text_put_comparisons(Text *out, const Record *result, bool in_full);
+// text_suite.c
+void text_put_case(Text *out, const Record *result, bool quiet, bool verbose);
+void text_put_suite(Text *out, const Record *summary);
 // text_bench.c
 void text_put_bench(Text *out, const Record *result);
 // text_inspect.c

@@ -106,3 +106,12 @@ void text_put_comparison(Text *out, const Record *c, bool in_full) {
         put_channels(out, c);
     text_putc(out, '\n');
 }
+
+void text_put_comparisons(Text *out, const Record *result, bool in_full) {
+    if (!record_get(result, "comparisons"))
+        text_put_comparison(out, result, in_full);
+    RECORD_EACH (each, result, "comparisons") {
+        text_printf(out, "%s: ", text_clean(out, record_get(each, "b"), "path"));
+        text_put_comparison(out, each, in_full);
+    }
+}

@@ -236,3 +236,15 @@ END
     run -1 fields check none
     prints "other: nothing is recorded" "unknown: ok is lost"
 }
+
+@test "test" {
+    folders
+    echo 'invert a.png -o out.png' >plain.args
+    echo 'copy a.png --expect a.png --expect b.png' >different.args
+    echo 'copy bad.png' >bad.args
+    shape passes 0 test plain.args
+    shape differs 1 test different.args
+    shape fails 2 test bad.args
+    shape empty 2 test in
+    keeps_fields test
+}

@@ -33,3 +33,7 @@ follow() {
     awk '/^```$/ { inside = 0 } inside { print } /^```cuda/ { inside = 1 }' "$ROOT/docs/tutorial.md" >vignette.cu
     follow "$ROOT/docs/tutorial.md"
 }
+
+@test "the commands of the page on suites work" {
+    follow "$ROOT/docs/suites.md"
+}

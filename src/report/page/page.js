@@ -30,6 +30,7 @@ function stateOf(row) {
     const [a, b] = [row.sequence?.[`a_${unit}`], row.sequence?.[`b_${unit}`]];
     if (a !== b) return ['size', `${a} and ${b} ${unit}`];
   }
+  if (!row.a) return ['match', 'passed'];
   if (!row.same_size) return ['size', `${shapeOf(row.a)} and ${shapeOf(row.b)}`];
   if (!row.worst) return ['match', 'identical'];
   return [row.match ? 'match' : 'differs',
@@ -99,7 +100,7 @@ async function select(row) {
   row.button.scrollIntoView({block: 'nearest'});
   $('#name').textContent = row.name;
   $('#words').textContent = row.error ?? row.words.trimEnd();
-  const isLeftOut = !row.pictures && !row.error && !row.missing && (row.worst || !row.same_size);
+  const isLeftOut = !row.pictures && row.a && !row.error && !row.missing && (row.worst || !row.same_size);
   $('#note').textContent = isLeftOut ?
     'The page has no room for these pictures. Compare the two files alone to see them.' : row.remedy ?? '';
   $('#viewer').hidden = true;
@@ -108,7 +109,8 @@ async function select(row) {
   showChannels(row);
   document.body.ariaBusy = true;
   try {
-    const pair = row.pictures && await Pair.unpack(JSON.parse(row.pictures.textContent), summary);
+    const pair = row.pictures && await Pair.unpack(JSON.parse(row.pictures.textContent),
+                                                   'tolerance' in row ? row : summary);
     if (pair && current === row) showPair(row, pair);
   } catch (problem) {
     $('#note').textContent = `This browser cannot show the pictures: ${problem}`;
