@@ -1,5 +1,6 @@
 # make         build build/ptxrun; fetches nothing
 # make demo    fetch what is missing, build, run two kernels on a sample image, and run a whole program
+# make python  build the Python package in build/python, for $(PYTHON)
 # make test    fetch what is missing, build, and run every test
 # make bench   run the benchmarks
 # make fuzz    fuzz the parsers; needs clang
@@ -33,7 +34,7 @@ SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
 sources = $(sort $(wildcard $(addsuffix /*.c,$(1))))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-LIBRARY_SOURCES := $(call sources,$(filter-out src/cli% src/cuda%,$(wildcard src/* src/*/*)))
+LIBRARY_SOURCES := $(call sources,$(filter-out src/cli% src/cuda% src/library%,$(wildcard src/* src/*/*)))
 CLI_SOURCES := $(call sources,src/cli)
 MANUAL_SOURCES := $(call sources,src/cli/manual) $(filter-out src/cli/main.c,$(CLI_SOURCES))
 MANUALS := $(addprefix $(BUILD)/manual/,ptxrun.1 ptxrun.bash ptxrun.zsh options.md)
@@ -111,6 +112,7 @@ $(BENCHMARKS): %: %.o $(BUILD)/libptxrun.a
 	@$(LINK) $^ $(LIBS) -o $@
 
 include src/cuda/driver/driver.mk src/cuda/runtime/runtime.mk scripts/calls_page.mk
+include src/library/library.mk python/python.mk
 -include tests/fuzz/fuzz.mk
 
 test-programs: all $(UNIT_TESTS) $(TEST_TOOLS) $(TEST_LIBRARIES) $(BENCHMARKS) $(BENCH_TOOLS)
@@ -139,6 +141,7 @@ bench: deps
 	@python3 bench/frames.py $(BUILD)
 	@python3 bench/kernels.py $(BUILD)
 	@python3 bench/checks.py $(BUILD)
+	@$(SUBMAKE) python-if-possible && $(PYTHON) bench/calls.py $(BUILD)
 
 # The oldest NVRTC makes the PTX that the most drivers load.
 ptx: deps
@@ -169,7 +172,7 @@ deb: deps
 	@scripts/package.sh deb $(BUILD)
 
 # Whole programs and their headers are formatted as kernels are. They make mistakes on purpose, and are not tidied.
-C_FILES = $(shell find src scripts tests bench -name '*.[ch]' ! -path 'tests/programs/*')
+C_FILES = $(shell find include python src scripts tests bench -name '*.[ch]' ! -path 'tests/programs/*')
 KERNEL_FILES = $(shell find ptx tests bench docs -type f '(' -name '*.cu' -o -name '*.cuh' -o -name '*.cpp' \
 	-o -path 'ptx/include/*' -o -path 'ptx/*.[ch]' -o -path 'tests/programs/*.[ch]' ')')
 
@@ -180,8 +183,8 @@ $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 lint: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 	@clang-format --dry-run --Werror $(C_FILES) $(KERNEL_FILES)
 	@shellcheck -x .ci/run packaging/ptxrun.bash.in $(shell find scripts tests bench -name '*.sh' -o -name '*.bash' -o -name '*.bats' -o -name '*.slurm')
-	@ruff check -q bench tests && ruff format -q --check bench tests
-	@mypy --cache-dir $(BUILD)/mypy bench tests/tools
+	@ruff check -q bench python tests setup.py && ruff format -q --check bench python tests setup.py
+	@mypy --cache-dir $(BUILD)/mypy bench python/ptxrun tests/tools
 
 format:
 	@clang-format -i $(C_FILES) $(KERNEL_FILES)

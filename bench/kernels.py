@@ -30,7 +30,18 @@ def loop(b: Bench) -> None:
         f"P5 {SIDE} {SIDE} 255\n".encode() + b"\xff" * SIDE + bytes(SIDE * (SIDE - 1))
     )
     last = b.work / "last.npy"
-    ours: Command = [b.ptxrun, "run", source, first, "--repeat", str(PASSES), "-o", last, "--json", "-q"]
+    ours: Command = [
+        b.ptxrun,
+        "run",
+        source,
+        first,
+        "--repeat",
+        str(PASSES),
+        "-o",
+        last,
+        "--json",
+        "-q",
+    ]
     theirs: Command = [built, str(SIDE), str(PASSES)]
     own, other = [], []
     for _ in range(ROUNDS):

@@ -76,7 +76,7 @@ variables() {
         }'
 }
 
-for layer in base image ptx analysis compile device capture plan engine report jobs cuda cli; do
+for layer in base image ptx analysis compile device capture plan engine report jobs cuda cli library; do
     allowed=$allowed${allowed:+|}$layer
     complain "$layer reaches the wrong way" "$(grep -rn '^#include "' $layer | grep -vE "\"($allowed)/" || true)"
     [ $layer = cli ] || complain "$layer prints or exits" \
@@ -92,9 +92,9 @@ flags=$(pieces cli/options.c | awk -F '\t' '$2 == "string" && $3 ~ /^(-[A-Za-z]|
     paste -sd '|' -)
 [ -n "$flags" ] || complain "the table of options has no flags" cli/options.c
 # shellcheck disable=SC2046 # the folders' names have no spaces
-set -- $(echo "${allowed%|cli}" | tr '|' ' ')
+set -- $(echo "${allowed%|cli|library}" | tr '|' ' ')
 complain "Cli is used outside cli" "$(grep -rnw Cli "$@" || true)"
-complain "a flag is spelt outside cli; use SETTING" "$(spelt_flags "$@")"
+complain "a flag is spelt outside cli; use SETTING" "$(spelt_flags "$@" library)"
 complain "a setting is no option's" "$(unknown_settings)"
 
 if [ -n "$build" ]; then

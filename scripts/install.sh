@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: install.sh install BUILD_FOLDER | uninstall
+# Usage: install.sh install BUILD_FOLDER | uninstall | libraries BUILD_FOLDER TO_FOLDER
 # Reads DESTDIR and PREFIX. With NO_NVRTC set, a fetched NVRTC is left out.
 set -eu
 cd "$(dirname "$0")/.."
@@ -14,6 +14,9 @@ own=$root/lib/ptxrun
 # each ACTION: calls it with each file's mode, its path in the build, and its place.
 each() {
     "$1" 755 installable/ptxrun bin/ptxrun
+    "$1" 644 installable/libptxrun.so.0 lib/libptxrun.so.0
+    "$1" 644 lib/libptxrun.a lib/libptxrun.a
+    "$1" 755 lib/ptxrun/ptxrun-nvrtc lib/ptxrun/ptxrun-nvrtc
     "$1" 644 manual/ptxrun.1 share/man/man1/ptxrun.1
     "$1" 644 manual/ptxrun.bash share/bash-completion/completions/ptxrun
     "$1" 644 manual/ptxrun.zsh share/zsh/site-functions/_ptxrun
@@ -30,6 +33,7 @@ remove() { rm -f -- "$root/$3"; }
 
 # By name, since the folder might be a checkout.
 remove_own() {
+    rm -f -- "$root/include/ptxrun.h" "$root/lib/libptxrun.so" "$root/lib/pkgconfig/ptxrun.pc"
     rm -rf -- "$own/cuda" "$own"/lib*.so.* "$own"/exec/libcuda*.so*
     for folder in "$own/exec" "$own"; do
         [ ! -d "$folder" ] || rmdir --ignore-fail-on-non-empty -- "$folder"
@@ -63,6 +67,16 @@ put_libraries() {
     done
 }
 
+# The static library needs what the shared one does, by full names: a fetched one has no other.
+put_development_files() {
+    install -D -m 644 -- include/ptxrun.h "$root/include/ptxrun.h"
+    ln -sf libptxrun.so.0 "$root/lib/libptxrun.so"
+    mkdir -p -- "$root/lib/pkgconfig"
+    needed=$(objdump -p "$root/lib/libptxrun.so.0" | awk '$1 == "NEEDED" && $2 ~ /^lib(png|z\.|isal)/ { printf " -l:%s", $2 }')
+    sed -e "s/@VERSION@/$(sed -n 's/^#define PTXRUN_VERSION "\(.*\)"$/\1/p' src/cli/cli.h)/" -e "s/ @NEEDED@/$needed/" \
+        packaging/ptxrun.pc.in >"$root/lib/pkgconfig/ptxrun.pc"
+}
+
 put_nvrtc() {
     mkdir -p -- "$own"
     cp -RL -- .deps/cuda "$own/cuda"
@@ -77,8 +91,13 @@ install:2)
     remove_own
     put_exec_libraries
     put_libraries
+    put_development_files
     [ -n "${NO_NVRTC:-}" ] || [ ! -d .deps/cuda/lib ] || put_nvrtc
     echo "installed $root/bin/ptxrun"
+    ;;
+libraries:3)
+    build=$2 own=$3
+    put_libraries
     ;;
 uninstall:1)
     each remove

@@ -78,7 +78,9 @@ make_deb() {
 
     needs=$(depends)
     strip --remove-section=.comment "$usr/bin/ptxrun"
-    strip --remove-section=.comment --strip-unneeded "$usr"/lib/ptxrun/exec/*.so.*
+    strip --remove-section=.comment --strip-unneeded "$usr"/lib/ptxrun/exec/*.so.* "$usr/lib/libptxrun.so.0" \
+        "$usr/lib/ptxrun/ptxrun-nvrtc"
+    strip --strip-debug "$usr/lib/libptxrun.a"
     gzip -9n "$usr/share/man/man1/ptxrun.1"
     mv "$usr/share/zsh/site-functions" "$usr/share/zsh/vendor-completions"
     mkdir -p "$usr/share/doc/ptxrun" "$stage/DEBIAN"

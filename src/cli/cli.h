@@ -19,6 +19,7 @@ typedef enum {
 } CommandBit;
 
 typedef struct Cli Cli;
+typedef struct Option Option;
 
 typedef struct {
     const char *name;
@@ -36,6 +37,8 @@ struct Cli {
     const Command *command; // or NULL
     Strings words;          // without the program's name
     Strings argument_files, operands;
+    // For the library, which takes only some of a command's options; or NULL.
+    bool (*admits)(const Option *option);
     size_t trailing; // how many of the operands came after --
     const char *array;
     double keep_warm; // seconds

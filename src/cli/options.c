@@ -644,6 +644,17 @@ const char *option_spell(Arena *arena, const char *name, const char *value) {
                         value ? " " : "", value ? value : "");
 }
 
+bool option_suits_library(const Option *option) {
+    OptionGroup group = option->group;
+    return group == GROUP_ARGUMENTS || group == GROUP_LAUNCH || group == GROUP_COMPILER ||
+           (group == GROUP_LOOPS && !string_is(option->name, "--every")) ||
+           string_in(option->name, "--check --timeout --limit -j");
+}
+
+bool option_writes_report(const Option *option) {
+    return string_in(option->name, "--report --junit");
+}
+
 bool option_default_keep_warm(Cli *cli, Error *err) {
     static const Option variable = {.name = "PTXRUN_KEEP_WARM", .value = "SECONDS"};
     const char *value = environment_get(variable.name);

@@ -100,6 +100,11 @@ static bool read_option(Reader *r, const Strings *words, size_t *index, Error *e
             "%s cannot be a default" REMEDY
             "a comment takes launch, argument and sampler options; give this on the command line",
             name);
+    if (cli->admits && !cli->admits(option))
+        return FAIL(err, STATUS_USAGE,
+                    "%s is an option of the command, and not of the library" REMEDY
+                    "leave it out, or run the ptxrun command",
+                    name);
     if (!option->value && value)
         return FAIL(err, STATUS_USAGE,
                     "%s takes no value, and is given '%s'" REMEDY "write %s alone", name, value,

@@ -1,5 +1,7 @@
 #include "compile/nvrtc.h"
 
+#include "base/file.h"
+#include "base/own_file.h"
 #include "compile/nvrtc_server.h"
 
 #include <errno.h>
@@ -24,8 +26,16 @@ static int server_stop(NvrtcServer *server) {
     return WIFSIGNALED(status) ? WTERMSIG(status) : SIGABRT;
 }
 
+// A program that has this code in it serves for itself. A shared library has a program beside it.
+static const char *find_program(Arena *arena) {
+    if (string_is(own_file(), OWN_PROGRAM))
+        return OWN_PROGRAM;
+    const char *folder = own_folder(arena), *beside = path_join(arena, folder, NVRTC_SERVER_NAME);
+    return file_exists(beside) ? beside : path_join(arena, folder, "ptxrun/" NVRTC_SERVER_NAME);
+}
+
 // A fork would not do: the driver's threads may hold locks, and its pages may be pinned.
-static int spawn(const Toolkit *toolkit, int socket, pid_t *id) {
+static int spawn(const char *program, const Toolkit *toolkit, int socket, pid_t *id) {
     const char *words[] = {NVRTC_SERVER_NAME, toolkit->library, toolkit->origin, NULL};
     posix_spawn_file_actions_t actions;
     int problem = posix_spawn_file_actions_init(&actions);
@@ -34,7 +44,7 @@ static int spawn(const Toolkit *toolkit, int socket, pid_t *id) {
     if (!(problem = posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO)) &&
         !(problem = posix_spawn_file_actions_addopen(&actions, 1, "/dev/null", O_WRONLY, 0)) &&
         !(problem = posix_spawn_file_actions_adddup2(&actions, 1, 2)))
-        problem = posix_spawn(id, "/proc/self/exe", &actions, NULL, (char *const *)words, environ);
+        problem = posix_spawn(id, program, &actions, NULL, (char *const *)words, environ);
     posix_spawn_file_actions_destroy(&actions);
     return problem;
 }
@@ -49,15 +59,23 @@ static bool server_start(NvrtcServer *server, const Toolkit *toolkit, Error *err
         recv(server->socket, &byte, 1, MSG_PEEK | MSG_DONTWAIT) < 0 && errno == EAGAIN)
         return true;
     server_stop(server);
+    Arena scratch = {0};
+    const char *program = find_program(&scratch);
     int ends[2], problem = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) ? errno : 0;
     if (!problem) {
         pid_t id = 0;
-        problem = spawn(toolkit, ends[1], &id);
+        problem = spawn(program, toolkit, ends[1], &id);
         *server = (NvrtcServer){problem ? 0 : id, ends[0], library};
         close(ends[1]);
         if (problem)
             close(ends[0]);
     }
+    if (problem == ENOENT && arena_check(&scratch, err))
+        error_set(err, STATUS_SYSTEM,
+                  "%s, in which NVRTC runs, is missing" REMEDY
+                  "keep it with the library, as 'make install' does",
+                  program);
+    arena_free(&scratch);
     return !problem || FAIL(err, STATUS_SYSTEM,
                             "cannot start a process for NVRTC: %s" REMEDY
                             "end some processes, or raise ulimit -u or -n",

@@ -90,7 +90,8 @@ static void serve(const Toolkit *toolkit) {
     }
 }
 
-__attribute__((constructor)) static void serve_if_asked(int count, char **words) {
+// Before the constructors of a program that has the static library.
+__attribute__((constructor(101))) static void serve_if_asked(int count, char **words) {
     if (count != 3 || !string_is(words[0], NVRTC_SERVER_NAME))
         return;
     // A crash here is foreseen, and reported by the other end.

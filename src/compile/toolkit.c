@@ -1,6 +1,7 @@
 #include "compile/toolkit.h"
 
 #include "base/file.h"
+#include "base/own_file.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -35,14 +36,15 @@ static const char *library_under(Arena *arena, const char *root) {
 // Looking upwards can reach a shared folder such as /tmp, where anyone may leave a library.
 static bool is_trusted(const char *folder) {
     struct stat status, binary;
-    return lstat(folder, &status) == 0 && stat("/proc/self/exe", &binary) == 0 &&
+    return lstat(folder, &status) == 0 && stat(own_file(), &binary) == 0 &&
            (status.st_uid == binary.st_uid || status.st_uid == geteuid() || status.st_uid == 0);
 }
 
 // The copy that `make install` made, or else the checkout's.
 static const char *beside_binary(Arena *arena) {
-    static const char *const places[] = {"../lib/ptxrun", "../.deps", "../../.deps", ".deps"};
-    const char *folder = path_folder(arena, path_resolve(arena, "/proc/self/exe")), *found = NULL;
+    static const char *const places[] = {"../lib/ptxrun", "../.deps", "../../.deps", ".deps",
+                                         "../../../.deps"};
+    const char *folder = own_folder(arena), *found = NULL;
     for (size_t i = 0; !found && i < COUNT_OF(places); i++) {
         const char *place = path_join(arena, folder, places[i]);
         if (is_trusted(place))
@@ -94,6 +96,19 @@ static const char *in_usual_folder(Arena *arena) {
     return found ? found : library_under(arena, "/opt/cuda");
 }
 
+// Where pip has put ptxrun, the command or the package, with NVIDIA's wheel.
+static const char *in_own_packages(Arena *arena) {
+    static const char *const places[] = {"lib/python3*/*-packages/nvidia", "nvidia"};
+    const char *root = path_folder(arena, own_folder(arena)), *found = NULL;
+    for (size_t i = 0; !found && i < COUNT_OF(places); i++) {
+        Strings folders = folder_glob(arena, root, places[i]);
+        VEC_EACH (folder, &folders)
+            if (!found && is_trusted(*folder))
+                found = library_under(arena, path_join(arena, *folder, "cuda_nvrtc"));
+    }
+    return found;
+}
+
 static void find_includes(Arena *arena, Toolkit *toolkit) {
     // A toolkit's own layout, then the separate wheels of CUDA 11 and 12.
     static const char *const places[] = {
@@ -130,6 +145,7 @@ static const struct {
     {in_environment, "in the active conda or Python environment"},
     {on_loader_path, "on the loader's path"},
     {in_usual_folder, "in the toolkit's usual folder"},
+    {in_own_packages, "among the Python packages beside ptxrun"},
 };
 
 static bool find_library(Arena *arena, Toolkit *toolkit, Error *err) {

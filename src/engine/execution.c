@@ -42,6 +42,19 @@ bool execution_take(Execution *e, const Resource *r, Image *image, Error *err) {
     return execution_fetch(e, r, image, err);
 }
 
+// A caller's own buffer on the device, which holds the resource with no gaps.
+static Memory packed_at(const Resource *r, uint64_t address) {
+    return (Memory){.layout = {.format = r->layout.format,
+                               .extent = r->layout.extent,
+                               .pitch = r->layout.extent.width * format_size(r->layout.format)},
+                    .address = address};
+}
+
+bool execution_export(const Execution *e, const Resource *r, uint64_t address, Error *err) {
+    Memory to = packed_at(r, address);
+    return memory_copy(e->pool->queue, &to, memory_of(e, r), err);
+}
+
 static bool copy(Execution *e, const Resource *r, const Handoff *handoff, Error *err) {
     Upload upload = {e->arena, e->notes, e->pool->queue, r, memory_of(e, r), handoff->label};
     const Resource *from = handoff->resource;
@@ -61,6 +74,10 @@ static bool fill(Execution *e, const Resource *r, Error *err) {
                      r,        memory_of(e, r), r->input ? r->input->label : NULL};
     if (r->input && r->input->handoff)
         return copy(e, r, r->input->handoff, err);
+    if (r->input && r->input->address) {
+        Memory from = packed_at(r, r->input->address);
+        return memory_copy(upload.queue, upload.memory, &from, err);
+    }
     return queue_settle(upload.queue, err) && upload_contents(&upload, err);
 }
 

@@ -49,6 +49,9 @@ MUST_USE bool execution_fetch(const Execution *execution, const Resource *resour
 // The same, but on the CPU an output's pixels are handed over and not copied.
 MUST_USE bool execution_take(Execution *execution, const Resource *resource, Image *image,
                              Error *err);
+// Copies its bytes, packed, to an address on the device, and does not wait.
+MUST_USE bool execution_export(const Execution *execution, const Resource *resource,
+                               uint64_t address, Error *err);
 
 // Warns of an output's pixels that the kernel never wrote. Zeroes in `fetched`, which may be NULL,
 // may be the kernel's own, so if there are any, it runs again over other contents: fetch everything

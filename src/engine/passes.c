@@ -143,6 +143,8 @@ static bool launch(Walk *w, StageRun *stage, Again again, Error *err) {
     Run *run = w->run;
     Queue *queue = w->pool->queue;
     Execution *e = &stage->execution;
+    if (queue->budget && queue->budget->is_interrupted)
+        return queue_settle(queue, err) && FAIL(err, STATUS_FAULT, "the run was interrupted");
     bool is_first = !stage->launches++;
     if (!(is_first ? prepare(w, stage, err) : renew(w, stage, again, err)) ||
         (chain_needs_cpu(run->chain) && !observe_stage(run, stage, err)))

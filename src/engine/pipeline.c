@@ -121,6 +121,13 @@ static bool launch_on_cpu(Run *run, bool *timed_out, Error *err) {
 }
 
 static void locate_fault(Run *run, Error *err) {
+    VEC_EACH (input, &run->inputs)
+        if (input->address) {
+            error_set_detail(
+                err, "Its inputs were lost with the GPU, so it cannot be replayed; " SETTING(
+                         "check") " finds the line.");
+            return;
+        }
     Error found = {0};
     bool timed_out = false, ran = launch_on_cpu(run, &timed_out, &found);
     if (found.status == STATUS_FAULT && !timed_out) {

@@ -118,7 +118,8 @@ bool results_fetch_stage(Run *run, StageRun *stage, const Resources *handed_on, 
     Execution *e = &stage->execution;
     VEC_EACH (result, &run->results)
         if (result->stage == stage && !is_in_module(result) &&
-            !execution_take(e, result->resource, &result->image, err))
+            !(result->address ? execution_export(e, result->resource, result->address, err)
+                              : execution_take(e, result->resource, &result->image, err)))
             return false;
     VEC_EACH (r, &stage->plan.resources) {
         const Image *fetched = NULL;
@@ -126,7 +127,9 @@ bool results_fetch_stage(Run *run, StageRun *stage, const Resources *handed_on, 
         VEC_EACH (each, handed_on)
             is_wanted |= *each == r;
         VEC_EACH (result, &run->results)
-            if (!fetched && result->resource == r && !result->is_complete)
+            if (result->resource == r && result->address)
+                is_wanted = true;
+            else if (!fetched && result->resource == r && !result->is_complete)
                 fetched = &result->image;
         if ((fetched || is_wanted) && !run->repeats_last &&
             !execution_check_written(e, r, fetched, err))

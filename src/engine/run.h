@@ -55,6 +55,7 @@ typedef struct {
     StageRun *stage;
     const Resource *resource;
     Image image;      // in the resource's format; pixels that are set beforehand are filled
+    uint64_t address; // on the device, where it is to be copied packed and not fetched; or 0
     bool is_complete; // the kernel is known to write every pixel
     bool is_traced;   // the chain's traced pixel is one of its
 } Result;

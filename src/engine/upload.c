@@ -46,6 +46,13 @@ static SampleType narrow_type(const Resource *r, const Image *file) {
     return is_picture || r->format_was_asked_for || declared == SAMPLE_NONE ? SAMPLE_NONE : to;
 }
 
+bool upload_is_plain(const Resource *r) {
+    const Image *image = &r->input->image;
+    return format_equal(image->format, r->format) && !r->planar && !r->is_bgr &&
+           extent_count(image->extent) == extent_count(r->extent) &&
+           (image->format.type == SAMPLE_U8 || narrow_type(r, image) == SAMPLE_NONE);
+}
+
 static bool narrow_numbers(const Upload *u, Arena *arena, Image *image, Error *err) {
     const Resource *r = u->resource;
     SampleType from = image->format.type, to = narrow_type(r, image);

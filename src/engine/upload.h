@@ -21,6 +21,8 @@ typedef struct {
     const char *label; // of what it is filled from, or NULL
 } Upload;
 
+// Whether the resource gets its input's bytes as they are.
+bool upload_is_plain(const Resource *resource);
 // From its file, its list or its fill, whichever it has.
 MUST_USE bool upload_contents(const Upload *upload, Error *err);
 // From an image whose floats have that range.

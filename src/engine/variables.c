@@ -31,10 +31,21 @@ static bool restore(Arena *arena, Queue *queue, Module *module, const PtxVariabl
            memory_write(queue, &memory, bytes, &ignored);
 }
 
+// A fatbin's machine code need not have come from its PTX.
+static bool is_code_known(const Program *program) {
+    return program->compiler || !program->binary.size;
+}
+
+bool variables_may_change(const Program *program) {
+    VEC_EACH (variable, &program->module.variables)
+        if (may_have_changed(*variable, is_code_known(program), false))
+            return true;
+    return false;
+}
+
 bool variables_restore(Arena *arena, Queue *queue, Module *module, const Program *program,
                        bool with_constants) {
-    // A fatbin's machine code need not have come from its PTX.
-    bool is_known = program->compiler || !program->binary.size;
+    bool is_known = is_code_known(program);
     VEC_EACH (variable, &program->module.variables)
         if (may_have_changed(*variable, is_known, with_constants) &&
             !(is_known && restore(arena, queue, module, *variable)))

@@ -46,7 +46,7 @@ bool compare_images(Job *job, const char *name_a, const Image *a, const char *na
     const Request *request = &job->request;
     CompareOptions options = request->compare;
     options.wants_channels = request->as_json || request->verbose || request->report ||
-                             request->junit || request->measures_all;
+                             request->junit || request->measures_all || request->measures_channels;
     options.wants_ssim |= request->report || request->measures_all;
     Compared compared = {.name_a = name_a, .name_b = name_b};
     Image diff;

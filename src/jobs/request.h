@@ -53,6 +53,7 @@ typedef struct {
     const char *expect_name;      // of the resource that `expect` is for; or NULL
     VEC(Expectation) also_expect; // after that one
     bool update;                  // those files, where they differ or are missing
+    bool measures_channels;       // each, though nothing else asks for that
     bool measures_all;            // for a report that is not its own
     Strings filters;              // of a suite's names
     CompareOptions compare;

@@ -35,6 +35,7 @@ typedef struct {
     size_t samples;   // as the kernel saw them
     const char *key;
     const Handoff *handoff; // where the pixels are, if they are on the device
+    uint64_t address;       // or where they lie packed in the caller's memory there; else 0
     Resident *resident;     // where to keep them on the device for later runs, or NULL
 } Input;
 

@@ -8,10 +8,10 @@ BUILT=${BUILD:-$ROOT/build}
 
 # A checkout of the test's own, with the build under test and the fetched libraries but no NVRTC.
 checkout() {
-    mkdir -p checkout/{tests,bench,.deps,build}
-    cp -R "$ROOT"/{Makefile,scripts,packaging} checkout
-    (cd "$ROOT" && cp --parents src/cli/cli.h src/cuda/*/*.mk "$OLDPWD/checkout")
-    cp -R "$BUILT"/{ptxrun,installable,cuda,manual,found.mk} checkout/build
+    mkdir -p checkout/{python,tests,bench,.deps,build}
+    cp -R "$ROOT"/{Makefile,include,scripts,packaging} checkout
+    (cd "$ROOT" && cp --parents src/cli/cli.h src/cuda/*/*.mk src/library/*.mk python/*.mk "$OLDPWD/checkout")
+    cp -R "$BUILT"/{ptxrun,installable,cuda,lib,manual,found.mk} checkout/build
     [[ ! -d $ROOT/.deps/root ]] || ln -s "$ROOT/.deps/root" checkout/.deps
 }
 
@@ -53,6 +53,10 @@ works() {
     checkout
     (umask 077 && make_only install DESTDIR="$PWD/a stage" PREFIX=/opt/x)
     equal "$(files_in 'a stage')" "755 opt/x/bin/ptxrun
+644 opt/x/include/ptxrun.h
+644 opt/x/lib/libptxrun.a
+644 opt/x/lib/pkgconfig/ptxrun.pc
+755 opt/x/lib/ptxrun/ptxrun-nvrtc
 644 opt/x/share/bash-completion/completions/ptxrun
 644 opt/x/share/man/man1/ptxrun.1
 644 opt/x/share/zsh/site-functions/_ptxrun"

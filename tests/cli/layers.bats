@@ -22,7 +22,7 @@ load ../helpers
 
 # A small source that keeps every rule.
 tree() {
-    mkdir -p src/{base,image,ptx,analysis,compile,device/{cpu,gpu},capture,plan,engine,report,jobs,cuda,cli}
+    mkdir -p src/{base,image,ptx,analysis,compile,device/{cpu,gpu},capture,plan,engine,report,jobs,cuda,cli,library}
     echo 'const char *const flags[] = {"-o", "--output", "-v", "-I", "--block", "--no-cache"};' >src/cli/options.c
 }
 

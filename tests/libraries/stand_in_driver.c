@@ -251,6 +251,7 @@ GIVER(DeviceTotalMem, (size_t)2 << 30, size_t *out, CUdevice card)
 GIVER(DeviceGetTexture1DLinearMaxWidth, 1 << 28, size_t *out, CUarray_format format,
       unsigned channels, CUdevice card)
 GIVER(DevicePrimaryCtxRetain, make("context", 0), CUcontext *out, CUdevice card)
+IDLE(CtxGetCurrent, CUcontext *context)
 IDLE(CtxSetCurrent, CUcontext context)
 IDLE(CtxSynchronize, void)
 GIVER(ModuleLoadDataEx, make("module", 0), CUmodule *out, const void *image, unsigned count,

@@ -127,4 +127,7 @@ MUST_USE bool gpu_check_printf(const Launch *launch, const PtxNeeds *needs, Erro
 // launch.c
 bool gpu_launch(Queue *queue, Module *module, const Launch *launch, double *seconds, Error *err);
 bool gpu_launch_again(Queue *queue, Module *module, Launch *launch, double seconds, Error *err);
+// Sets the launch's `own` and `must_wait`.
+MUST_USE bool gpu_learn(Queue *queue, Module *module, Launch *launch, Error *err);
+CUresult gpu_start_on(Queue *queue, CUstream stream, CUfunction function, const Launch *launch);
 bool gpu_settle(Queue *queue, Error *err);

@@ -26,6 +26,7 @@
     X(DeviceGetTexture1DLinearMaxWidth, 11010) \
     X(DevicePrimaryCtxRetain, 7000) \
     X(DevicePrimaryCtxRelease, 11000) \
+    X(CtxGetCurrent, 4000) \
     X(CtxSetCurrent, 4000) \
     X(CtxSetLimit, 3010) \
     X(CtxSynchronize, 2000) \

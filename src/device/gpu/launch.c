@@ -133,17 +133,20 @@ static bool check_resident(Queue *queue, CUfunction function, const Launch *laun
            launch_check_resident(queue, launch, (uint64_t)each * (uint64_t)processors, err);
 }
 
-static bool start_plainly(Queue *queue, CUfunction function, const Launch *launch,
-                          Outcome *outcome) {
+CUresult gpu_start_on(Queue *queue, CUstream stream, CUfunction function, const Launch *launch) {
     size_t size = launch->parameters.size;
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, (void *)launch->parameters.data,
                      CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
     const uint32_t *grid = launch->grid, *block = launch->block;
-    return outcome_add(outcome,
-                       gpu_of(queue)->driver.LaunchKernel(
-                           function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-                           launch->shared, gpu_queue_of(queue)->stream, NULL, size ? extra : NULL),
+    return gpu_of(queue)->driver.LaunchKernel(function, grid[0], grid[1], grid[2], block[0],
+                                              block[1], block[2], launch->shared, stream, NULL,
+                                              size ? extra : NULL);
+}
+
+static bool start_plainly(Queue *queue, CUfunction function, const Launch *launch,
+                          Outcome *outcome) {
+    return outcome_add(outcome, gpu_start_on(queue, gpu_queue_of(queue)->stream, function, launch),
                        "cuLaunchKernel");
 }
 
@@ -257,7 +260,7 @@ bool gpu_settle(Queue *queue, Error *err) {
 }
 
 // A kernel that prints, asserts or allocates has something to be collected after each launch.
-static bool learn(Queue *queue, Module *module, Launch *launch, Error *err) {
+bool gpu_learn(Queue *queue, Module *module, Launch *launch, Error *err) {
     const Signature *signature = launch->signature;
     CUfunction function;
     PtxNeeds needs;
@@ -275,7 +278,7 @@ static bool learn(Queue *queue, Module *module, Launch *launch, Error *err) {
 bool gpu_launch_again(Queue *queue, Module *module, Launch *launch, double seconds, Error *err) {
     Gpu *gpu = gpu_of(queue);
     GpuQueue *own = gpu_queue_of(queue);
-    if (!launch->own && !learn(queue, module, launch, err))
+    if (!launch->own && !gpu_learn(queue, module, launch, err))
         return false;
     if (launch->must_wait)
         return gpu_settle(queue, err) && gpu_launch(queue, module, launch, &seconds, err);
