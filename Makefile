@@ -184,7 +184,7 @@ lint: $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 	@clang-format --dry-run --Werror $(C_FILES) $(KERNEL_FILES)
 	@shellcheck -x .ci/run packaging/ptxrun.bash.in $(shell find scripts tests bench -name '*.sh' -o -name '*.bash' -o -name '*.bats' -o -name '*.slurm')
 	@ruff check -q bench python tests setup.py && ruff format -q --check bench python tests setup.py
-	@mypy --cache-dir $(BUILD)/mypy bench python/ptxrun tests/tools
+	@mypy --cache-dir $(BUILD)/mypy --python-executable "$$(command -v $(PYTHON))" bench python/ptxrun tests/tools
 
 format:
 	@clang-format -i $(C_FILES) $(KERNEL_FILES)

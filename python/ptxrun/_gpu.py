@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 # DLPack's numbers.
 CUDA_DEVICES = (2, 13)
-LEGACY_STREAM, NO_WAITING = 1, -1
+LEGACY_STREAM, PER_THREAD_STREAM, NO_WAITING = 1, 2, -1
 
 
 class Library(NamedTuple):

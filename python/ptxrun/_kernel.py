@@ -134,7 +134,11 @@ class Kernel(_core.Pipeline):
         self, call: _Call, outputs: _core.Bindings
     ) -> tuple[list[_core.Image] | Error, str, str]:
         """Only the main thread gets Ctrl-C, and only in Python, so it has another do the work."""
-        if threading.current_thread() is not threading.main_thread():
+        # In another thread, that handle would be another stream.
+        is_bound = any(
+            w.library.stream() == _gpu.PER_THREAD_STREAM for w in call.wrapped if w.library
+        )
+        if is_bound or threading.current_thread() is not threading.main_thread():
             return self._perform(True, call.arguments, outputs)
         outcome: Future[tuple[list[_core.Image] | Error, str, str]] = Future()
 

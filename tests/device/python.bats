@@ -45,6 +45,7 @@ passes() {
 @test "a wheel installs the package and the command, which work outside the checkout" {
     needs_package ensurepip,setuptools,wheel
     "$PYTHON" -m venv --system-site-packages env
+    env/bin/python -c 'import numpy, setuptools, wheel' || skip "a new environment does not inherit them"
     mkdir -p checkout/src/cli
     cp -R "$ROOT"/{setup.py,pyproject.toml,include,packaging,scripts} checkout
     cp "$ROOT/src/cli/cli.h" checkout/src/cli

@@ -31,6 +31,7 @@ __global__ void above(const float *in, float *out, int n, float least) {
 __global__ void red(const uchar4 *in, uchar4 *out, int n) { if (I < n) out[I].x = in[I].x | 1; }
 __global__ void bump(float *both, int n) { if (I < n) both[I] += 1; }
 __global__ void flip(const float *in, float *out, int n) { if (I < n) out[I] = in[n - 1 - I]; }
+__global__ void wild(const int *in, int *out, int n) { if (I < n) out[I + 64L * in[I]] = 1; }
 __global__ void map(const unsigned char *in, const float *table, float *out, int n) {
     if (I < n) out[I] = table[in[I]];
 }
@@ -146,6 +147,21 @@ def test_tables_strides_and_textures(ptx: Path) -> None:
         assert np.array_equal(down(canvas), wanted)
         assert np.array_equal(down(copy(up(image))), image)
         assert np.array_equal(down(blur(up(image), sigma=1)), blur(image, sigma=1))
+
+
+def test_a_fault_names_its_line_and_leaves_the_cpu_device(ptx: Path) -> None:
+    script = f"""if True:
+        import numpy as np, ptxrun, pytest, test_gpu
+        wild = ptxrun.Kernel("{ptx}:wild")
+        with pytest.raises(ptxrun.Error) as fault:
+            wild(test_gpu.up(np.full((8, 8), 1 << 30, np.int32)))
+        with pytest.raises(ptxrun.Error, match="an earlier kernel faulted"):
+            wild(np.zeros((8, 8), np.int32))
+        again = ptxrun.run("{ptx}:wild", np.zeros((8, 8), np.int32), device="cpu")
+        print(fault.value.status, fault.value.line, again.sum(), flush=True)"""
+    here = Path(__file__).parent
+    ended = subprocess.run([sys.executable, "-c", script], cwd=here, capture_output=True)
+    assert ended.stdout == b"4 12 64\n", ended.stderr.decode()
 
 
 def test_the_cpu_device_refuses_them() -> None:
