@@ -153,7 +153,8 @@ END
 
 @test "the sweeps above have failed every call in the table" {
     [[ $(wc -l <"$SWEPT.tests") == 13 ]] || skip "not all of them have run"
-    equal "$(sort -u "$SWEPT")" "$(table | sort)"
+    # Only the library asks which context is current.
+    equal "$(sort -u "$SWEPT")" "$(table | grep -vx CtxGetCurrent | sort)"
 }
 
 @test "a call that the driver lacks is named, unless only --array needs it" {
