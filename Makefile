@@ -33,7 +33,7 @@ SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
 sources = $(sort $(wildcard $(addsuffix /*.c,$(1))))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-LIBRARY_SOURCES := $(call sources,$(filter-out src/cli% src/cuda%,$(wildcard src/* src/*/*)))
+LIBRARY_SOURCES := $(call sources,$(filter-out src/cli% src/cuda%,$(wildcard src/* src/*/*)) src/device/cpu/native)
 CLI_SOURCES := $(call sources,src/cli)
 MANUAL_SOURCES := $(call sources,src/cli/manual) $(filter-out src/cli/main.c,$(CLI_SOURCES))
 MANUALS := $(addprefix $(BUILD)/manual/,ptxrun.1 ptxrun.bash ptxrun.zsh options.md)
@@ -46,6 +46,7 @@ BUILTINS :=  $(wildcard ptx/*.cu)
 ASSETS := $(sort $(BUILTINS) $(wildcard ptx/*.ptx ptx/prelude/*) \
 	$(shell find ptx/include ptx/host -type f 2>/dev/null))
 PAGE_FILES := $(sort $(wildcard src/report/page/*))
+NATIVE_PRELUDE := $(sort $(wildcard src/device/cpu/native/prelude/*))
 # Whatever shapes a cached compilation.
 COMPILER_FILES := $(filter-out %.ptx,$(ASSETS)) $(sort $(shell find src/ptx src/analysis src/compile -type f))
 
@@ -72,8 +73,8 @@ $(BUILD)/%.o: %.c $(BUILD)/found.mk Makefile
 	@echo "  CC  $<"
 	@$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/assets.c: scripts/embed.sh $(ASSETS) $(PAGE_FILES) $(COMPILER_FILES) ptx/. $(BUILD)/found.mk
-	@scripts/embed.sh "$$(cat $(COMPILER_FILES) | cksum)" $(ASSETS) $(PAGE_FILES) >$@
+$(BUILD)/assets.c: scripts/embed.sh $(ASSETS) $(PAGE_FILES) $(NATIVE_PRELUDE) $(COMPILER_FILES) ptx/. $(BUILD)/found.mk
+	@scripts/embed.sh "$$(cat $(COMPILER_FILES) | cksum)" $(ASSETS) $(PAGE_FILES) $(NATIVE_PRELUDE) >$@
 
 $(BUILD)/assets.o: $(BUILD)/assets.c
 	@$(CC) $(ALL_CFLAGS) -c $< -o $@
@@ -109,6 +110,10 @@ $(TEST_LIBRARIES): $(BUILD)/%.so: %.c $(BUILD)/found.mk
 
 $(BENCHMARKS): %: %.o $(BUILD)/libptxrun.a
 	@$(LINK) $^ $(LIBS) -o $@
+
+# The CPU device is held against the best that the compiler makes of plain C.
+$(BUILD)/bench/cpu_kernels: $(BUILD)/bench/cpu/plain.o
+$(BUILD)/bench/cpu/plain.o: ALL_CFLAGS += -O3 -march=native -ffp-contract=fast
 
 include src/cuda/driver/driver.mk src/cuda/runtime/runtime.mk scripts/calls_page.mk
 -include tests/fuzz/fuzz.mk

@@ -12,6 +12,8 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 export BUILD PTXRUN_TEST_DATA work PATH="$PATH:$PWD/.deps/root/usr/bin" PTXRUN_CACHE_DIR=$work/cache
 unset PTXRUN_DEVICE
+# Background compiles would slow every suite. PTXRUN_CPU=compile runs them all on compiled code.
+export PTXRUN_CPU=${PTXRUN_CPU:-interpret}
 # The leak check can crash on what gcc 12's sanitizer guesses about a loaded library's TLS.
 export ASAN_OPTIONS=suppressions=$PWD/tests/asan.supp:intercept_tls_get_addr=0${ASAN_OPTIONS:+:$ASAN_OPTIONS}
 # A worker that has done its files is not failed by its exit code, so a race must end it at once.

@@ -21,3 +21,14 @@ static inline bool processor_has_avx2(void) {
     return false;
 #endif
 }
+
+// Only compiled kernels use it.
+static inline bool processor_has_avx512(void) {
+#ifdef __x86_64__
+    return processor_has_avx2() && __builtin_cpu_supports("avx512f") &&
+           __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+           __builtin_cpu_supports("avx512dq") && !environment_get("PTXRUN_NO_AVX512");
+#else
+    return false;
+#endif
+}

@@ -13,6 +13,7 @@
 #include <zlib.h>
 
 #define MAGIC "ptxrun1"
+#define ANY_KEY "????????????????????????????????"
 #define KERNEL ".kernel"
 #define PROGRAM ".program"
 // Named by its contents, so that no build replaces one with other lines under a program that runs.
@@ -74,15 +75,13 @@ bool cache_is_own(const char *folder) {
     return stat(folder, &status) == 0 && status.st_uid == geteuid();
 }
 
-// An entry that another user could have written would be code of their choosing.
-static bool entry_is_private(int descriptor) {
+bool cache_is_private(int descriptor) {
     struct stat status;
     return fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
            status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
 }
 
-// It then counts as just used.
-static bool entry_read(const char *name, Text *file) {
+bool cache_read(const char *name, Text *file) {
     Arena *arena = file->arena;
     const char *folder = cache_folder(arena);
     if (!folder || !cache_is_own(folder))
@@ -91,7 +90,7 @@ static bool entry_read(const char *name, Text *file) {
         open(path_join(arena, folder, name), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
     if (descriptor < 0)
         return false;
-    bool ok = entry_is_private(descriptor) &&
+    bool ok = cache_is_private(descriptor) &&
               file_drain(descriptor, limit_get(arena->budget, LIMIT_CACHE), file) == 0;
     if (ok)
         futimens(descriptor, NULL);
@@ -106,7 +105,7 @@ static Parts parts_of(Compiled *c) {
 bool cache_load(Arena *arena, DigestHex key, Compiled *compiled) {
     Text file = {.arena = arena};
     Parts parts = parts_of(compiled);
-    return entry_read(entry_name(arena, key, KERNEL), &file) && entry_parse(&file, key, &parts);
+    return cache_read(entry_name(arena, key, KERNEL), &file) && entry_parse(&file, key, &parts);
 }
 
 static const char *executable_name(Arena *arena, Bytes executable) {
@@ -119,8 +118,8 @@ bool cache_load_program(Arena *arena, DigestHex key, CachedProgram *program) {
     Text file = {.arena = arena}, executable = {.arena = arena};
     const char *name;
     Parts parts = {&(Bytes){0}, {&name, &program->log, &program->remarks, &program->stamps}};
-    bool ok = entry_read(entry_name(arena, key, PROGRAM), &file) &&
-              entry_parse(&file, key, &parts) && entry_read(name, &executable) &&
+    bool ok = cache_read(entry_name(arena, key, PROGRAM), &file) &&
+              entry_parse(&file, key, &parts) && cache_read(name, &executable) &&
               string_is(name, executable_name(arena, text_bytes(&executable)));
     arena_release(arena, executable.data);
     if (ok)
@@ -143,10 +142,10 @@ static int newest_first(const void *a, const void *b) {
 
 static Entries entries_list(Arena *arena, const char *folder) {
     Entries entries = {0};
-    Strings paths = folder_glob(arena, folder, "????????????????????????????????.*");
+    Strings paths = folder_glob(arena, folder, ANY_KEY ".*");
     VEC_EACH (path, &paths) {
         struct stat status;
-        if (string_in(strrchr(*path, '.'), KERNEL " " PROGRAM " " EXECUTABLE) &&
+        if (string_in(strrchr(*path, '.'), KERNEL " " PROGRAM " " EXECUTABLE " " CACHE_BUILT) &&
             lstat(*path, &status) == 0)
             VEC_ADD(arena, &entries,
                     (Entry){*path, (size_t)status.st_size,
@@ -157,6 +156,14 @@ static Entries entries_list(Arena *arena, const char *folder) {
     return entries;
 }
 
+static void remove_old(Arena *arena, const char *folder, const char *pattern) {
+    Strings leftovers = folder_glob(arena, folder, pattern);
+    struct stat status;
+    VEC_EACH (path, &leftovers)
+        if (lstat(*path, &status) == 0 && status.st_mtime < time(NULL) - DAY)
+            unlink(*path);
+}
+
 static void trim(Arena *arena, const char *folder) {
     Entries entries = entries_list(arena, folder);
     size_t total = 0;
@@ -164,11 +171,11 @@ static void trim(Arena *arena, const char *folder) {
         if ((total += entry->size) > limit_get(arena->budget, LIMIT_CACHE))
             unlink(entry->path);
     // Where files cannot start nameless, as on NFS, a killed run leaves one of these.
-    Strings leftovers = folder_glob(arena, folder, OUTPUT_TEMPORARY_PATTERN);
-    struct stat status;
-    VEC_EACH (path, &leftovers)
-        if (lstat(*path, &status) == 0 && status.st_mtime < time(NULL) - DAY)
-            unlink(*path);
+    remove_old(arena, folder, OUTPUT_TEMPORARY_PATTERN);
+    static const char *const of_jobs[] = {ANY_KEY ".source", ANY_KEY ".linking", ANY_KEY ".log",
+                                          ANY_KEY ".failed"};
+    for (size_t i = 0; i < COUNT_OF(of_jobs); i++)
+        remove_old(arena, folder, of_jobs[i]);
 }
 
 static Bytes entry_pack(Arena *arena, DigestHex key, const Parts *parts) {

@@ -6,6 +6,9 @@
 #include "base/notes.h"
 #include "base/text.h"
 
+// A library that the CPU device's compiler has left, to be stored as a program.
+#define CACHE_BUILT ".built"
+
 typedef struct {
     const char *ptx;       // with its facts
     const char *log;       // the compiler's warnings
@@ -23,6 +26,10 @@ typedef struct {
 const char *cache_folder(Arena *arena);
 // Whether the folder is this user's. Another's is neither read nor written.
 bool cache_is_own(const char *folder);
+// Whether only this user can have written the file. Any other would be code of another's choosing.
+bool cache_is_private(int descriptor);
+// Reads such a file of the cache, which then counts as just used.
+MUST_USE bool cache_read(const char *name, Text *file);
 MUST_USE bool cache_load(Arena *arena, DigestHex key, Compiled *compiled);
 // Also drops the least recently used entries beyond LIMIT_CACHE.
 void cache_store(Arena *arena, DigestHex key, const Compiled *compiled, Notes *notes);

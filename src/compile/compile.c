@@ -235,7 +235,7 @@ static bool fail_no_such_kernel(Arena *arena, const char *name, Error *err) {
 bool program_load(Arena *arena, const char *file, const Strings *instances,
                   const CompilerFlags *flags, Target target, Notes *notes, Program *program,
                   Error *err) {
-    *program = (Program){.name = file};
+    *program = (Program){.name = file, .avoids_cache = target.no_cache};
     if (flags->architecture && !target_choose(&target, flags->architecture, err))
         return false;
     NvrtcServers own_servers = {0};

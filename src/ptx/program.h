@@ -18,6 +18,7 @@ typedef struct {
     Strings templates;                   // the source's kernel templates, as in "blur<class T>"
     Strings headers;        // each path at which one was sought, even if it then fails to compile
     const char *main_place; // "blur.cu:40" if the source has a `main`, likewise; else NULL
+    bool avoids_cache;      // nothing that is made from it is to be kept
 } Program;
 
 typedef struct {

@@ -51,10 +51,7 @@ Span span_at(const Warp *warp, unsigned lane, uint64_t address) {
 }
 
 uint64_t lane_address(const Warp *warp, const Op *op, unsigned lane) {
-    uint64_t address = reg_get(warp, op->in[0], lane) + (uint64_t)op->offset;
-    return op->space == SPACE_SHARED  ? window_start(WINDOW_SHARED) + (uint32_t)address
-           : op->space == SPACE_LOCAL ? window_start(WINDOW_LOCAL) + (uint32_t)address
-                                      : address;
+    return address_in_space(op, reg_get(warp, op->in[0], lane) + (uint64_t)op->offset);
 }
 
 uint64_t op_address(Warp *warp, const Op *op, unsigned lane, const Region **region) {
@@ -70,7 +67,7 @@ uint64_t op_address(Warp *warp, const Op *op, unsigned lane, const Region **regi
                                     : surface_address(warp, op, lane, view);
 }
 
-static bool span_admits(const Span *span, const Op *op, size_t size) {
+bool span_admits(const Span *span, const Op *op, size_t size) {
     bool is_constant = span->kind == SPAN_PARAMETERS || (span->region && span->region->is_constant);
     return span->size >= size && !(op->stores && is_constant) &&
            (op->space != SPACE_GLOBAL || span_is_global(span));
@@ -160,7 +157,7 @@ bool lane_read(Warp *warp, const Op *op, unsigned lane, uint64_t address, void *
     return true;
 }
 
-static uint64_t element_load(const uint8_t *at, size_t size) {
+uint64_t element_load(const uint8_t *at, size_t size) {
     return size == 1   ? LOAD(uint8_t, at)
            : size == 2 ? LOAD(uint16_t, at)
            : size == 4 ? LOAD(uint32_t, at)
@@ -174,16 +171,18 @@ void elements_load(const Warp *warp, const Op *op, unsigned lane, const uint8_t 
             (uint64_t)integer_value(op->mode.types[0], element_load(at + i * op->size, op->size)));
 }
 
-void elements_store(const Warp *warp, const Op *op, unsigned lane, uint8_t *at) {
-    for (size_t i = 0; i < op->count; i++, at += op->size) {
-        uint64_t value = reg_get(warp, op->data[i], lane);
-        switch (op->size) {
-        case 1: STORE(uint8_t, at, value); break;
-        case 2: STORE(uint16_t, at, value); break;
-        case 4: STORE(uint32_t, at, value); break;
-        default: STORE(uint64_t, at, value); break;
-        }
+void element_store(uint8_t *at, size_t size, uint64_t value) {
+    switch (size) {
+    case 1: STORE(uint8_t, at, value); break;
+    case 2: STORE(uint16_t, at, value); break;
+    case 4: STORE(uint32_t, at, value); break;
+    default: STORE(uint64_t, at, value); break;
     }
+}
+
+void elements_store(const Warp *warp, const Op *op, unsigned lane, uint8_t *at) {
+    for (size_t i = 0; i < op->count; i++)
+        element_store(at + i * op->size, op->size, reg_get(warp, op->data[i], lane));
 }
 
 static void gather(void *to, uint8_t *const *at, size_t offset, size_t size) {

@@ -3,6 +3,7 @@
 #include "device/cpu/observer.h"
 
 #include "base/checked.h"
+#include "device/cpu/native/native.h"
 
 #include <string.h>
 
@@ -181,14 +182,19 @@ void block_start(Worker *worker) {
     if (worker->observed)
         observer_new_block(worker);
     memset(worker->shared, 0, grid->code->shared_size + grid->launch->shared);
+    worker->starts_compiled = native_block_start(worker);
     if (!grid->code->warps_interleave)
         return;
     memset(worker->barriers, 0, sizeof worker->barriers);
-    for (Warp *warp = worker->warps; warp < worker->warps + grid->warps; warp++)
-        warp_start(warp);
+    for (uint32_t i = 0; !worker->starts_compiled && i < grid->warps; i++)
+        warp_start(&worker->warps[i]);
 }
 
 BlockState block_run(Worker *worker) {
+    BlockState state = worker->starts_compiled ? native_block_run(worker) : BLOCK_WAITS;
+    worker->starts_compiled = false;
+    if (state != BLOCK_WAITS)
+        return state;
     if (worker->grid->code->warps_interleave)
         return run_in_turn(worker);
     return run_one_by_one(worker) ? BLOCK_DONE : BLOCK_STOPPED;

@@ -1,7 +1,7 @@
 #include "device/cpu/cpu.h"
 
 #include "base/checked.h"
-#include "device/cpu/machine.h"
+#include "device/cpu/native/native.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,6 +43,8 @@ static void variable_initialise(Cpu *cpu, const Module *module, const PtxVariabl
 static void cpu_module_free(Queue *queue, Module *module) {
     for (size_t i = 0; module->addresses && i < module->program->module.variables.count; i++)
         region_free(cpu_of(queue), module->addresses[i]);
+    VEC_EACH (native, &module->natives)
+        native_free(*native);
     arena_free(&module->arena);
     free(module);
 }

@@ -115,6 +115,10 @@ INLINE Word reversed(Word a) {
     return __builtin_bswap32((a & 0x0f0f0f0f) << 4 | (a >> 4 & 0x0f0f0f0f));
 }
 
+uint32_t lanes_ex2(uint32_t bits) {
+    return single(flush(exp2f(float_from(bits))));
+}
+
 #define TRUTH(condition) (0U - (Word)(condition))
 #define S16(x) ((Int)(int16_t)(x))
 #define U16(x) ((Word)(uint16_t)(x))
@@ -273,7 +277,7 @@ INLINE Word reversed(Word a) {
     X(min_ftz, min, ".ftz.f32", Word, Float, Float, Word, least(flush(a), flush(b))) \
     X(max_ftz, max, ".ftz.f32", Word, Float, Float, Word, most(flush(a), flush(b))) \
     X(rcp_ftz, rcp, ".approx.ftz.f32", Word, Float, Word, Word, single(flush(1 / flush(a)))) \
-    X(ex2_ftz, ex2, ".approx.ftz.f32", Word, Float, Word, Word, single(flush(exp2f(a)))) \
+    X(ex2_ftz, ex2, ".approx.ftz.f32", Word, Word, Word, Word, lanes_ex2(a)) \
     X(add_f64, add, ".f64 .rn.f64", Long, Double, Double, Word, twice(a + b, a, b, b)) \
     X(sub_f64, sub, ".f64 .rn.f64", Long, Double, Double, Word, twice(a - b, a, b, b)) \
     X(mul_f64, mul, ".f64 .rn.f64", Long, Double, Double, Word, twice(a * b, a, b, b)) \
@@ -326,28 +330,39 @@ const LaneTools *lanes_tools(void) {
     return processor_has_avx2() ? &avx2_tools : &plain_tools;
 }
 
-LaneForm lanes_find(PtxOpcode opcode, const char *modifiers) {
-    static const struct {
-        PtxOpcode opcode;
-        const char *modifiers;
-        LaneLoop *loops[2];
-        size_t sizes[4];
-    } rows[] = {
+typedef struct {
+    PtxOpcode opcode;
+    const char *modifiers;
+    LaneLoop *loops[2];
+    LaneSource source;
+} Row;
+
+#define TEXT(code) #code
 #define ROW(name, opcode, modifiers, D, A, B, C, result) \
     {OP_##opcode, \
      modifiers, \
      {plain_##name, avx2_##name}, \
-     {sizeof(D), sizeof(A), sizeof(B), sizeof(C)}},
-        LOOPS(ROW)
-#undef ROW
-    };
+     {#name, \
+      TEXT(result), \
+      {#D, #A, #B, #C}, \
+      {sizeof(D) == 8, sizeof(A) == 8, sizeof(B) == 8, sizeof(C) == 8}}},
+
+static const Row rows[] = {LOOPS(ROW)};
+
+LaneForm lanes_find(PtxOpcode opcode, const char *modifiers) {
     LaneForm form = {0};
     for (size_t i = 0; i < COUNT_OF(rows) && !form.loop; i++) {
         if (rows[i].opcode != opcode || !string_in(modifiers, rows[i].modifiers))
             continue;
         form.loop = rows[i].loops[processor_has_avx2()];
-        for (size_t j = 0; j < COUNT_OF(form.wide); j++)
-            form.wide[j] = rows[i].sizes[j] == 8;
+        memcpy(form.wide, rows[i].source.wide, sizeof form.wide);
     }
     return form;
+}
+
+LaneSource lanes_source(LaneLoop *loop) {
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (rows[i].loops[0] == loop || rows[i].loops[1] == loop)
+            return rows[i].source;
+    return (LaneSource){0};
 }

@@ -32,6 +32,17 @@ typedef struct {
 // For modifiers such as ".rn.f32". The loop is NULL if there is none.
 LaneForm lanes_find(PtxOpcode opcode, const char *modifiers);
 
+// A loop as it is written, for the compiler of kernels.
+typedef struct {
+    const char *name, *result; // the latter is an expression in a, b and c
+    const char *types[4];      // of d, a, b and c
+    bool wide[4];
+} LaneSource;
+
+LaneSource lanes_source(LaneLoop *loop);
+// What the loop of ex2 gives for one lane.
+uint32_t lanes_ex2(uint32_t bits);
+
 typedef struct {
     Mask (*mask_of)(const void *predicate);
     void (*blend[2])(void *into, const void *from, Mask mask); // Words, Longs

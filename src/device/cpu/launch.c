@@ -3,6 +3,7 @@
 
 #include "base/checked.h"
 #include "base/clock.h"
+#include "device/cpu/native/native.h"
 
 // Of an H100's multiprocessors, and of each.
 enum {
@@ -75,13 +76,14 @@ bool cpu_launch(Queue *queue, Module *module, const Launch *launch, double *seco
         return false;
     Observer observer;
     grid.deadline = clock_seconds() + launch->timeout;
-    bool ok = observer_open(&grid, &observer, err) &&
+    bool ok = observer_open(&grid, &observer, err) && native_launch_begin(module, &grid, err) &&
               (!launch->observations || !launch->observations->trace || trace_search(&grid, err));
     double start = clock_seconds();
     grid.deadline = start + launch->timeout;
     for (unsigned i = 0; ok && i <= launch->repeats; i++)
         ok = grid_run(&grid, err);
     *seconds = (clock_seconds() - start) / (launch->repeats + 1);
+    native_launch_end(&grid);
     observer_close(&grid);
     if (grid.workspace)
         region_free(cpu, grid.workspace);

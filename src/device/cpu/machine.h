@@ -83,6 +83,7 @@ typedef struct {
 } Cpu;
 
 typedef struct Code Code;
+typedef struct Native Native;
 
 struct Module {
     Arena arena;
@@ -92,6 +93,7 @@ struct Module {
     uint64_t *addresses; // by variable id; 0 unless it is global or constant
     CpuView *references; // by variable id
     VEC(Code *) kernels; // those decoded so far
+    VEC(Native *) natives; // and their compiled code
 };
 
 static inline Cpu *cpu_of(Queue *queue) {

@@ -8,12 +8,13 @@
 #include "base/checked.h"
 #include "base/clock.h"
 #include "base/threads.h"
+#include "device/cpu/native/native.h"
 #include "device/printf_format.h"
 
 #include <sched.h>
 #include <stdlib.h>
 
-enum { THREADS_IN_A_TURN = 4096, CACHE_LINE = 64 };
+enum { THREADS_IN_A_TURN = 4096, COMPILED_IN_A_TURN = 1 << 16, CACHE_LINE = 64 };
 
 // In seconds: with no block ending, before more are started; and with nothing done at all, before
 // that is taken for a deadlock.
@@ -39,8 +40,8 @@ typedef struct {
     bool is_stalled;
 } Runner;
 
-static uint8_t *aligned_bytes(Arena *arena, size_t size) {
-    uint8_t *bytes = arena_alloc(arena, size_add(size, CACHE_LINE));
+uint8_t *worker_bytes(Worker *worker, size_t size) {
+    uint8_t *bytes = arena_alloc(&worker->arena, size_add(size, CACHE_LINE));
     return bytes ? bytes + (0 - (uintptr_t)bytes) % CACHE_LINE : NULL;
 }
 
@@ -52,16 +53,16 @@ bool worker_prepare(Worker *worker) {
         Warp *warp = &worker->warps[i];
         bool shares = i && !code->warps_interleave;
         *warp = (Warp){.worker = worker, .grid = grid, .index = i};
-        warp->file = shares ? worker->warps->file : aligned_bytes(&worker->arena, code->file_size);
+        warp->file = shares ? worker->warps->file : worker_bytes(worker, code->file_size);
         warp->stacks = shares ? worker->warps->stacks
-                              : aligned_bytes(&worker->arena, size_mul(code->stack_size, LANES));
+                              : worker_bytes(worker, size_mul(code->stack_size, LANES));
         if (!warp->file || !warp->stacks)
             return false;
         for (size_t j = 0; !shares && j < code->constants.count; j++)
             reg_fill(warp, code->constants.items[j].reg, warp->alive,
                      code->constants.items[j].value);
     }
-    worker->shared = aligned_bytes(&worker->arena, code->shared_size + grid->launch->shared);
+    worker->shared = worker_bytes(worker, code->shared_size + grid->launch->shared);
     return worker->shared && (!grid->observer || observer_prepare(worker));
 }
 
@@ -92,20 +93,29 @@ static bool add_worker(Runner *runner) {
     return ok;
 }
 
-// Blocks that cannot wait are taken several at a time.
-static void run_straight(Worker *worker) {
+// Blocks that cannot wait are taken several at a time. False if none is to be started.
+static bool take_block(Worker *worker) {
     Grid *grid = worker->grid;
-    uint64_t turn = MAX(MIN(THREADS_IN_A_TURN / grid->threads, grid->blocks / 256), 1);
-    for (uint64_t first; (first = atomic_fetch_add(&grid->next_block, turn)) < grid->blocks;) {
+    if (++worker->block >= worker->turn_end) {
+        uint64_t threads = !grid->code->warps_interleave && !grid->compilation ? THREADS_IN_A_TURN
+                           : !grid->code->warps_interleave || native_never_waits(grid)
+                               ? COMPILED_IN_A_TURN
+                               : 0;
+        uint64_t turn = MAX(MIN(threads / grid->threads, grid->blocks / 256), 1);
+        if (grid->next_block >= grid->blocks)
+            return false;
+        worker->block = atomic_fetch_add(&grid->next_block, turn);
+        worker->turn_end = MIN(worker->block + turn, grid->blocks);
         worker->patience = 0;
-        for (worker->block = first; worker->block < MIN(first + turn, grid->blocks);
-             worker->block++) {
-            if (!worker_may_go_on(worker))
-                return;
-            block_start(worker);
-            if (block_run(worker) != BLOCK_DONE)
-                return;
-        }
+    }
+    return worker->block < worker->turn_end && worker_may_go_on(worker);
+}
+
+static void run_straight(Worker *worker) {
+    while (take_block(worker)) {
+        block_start(worker);
+        if (block_run(worker) != BLOCK_DONE)
+            return;
     }
 }
 
@@ -114,11 +124,7 @@ static bool take_turn(Worker *worker) {
     Grid *grid = worker->grid;
     for (bool has_acted = false;; has_acted = true) {
         if (!worker->is_under_way) {
-            if (worker->err.status != STATUS_OK || grid->next_block >= grid->blocks)
-                return has_acted;
-            worker->block = atomic_fetch_add(&grid->next_block, 1);
-            worker->patience = 0;
-            if (worker->block >= grid->blocks || !worker_may_go_on(worker))
+            if (worker->err.status != STATUS_OK || !take_block(worker))
                 return has_acted;
             block_start(worker);
         }
@@ -127,6 +133,8 @@ static bool take_turn(Worker *worker) {
         worker->is_under_way =
             state == BLOCK_WAITS && grid->first_failure == UINT64_MAX && !grid->timed_out;
         if (state != BLOCK_DONE) {
+            // The rest of its turn must not follow a block that was given up.
+            worker->turn_end = worker->is_under_way ? worker->turn_end : 0;
             note_failure(worker);
             return has_acted || worker->has_acted;
         }
@@ -253,8 +261,10 @@ bool grid_run(Grid *grid, Error *err) {
         observer_gather(grid, schedule.workers.items, schedule.workers.count);
     if (grid->lost_output)
         printf_warn_of_dropped(launch->notes);
-    VEC_EACH (worker, &schedule.workers)
+    VEC_EACH (worker, &schedule.workers) {
+        grid->compiled_blocks += (*worker)->compiled_blocks;
         arena_free(&(*worker)->arena);
+    }
     arena_free(&schedule.arena);
     return err->status == STATUS_OK && !grid->timed_out;
 }

@@ -201,10 +201,6 @@ static uint32_t channel_result(const Texture *t, const uint8_t *texel, size_t ch
                                         : plain_result(t, texel + channel * t->sample_size);
 }
 
-static bool is_plain(const Texture *t) {
-    return !t->srgb_channels && !(t->border[0] | t->border[1] | t->border[2] | t->border[3]);
-}
-
 // The usual fetch: plain coordinates. Gives the lanes that are not inside the texture.
 static Mask locate_inside(const Texture *t, const Warp *warp, const Op *op,
                           const uint8_t **texels) {
@@ -388,7 +384,7 @@ void texture_sample(const Texture *t, const Warp *warp, const Op *op, unsigned l
     }
     Footprint f;
     footprint_of(t, warp, op, lane, &f);
-    bool plain = is_plain(t);
+    bool plain = texture_is_plain(t);
     for (size_t c = 0; c < 4; c++)
         results[c] = gathers            ? channel_result(t, f.texels[corners[c]], op->target)
                      : c >= t->channels ? 0
@@ -441,7 +437,7 @@ bool run_texture(Warp *warp, const Op *op, Mask mask) {
         if (view->layout.levels > 1 && op->fetch &&
             (op->fetch->has_level || op->fetch->has_gradients))
             mipmap_fetch(view, &t, warp, op, same);
-        else if (gathers || t.filters || !is_plain(&t))
+        else if (gathers || t.filters || !texture_is_plain(&t))
             fetch_each(&t, warp, op, same);
         else
             fetch_nearest(&t, warp, op, same);

@@ -25,6 +25,11 @@ static inline bool texture_gives_floats(const Texture *t) {
     return t->promotes || t->type == SAMPLE_F32 || t->type == SAMPLE_F16;
 }
 
+// With no sRGB, and a border of zeroes.
+static inline bool texture_is_plain(const Texture *t) {
+    return !t->srgb_channels && !(t->border[0] | t->border[1] | t->border[2] | t->border[3]);
+}
+
 // texture.c
 Texture texture_of(const CpuView *view, const MemoryLayout *level, const uint8_t *bytes,
                    Geometry used);

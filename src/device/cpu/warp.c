@@ -3,6 +3,7 @@
 
 #include "base/checked.h"
 #include "base/clock.h"
+#include "device/cpu/native/native.h"
 
 #include <string.h>
 
@@ -35,6 +36,10 @@ bool warp_run(Warp *warp) {
     const Op *ops = warp->grid->code->ops.items;
     if (warp->worker->observed)
         return warp_run_observed(warp);
+    if (warp->is_compiled && !native_warp_run(warp))
+        return false;
+    if (warp->is_compiled)
+        return true;
     while (warp->pc < warp->rejoin || warp_choose_lanes(warp)) {
         const Op *op = &ops[warp->pc++];
         Mask mask = op_lanes(warp, op);
@@ -65,30 +70,6 @@ void reg_fill(const Warp *warp, Reg reg, Mask mask, uint64_t value) {
             ((Word *)target)[lane] = (Word)value;
     reg_commit(warp, reg, mask);
 }
-
-// The first four have one for each of x, y and z.
-typedef enum {
-    SPECIAL_THREAD = 0,
-    SPECIAL_BLOCK = 3,
-    SPECIAL_BLOCK_DIM = 6,
-    SPECIAL_GRID_DIM = 9,
-    SPECIAL_LANE = 12,
-    SPECIAL_LANES_BELOW,
-    SPECIAL_LANES_UP_TO,
-    SPECIAL_OWN_LANE,
-    SPECIAL_LANES_FROM,
-    SPECIAL_LANES_ABOVE,
-    SPECIAL_WARP,
-    SPECIAL_WARP_SLOTS,
-    SPECIAL_ONE,
-    SPECIAL_DYNAMIC_SHARED,
-    SPECIAL_ALL_SHARED,
-    SPECIAL_CLOCK,
-    SPECIAL_CLOCK_HIGH,
-    SPECIAL_WORKSPACE_HIGH,
-    SPECIAL_WORKSPACE,
-    SPECIAL_ZERO,
-} Special;
 
 int special_find(const char *name) {
     static const char *const names[] = {"laneid",
@@ -159,8 +140,10 @@ bool worker_may_go_on(Worker *worker) {
     if (worker->patience--)
         return true;
     worker->patience = JUMPS_BETWEEN_CLOCKS;
-    if (clock_seconds() > grid->deadline)
+    double now = clock_seconds();
+    if (now > grid->deadline)
         grid->timed_out = true;
+    native_look(grid, now);
     return !grid->timed_out && worker->block < grid->first_failure;
 }
 

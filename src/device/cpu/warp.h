@@ -18,6 +18,8 @@ enum { WORKSPACE_BARRIER = 4, WORKSPACE_SIZE = 8 };
 typedef struct Worker Worker;
 typedef struct Observer Observer;
 typedef struct Observed Observed;
+typedef struct Compilation Compilation;
+typedef struct Runtime Runtime;
 
 typedef struct {
     const Cpu *cpu;
@@ -38,6 +40,12 @@ typedef struct {
     pthread_mutex_t notes_lock;
     Observer *observer; // NULL in a plain launch
     bool has_one_runner;
+
+    Native *native;                           // NULL if the launch keeps to the interpreter
+    _Atomic(const Compilation *) compilation; // once it is there
+    pthread_t launcher;
+    double start;
+    uint64_t compiled_blocks;
 } Grid;
 
 typedef struct {
@@ -69,6 +77,10 @@ struct Warp {
     const Op *last_poll;
     Awaited awaits; // by that, if it is waiting at all
 
+    bool is_compiled;    // compiled code has its registers and its place
+    uint32_t resume;     // the operation at which that goes on, or 0 at the start
+    uint32_t untold_end; // a WarpEnd that the scheduler has yet to hear of, or 0
+
     uint8_t *stacks;
     uint32_t frame[LANES], top[LANES]; // offsets in each lane's stack
     VEC(Call) calls[LANES];
@@ -93,7 +105,7 @@ struct Worker {
     Grid *grid;
     Arena arena;
     Warp warps[MAX_WARPS];
-    uint64_t block;
+    uint64_t block, turn_end; // it has taken the blocks up to the latter
     uint32_t block_index[3];
     uint8_t *shared;
     Barrier barriers[BARRIERS];
@@ -114,6 +126,9 @@ struct Worker {
     Fault fault;
     const char *fault_line;
     Observed *observed;               // NULL in a plain launch
+    Runtime *runtime;                 // NULL until it runs compiled code
+    bool starts_compiled;             // its block, which has not yet run
+    uint64_t compiled_blocks;
     _Alignas(16) uint8_t nowhere[16]; // what inactive lanes load and store
 };
 
@@ -182,8 +197,34 @@ static inline const char *remedy_for(const Warp *warp, const char *settings, con
 // schedule.c
 // Gives a worker its registers, stacks and shared memory. False if there is no room.
 bool worker_prepare(Worker *worker);
+// Zeroed, and aligned for any vector; NULL if there is no room.
+uint8_t *worker_bytes(Worker *worker, size_t size);
 // Runs every block. False after a fault, or with no error if time ran out.
 bool grid_run(Grid *grid, Error *err);
+
+// The first four have one for each of x, y and z.
+typedef enum {
+    SPECIAL_THREAD = 0,
+    SPECIAL_BLOCK = 3,
+    SPECIAL_BLOCK_DIM = 6,
+    SPECIAL_GRID_DIM = 9,
+    SPECIAL_LANE = 12,
+    SPECIAL_LANES_BELOW,
+    SPECIAL_LANES_UP_TO,
+    SPECIAL_OWN_LANE,
+    SPECIAL_LANES_FROM,
+    SPECIAL_LANES_ABOVE,
+    SPECIAL_WARP,
+    SPECIAL_WARP_SLOTS,
+    SPECIAL_ONE,
+    SPECIAL_DYNAMIC_SHARED,
+    SPECIAL_ALL_SHARED,
+    SPECIAL_CLOCK,
+    SPECIAL_CLOCK_HIGH,
+    SPECIAL_WORKSPACE_HIGH,
+    SPECIAL_WORKSPACE,
+    SPECIAL_ZERO,
+} Special;
 
 // warp.c
 // Runs until no lane can go on. False if the block is to stop.
@@ -281,14 +322,25 @@ static inline bool span_is_global(const Span *span) {
     return span->kind == SPAN_REGION || span->kind == SPAN_HEAP;
 }
 
+static inline uint64_t address_in_space(const Op *op, uint64_t address) {
+    return op->space == SPACE_SHARED  ? window_start(WINDOW_SHARED) + (uint32_t)address
+           : op->space == SPACE_LOCAL ? window_start(WINDOW_LOCAL) + (uint32_t)address
+                                      : address;
+}
+
 uint64_t lane_address(const Warp *warp, const Op *op, unsigned lane);
 // The same of any access: a surface's texel, or a texture's first. `*region` is NULL outside one.
 uint64_t op_address(Warp *warp, const Op *op, unsigned lane, const Region **region);
 Span span_at(const Warp *warp, unsigned lane, uint64_t address);
+// Whether the operation may touch so many bytes of it, somewhere.
+bool span_admits(const Span *span, const Op *op, size_t size);
 // Where an access of the operation's size and kind lands; NULL after a fault.
 uint8_t *lane_locate(Warp *warp, const Op *op, unsigned lane, uint64_t address);
 // Copies from any address; false after a fault.
 bool lane_read(Warp *warp, const Op *op, unsigned lane, uint64_t address, void *to, size_t size);
+// Of 1, 2, 4 or 8 bytes.
+uint64_t element_load(const uint8_t *at, size_t size);
+void element_store(uint8_t *at, size_t size, uint64_t value);
 // Moves op->count elements between `at` and a lane's registers.
 void elements_load(const Warp *warp, const Op *op, unsigned lane, const uint8_t *at);
 void elements_store(const Warp *warp, const Op *op, unsigned lane, uint8_t *at);

@@ -1,0 +1,79 @@
+// Finds the work that a value does not need: giving its NaN the card's bits, quietening it, and
+// clearing bits that cannot be set.
+#include "device/cpu/native/graph.h"
+
+#include "base/checked.h"
+
+static bool spread_exactness(const Graph *graph, const Step *step) {
+    unsigned traits = step->form.traits;
+    if (traits & FORM_IGNORES_NANS ||
+        (traits & FORM_PASSES_NANS && !graph_value(graph, step->writes[0])->is_exact))
+        return false;
+    bool changed = false;
+    for (size_t i = 0; i < READS; i++) {
+        Value *value = graph_value(graph, step->reads[i]);
+        changed |= !value->is_exact;
+        value->is_exact = true;
+    }
+    return changed;
+}
+
+static unsigned result_bits(const Graph *graph, const Step *step) {
+    const Op *op = step->op;
+    const Form *form = &step->form;
+    const Value *second = graph_value(graph, step->reads[1]);
+    unsigned a = graph_value(graph, step->reads[0])->bits, b = second->bits, most = MAX(a, b);
+    if (op->run == run_load || op->run == run_surface)
+        return ptx_type_is_signed(op->mode.types[0]) ? 32 : 8U * op->size;
+    if (form_is(form, "and_32"))
+        return MIN(a, b);
+    if (form_is(form, "mov_32 selp_32 or_32 xor_32 min_u32 max_u32 min_s32 max_s32"))
+        return most;
+    if (form_is(form, "from_u8"))
+        return MIN(a, 8);
+    if (form_is(form, "from_u16 min_u16 max_u16"))
+        return MIN(most, 16);
+    if (form_is(form, "from_s16 min_s16 max_s16"))
+        return most < 16 ? most : 32;
+    if (form_is(form, "shr_u32 shr_u16"))
+        return a - (second->is_constant ? (unsigned)MIN(second->constant, a) : 0);
+    if (form_is(form, "mul_32 wide_u16"))
+        return a + b;
+    return form_is(form, "add_32") ? most + 1 : 32;
+}
+
+static bool result_may_signal(const Graph *graph, const Step *step) {
+    if (form_is(&step->form, "mov_32 selp_32"))
+        return graph_value(graph, step->reads[0])->may_signal ||
+               graph_value(graph, step->reads[1])->may_signal;
+    return !(step->form.traits & FORM_QUIETENS);
+}
+
+static bool spread_contents(const Graph *graph, const Step *step) {
+    bool changed = false;
+    for (unsigned i = 0; i < step->write_count; i++) {
+        Value *value = graph_value(graph, step->writes[i]);
+        unsigned bits = value->bits == 32 || reg_is_wide(value->reg) ? 32 : result_bits(graph, step);
+        bool may_signal = value->may_signal || result_may_signal(graph, step);
+        bits = MAX(MIN(bits, 32), value->bits);
+        changed |= bits != value->bits || may_signal != value->may_signal;
+        value->bits = (uint8_t)bits;
+        value->may_signal = may_signal;
+    }
+    return changed;
+}
+
+void contents_find(Graph *graph) {
+    VEC_EACH (value, &graph->values) {
+        uint32_t word = (uint32_t)value->constant;
+        value->bits = word ? (uint8_t)(32 - __builtin_clz(word)) : 0;
+        value->may_signal = (word & 0x7fffffff) > 0x7f800000;
+    }
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (size_t i = 0; i < graph->steps.count; i++) {
+            changed |= spread_contents(graph, &graph->steps.items[i]);
+            changed |= spread_exactness(graph, &graph->steps.items[graph->steps.count - 1 - i]);
+        }
+    }
+}

@@ -1,0 +1,99 @@
+// What is known of a kernel's operations before they are written as C: its basic blocks, and the
+// values in its registers. Not for use outside this folder.
+#pragma once
+
+#include "device/cpu/native/forms.h"
+#include "device/cpu/warp.h"
+
+typedef enum {
+    SHAPE_UNIFORM, // the same in every lane that needs it: a scalar
+    SHAPE_INDEXED, // 64 bits: a scalar, plus a word for each lane times a constant
+    SHAPE_VARYING,
+} ShapeKind;
+
+typedef struct {
+    ShapeKind kind;
+    uint32_t scale;
+    bool is_signed; // the index
+} Shape;
+
+// All the writes to a register that reach a common read. It becomes one variable.
+typedef struct {
+    uint32_t parent; // itself, unless it has been merged into another
+    Reg reg;
+    Shape shape;
+    bool is_constant;
+    uint64_t constant;
+    bool is_read;
+    bool crosses; // the start of a block
+    bool is_exact;   // which NaN it holds can be told
+    bool may_signal; // it can be a signalling NaN
+    uint8_t bits;    // only so many of a narrow one's low bits can be set
+} Value;
+
+// The places of an operation's reads: its inputs, what it stores, a fetch's operands, its guard.
+enum { READ_DATA = MAX_INPUTS, READ_FETCH = READ_DATA + 4, READ_GUARD = READ_FETCH + 10, READS };
+
+// Value 0 is the constant 0.
+typedef struct {
+    const Op *op;
+    uint32_t index; // of the operation
+    uint32_t reads[READS], writes[4];
+    unsigned write_count;
+    bool blends[4]; // other lanes need what they had there
+    Form form;
+} Step;
+
+typedef struct {
+    uint32_t start, end; // steps
+    VEC(uint32_t) next;  // blocks; for a guarded jump, the one that follows comes last
+    uint32_t *live;      // the value that each register brings in, or 0
+    bool *waiting;       // for each block, whether lanes may wait there while this one runs
+    bool is_reached, is_awaited;
+    bool only_exits; // lanes that are sent here end at once
+} Block;
+
+typedef struct {
+    Arena *arena;
+    const Code *code;
+    const Routine *kernel;
+    VEC(Step) steps;
+    VEC(Block) blocks;
+    VEC(Value) values;
+    size_t places; // in the register file
+    bool polls;    // a loop may be waiting for another thread
+} Graph;
+
+static inline size_t reg_place(Reg reg) {
+    return reg / (LANES * sizeof(Word));
+}
+
+static inline Value *graph_value(const Graph *graph, uint32_t id) {
+    return &graph->values.items[id];
+}
+
+static inline bool value_is_uniform(const Graph *graph, uint32_t id) {
+    return graph_value(graph, id)->shape.kind == SHAPE_UNIFORM;
+}
+
+static inline const Step *block_last(const Graph *graph, const Block *block) {
+    return &graph->steps.items[block->end - 1];
+}
+
+// Whether a collective can have to wait for lanes.
+static inline bool op_meets(const Op *op) {
+    return op->run == run_collective && op->in[3] && op->target != ACTIVE_MASK;
+}
+
+// graph.c. Gives why the kernel is left to the interpreter, or NULL.
+const char *graph_build(Arena *arena, const Code *code, Graph *graph);
+
+// shapes.c
+void shapes_find(Graph *graph);
+// Of what the step computes, whichever lanes take it.
+Shape step_shape(const Graph *graph, const Step *step);
+// Whether lanes can leave the block by different ways.
+bool block_diverges(const Graph *graph, const Block *block);
+
+// contents.c: sets `is_exact`, `may_signal` and `bits`.
+void contents_find(Graph *graph);

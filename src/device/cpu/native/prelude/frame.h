@@ -1,0 +1,72 @@
+// What ptxrun and a compiled kernel share. This text starts every generated source.
+#ifndef NATIVE_FRAME
+#define NATIVE_FRAME
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// The memory that one load or store last reached. All zeroes admits nothing.
+typedef struct {
+    uint64_t start, size;
+    uint64_t room, row_room; // offsets below these can take one lane's access, and a vector's
+    uint8_t *bytes;
+} Site;
+
+typedef enum { EDGE_CLAMP, EDGE_WRAP, EDGE_MIRROR, EDGE_BORDER } Edge;
+
+// The texture or surface that one instruction last used.
+typedef struct {
+    uint64_t handle;
+    bool is_known, is_simple; // only the interpreter serves one that is not simple
+    bool filters, is_normalized, promotes;
+    Site memory;
+    int32_t sides[2]; // a surface's width is in bytes
+    uint32_t pitch, texel_size, sample_size, channels;
+    uint32_t step_bits; // a normalized coordinate keeps so many bits
+    Edge edges[2];
+} Picture;
+
+// A lane's address is a base plus its index times a scale. A wide index has its upper word apart.
+typedef enum { INDEX_UNSIGNED, INDEX_SIGNED, INDEX_WIDE } IndexKind;
+
+typedef struct {
+    uint32_t op, site, scale;
+    IndexKind kind;
+} Access;
+
+typedef enum {
+    WARP_DONE,
+    WARP_STOPPED,    // by a fault or a timeout
+    WARP_AT_BARRIER, // with all its lanes, at the operation before `resume`
+    WARP_HANDED_OVER // the register file and `pcs` are ready for the interpreter
+} WarpEnd;
+
+typedef struct Frame Frame;
+
+struct Frame {
+    _Alignas(64) uint32_t index[32], high[32], words[4][32];
+    uint32_t dimensions[12]; // as %tid, %ctaid, %ntid and %nctaid, of which the first is unused
+    const uint8_t *parameters;
+    Site *sites;
+    Picture *pictures;
+
+    // Of the warp.
+    const uint32_t *thread; // x; y and z are each 1024 further on
+    uint8_t *file, *saved;
+    uint32_t *stack; // each word of the kernel's frame, for all 32 lanes
+    uint32_t *pcs, *polls;
+    uint32_t alive, resume;
+
+    // Those that are false have stopped the block.
+    bool (*interpret)(Frame *, uint32_t op, uint32_t mask);
+    // A load into `words`, or a store from there. It also renews the site.
+    bool (*transfer)(Frame *, Access, uint64_t base, uint32_t mask);
+    void (*renew_site)(Frame *, Access, uint64_t base, uint32_t mask);
+    bool (*describe)(Frame *, uint32_t op, Picture *, uint32_t mask);
+    bool (*may_go_on)(Frame *);
+    // Whether no lane would have to wait at the collective.
+    bool (*can_meet)(Frame *, uint32_t op, uint32_t mask);
+    uint32_t (*apply)(Frame *, uint32_t op, uint32_t input);
+};
+
+#endif

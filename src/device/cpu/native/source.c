@@ -1,0 +1,286 @@
+// The function around a kernel's steps: its variables, its branches and its ways out.
+#include "device/cpu/native/writer.h"
+
+#include "base/checked.h"
+#include "compile/assets.h"
+
+enum { MAX_TEXT = 8 << 20 };
+
+static const Block *block_at(const Writer *w, size_t index) {
+    return &w->graph->blocks.items[index];
+}
+
+static uint32_t block_pc(const Writer *w, const Block *block) {
+    return w->graph->steps.items[block->start].index;
+}
+
+static const char *guard_mask(Writer *w, const Step *step) {
+    if (!step->op->guard)
+        return "m";
+    return FORMAT(w, "(m & %s%s)", step->op->guard_flip ? "~" : "",
+                  as_mask(w, step->reads[READ_GUARD]));
+}
+
+static void write_operation(Writer *w, const Step *step) {
+    Handler *run = step->op->run;
+    if (step->op->loop || run == run_scalar)
+        write_compute(w, step);
+    else if (run == run_special)
+        write_special(w, step);
+    else if (run == run_load_parameter)
+        write_parameter(w, step);
+    else if (run == run_load || run == run_store)
+        write_transfer(w, step);
+    else if (run == run_atomic)
+        write_atomic(w, step);
+    else if (run == run_texture || run == run_surface)
+        write_picture(w, step);
+    else if (run == run_collective)
+        write_collective(w, step);
+    else
+        write_interpreted(w, step);
+}
+
+static void write_step(Writer *w, const Step *step) {
+    w->mask = step->op->guard ? "g" : "m";
+    if (step->op->guard)
+        write_once(w, "if ((g = %s)) {", guard_mask(w, step));
+    write_operation(w, step);
+    if (step->op->guard)
+        write_once(w, "}");
+}
+
+static void write_parking(Writer *w, const Block *block, const char *mask, bool is_first) {
+    write_once(w, "if (%s) { park(f, %s, %u);", mask, mask, block_pc(w, block));
+    for (size_t i = 0; i < w->graph->places; i++)
+        write_to_file(w, block->live[i], is_first ? NULL : mask);
+    write_once(w, "}");
+}
+
+// The interpreter takes the warp from the start of the block to its end.
+static void write_handover(Writer *w, const Block *block, const char *condition) {
+    write_once(w, "if (UNLIKELY(%s)) {", condition);
+    write_parking(w, block, "m", true);
+    for (size_t i = 0; i < w->graph->blocks.count; i++)
+        if (block->waiting[i])
+            write_parking(w, block_at(w, i), FORMAT(w, "w%zu", i), false);
+    write_once(w, "return WARP_HANDED_OVER; }");
+}
+
+// Copies what the block brings in to or from the warp's own store.
+static void write_keeping(Writer *w, const Block *block, const char *macro) {
+    const Graph *graph = w->graph;
+    size_t scalars = 0, offset = 0;
+    for (size_t i = 0; i < graph->places; i++) {
+        uint32_t id = block->live[i];
+        const Value *value = graph_value(graph, id);
+        if (value->shape.kind == SHAPE_UNIFORM)
+            continue;
+        bool is_wide = value->shape.kind == SHAPE_VARYING && reg_is_wide(value->reg);
+        const char *copy = FORMAT(w, "%s(%zu + %s * sizeof(W), v%u_@%s); ", macro, offset,
+                                  is_wide ? "(2 * @ + $)" : "@", id, is_wide ? "_$" : "");
+        write_parts(w, "%s", is_wide ? both_halves(w, copy) : copy);
+        offset += LANES * (is_wide ? sizeof(Long) : sizeof(Word));
+    }
+    for (size_t i = 0; i < graph->places; i++)
+        if (block->live[i] && graph_value(graph, block->live[i])->shape.kind != SHAPE_VARYING)
+            write_once(w, "%s(%zu, u%u);", macro, offset + sizeof(Long) * scalars++, block->live[i]);
+    w->source->saved_size = MAX(w->source->saved_size, offset + sizeof(Long) * scalars);
+}
+
+static void write_barrier(Writer *w, const Block *block) {
+    const Step *step = block_last(w->graph, block);
+    const Block *next = block_at(w, block->next.items[0]);
+    w->mask = "m";
+    if (step->op->guard)
+        write_once(w, "if (%s) {", guard_mask(w, step));
+    write_handover(w, block, FORMAT(w, "%s != f->alive", guard_mask(w, step)));
+    write_inputs(w, step);
+    write_keeping(w, next, "KEEP");
+    write_once(w, "f->resume = %u; return WARP_AT_BARRIER;", step->index + 1);
+    write_once(w, "resume%u:;", step->index + 1);
+    write_keeping(w, next, "TAKE");
+    write_outputs(w, step);
+    if (step->op->guard)
+        write_once(w, "}");
+}
+
+static void write_meeting(Writer *w, const Block *block, const Step *step) {
+    const char *mask = guard_mask(w, step);
+    if (value_is_uniform(w->graph, step->reads[3])) {
+        write_handover(w, block, FORMAT(w, "%s && (%s & f->alive) != %s", mask,
+                                        as_scalar(w, step->reads[3]), mask));
+        return;
+    }
+    write_to_file(w, step->reads[3], NULL);
+    write_handover(w, block, FORMAT(w, "!f->can_meet(f, %u, %s)", step->index, mask));
+}
+
+static bool is_among_next(const Block *block, size_t index) {
+    VEC_EACH (next, &block->next)
+        if (*next == index)
+            return true;
+    return false;
+}
+
+// Goes on with the lanes that are furthest behind, once the block's own have been parked.
+static void write_choice(Writer *w, const Block *block) {
+    for (size_t i = 0; i < w->graph->blocks.count; i++)
+        if (block_at(w, i)->is_awaited && (block->waiting[i] || is_among_next(block, i)))
+            write_once(w, "if (w%zu) { m = 0; goto block%zu; }", i, i);
+    write_once(w, "return WARP_DONE;");
+}
+
+// Lanes wait only where the graph says that they may: anywhere else, they are furthest behind.
+static void write_jump(Writer *w, const Block *block, uint32_t to, const char *mask, bool is_alone) {
+    bool is_first = is_alone;
+    for (size_t i = 0; i < to; i++)
+        is_first &= !block->waiting[i];
+    if (block_at(w, to)->only_exits)
+        write_once(w, "f->alive &= ~%s;", mask);
+    else if (is_first || !block_at(w, to)->is_awaited)
+        write_once(w, "if (%s) { m = %s; goto block%u; }", mask, mask, to);
+    else
+        write_once(w, "w%u |= %s;", to, mask);
+}
+
+static void write_two_ways(Writer *w, const Block *block, const Step *step) {
+    const uint32_t *next = block->next.items;
+    static const char *const masks[] = {"g", "(m ^ g)"};
+    size_t near = next[1] < next[0], far = !near;
+    bool diverges = block_diverges(w->graph, block);
+    write_once(w, "g = %s;", guard_mask(w, step));
+    if (next[0] == next[1]) {
+        write_jump(w, block, next[0], "m", true);
+    } else if (!diverges) {
+        write_once(w, "if (%s%s) {", step->op->guard_flip ? "!" : "",
+                   as_scalar(w, step->reads[READ_GUARD]));
+        write_jump(w, block, next[0], "m", true);
+        write_once(w, "} else {");
+        write_jump(w, block, next[1], "m", true);
+        write_once(w, "}");
+    } else if (block_at(w, next[near])->only_exits) {
+        write_jump(w, block, next[near], masks[near], true);
+        write_jump(w, block, next[far], masks[far], true);
+    } else {
+        write_jump(w, block, next[far], masks[far], false);
+        write_jump(w, block, next[near], masks[near], true);
+    }
+}
+
+static void write_way(Writer *w, const Block *block, const Step *step, uint32_t to) {
+    write_once(w, "{ Mask taken = 0;");
+    for (size_t i = 0; i < block->next.count; i++)
+        if (block->next.items[i] == to && i == step->op->targets.count)
+            write_once(w, "taken |= m ^ g;");
+        else if (block->next.items[i] == to)
+            write_parts(w, "taken |= g & bits_of((W)(%s == %zu)) << @ * N;",
+                        as_words(w, step->reads[0]), i);
+    write_jump(w, block, to, "taken", false);
+    write_once(w, "}");
+}
+
+// The nearest target comes last, since its lanes may run at once.
+static void write_many_ways(Writer *w, const Block *block, const Step *step) {
+    write_once(w, "g = %s;", guard_mask(w, step));
+    write_once(w, "if (UNLIKELY(g & (0%s))) {",
+               all_parts(w, FORMAT(w, " | bits_of((W)(%s >= %zu)) << @ * N",
+                                   as_words(w, step->reads[0]), step->op->targets.count)));
+    write_inputs(w, step);
+    write_once(w, "f->interpret(f, %u, g); goto stop; }", step->index);
+    for (int exits = 1; exits >= 0; exits--)
+        for (uint32_t to = (uint32_t)w->graph->blocks.count; to--;)
+            if (is_among_next(block, to) && block_at(w, to)->only_exits == exits)
+                write_way(w, block, step, to);
+}
+
+static void write_ending(Writer *w, const Block *block) {
+    const Step *step = block_last(w->graph, block);
+    Handler *run = step->op->run;
+    if (run == run_indexed_branch || (run == run_branch && step->op->target <= step->index)) {
+        if (w->graph->polls && run == run_branch)
+            write_handover(w, block, FORMAT(w, "*f->polls >= %d", POLLS_BEFORE_A_NAP));
+        write_once(w, "CHECK_THE_CLOCK;");
+    }
+    if (run == run_exit)
+        write_once(w, "g = %s; f->alive &= ~g; m ^= g;", guard_mask(w, step));
+    if (run == run_indexed_branch)
+        write_many_ways(w, block, step);
+    else if (block->next.count == 2)
+        write_two_ways(w, block, step);
+    else if (block->next.count)
+        write_jump(w, block, block->next.items[0], "m", true);
+    write_choice(w, block);
+}
+
+static void write_block(Writer *w, size_t index) {
+    const Block *block = block_at(w, index);
+    write_once(w, "block%zu:", index);
+    if (block->is_awaited)
+        write_once(w, "m |= w%zu; w%zu = 0;", index, index);
+    write_once(w, "if (!m) __builtin_unreachable();");
+    for (uint32_t at = block->start; at < block->end; at++) {
+        const Step *step = &w->graph->steps.items[at];
+        Handler *run = step->op->run;
+        if (op_meets(step->op))
+            write_meeting(w, block, step);
+        if (run == run_barrier)
+            write_barrier(w, block);
+        else if (run != run_branch && run != run_indexed_branch && run != run_exit)
+            write_step(w, step);
+    }
+    write_ending(w, block);
+}
+
+static void write_variables(Writer *w) {
+    const Graph *graph = w->graph;
+    for (uint32_t id = 0; id < graph->values.count; id++) {
+        const Value *value = graph_value(graph, id);
+        bool is_wide = reg_is_wide(value->reg);
+        if (value->is_constant || !value->is_read)
+            continue;
+        if (value->shape.kind != SHAPE_VARYING)
+            write_early(w, FORMAT(w, "%s u%u = 0;", is_wide ? "Long" : "Word", id));
+        if (value->shape.kind == SHAPE_VARYING && is_wide)
+            write_parts(w, "L v%u_@_0 = {0}, v%u_@_1 = {0};", id, id);
+        else if (value->shape.kind != SHAPE_UNIFORM)
+            write_parts(w, "W v%u_@ = {0};", id);
+    }
+    for (size_t i = 0; i < graph->blocks.count; i++)
+        if (block_at(w, i)->is_awaited)
+            write_once(w, "Mask w%zu = 0;", i);
+}
+
+static void write_function(Writer *w) {
+    static const char *const prelude[] = {"frame", "vectors", "arithmetic",
+                                          "memory", "pictures", "flow"};
+    const Graph *graph = w->graph;
+    write_once(w, "#define N %u\n#define STACK_START %dU\n#define FRAME_SIZE %uU", w->source->lanes,
+               STACK_START, graph->kernel->frame_size);
+    for (size_t i = 0; i < COUNT_OF(prelude); i++)
+        text_puts(&w->text, asset_text(FORMAT(w, "src/device/cpu/native/prelude/%s.h", prelude[i])));
+    write_once(w, "WarpEnd " NATIVE_ENTRY "(Frame *f) {\nSTART;");
+    write_variables(w);
+    VEC_EACH (block, &graph->blocks) {
+        const Step *last = block_last(graph, block);
+        if (block->is_reached && last->op->run == run_barrier)
+            write_once(w, "if (f->resume == %u) goto resume%u;", last->index + 1, last->index + 1);
+    }
+    for (size_t i = 0; i < graph->blocks.count && w->text.length < MAX_TEXT; i++)
+        if (block_at(w, i)->is_reached)
+            write_block(w, i);
+    write_once(w, "stop: return WARP_STOPPED;\n}");
+}
+
+const char *source_write(Arena *arena, const Code *code, unsigned lanes, Source *source) {
+    Graph graph;
+    *source = (Source){.lanes = lanes};
+    const char *refusal = graph_build(arena, code, &graph);
+    if (refusal)
+        return refusal;
+    Writer w = {.arena = arena, .graph = &graph, .source = source, .text.arena = arena, .run.arena = arena};
+    write_function(&w);
+    source->polls = graph.polls;
+    source->text = text_string(&w.text);
+    return arena->exhausted ? "memory has run out" : w.text.length >= MAX_TEXT ? "it is too large" : NULL;
+}

@@ -1,0 +1,165 @@
+// When a kernel is compiled. Each step is taken only once the interpreter has spent several times
+// what the step costs the launch, so short work pays nothing.
+#include "device/cpu/native/builder.h"
+#include "device/cpu/native/loaded.h"
+#include "device/cpu/native/native.h"
+
+#include "base/checked.h"
+#include "base/clock.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <unistd.h>
+
+// In seconds of all the launch's threads: before the cache is searched, with more for each
+// operation; and before the compiler is started.
+static const double BEFORE_LOOKING = 0.01, FOR_EACH_OP = 2e-5, BEFORE_BUILDING = 0.05;
+// By the clock.
+static const double BETWEEN_LOOKS = 0.01;
+
+// A job that dies, or whose work is trimmed from the cache at once, is not started for ever.
+enum { LOOKS_BETWEEN_STARTS = 50 };
+
+struct Native {
+    const Code *code;
+    Arena arena; // until it is settled
+    Builder builder;
+    DigestHex key;
+    Compilation compilation;
+    void *library;
+    Error problem;     // why it stays in the interpreter
+    bool is_unsuited;  // and that is the kernel's doing
+    double spent;      // in the interpreter, before this launch
+    double next_look;
+    unsigned looks; // since it was worth building
+};
+
+static bool is_settled(const Native *native) {
+    return native->library || native->problem.status != STATUS_OK;
+}
+
+static bool prepare(Native *native) {
+    if (!builder_find(&native->arena, &native->builder, &native->problem))
+        return false;
+    Arena scratch = arena_beside(&native->arena);
+    Source *source = &native->compilation.source;
+    const char *refusal = source_write(&scratch, native->code, native->builder.lanes, source);
+    source->text = refusal ? NULL : arena_strdup(&native->arena, source->text);
+    arena_free(&scratch);
+    native->is_unsuited = refusal;
+    if (refusal)
+        return FAIL(&native->problem, STATUS_COMPILE, "%s", refusal);
+    native->key = builder_key(&native->builder, source->text);
+    return arena_check(&native->arena, &native->problem);
+}
+
+static void load(Native *native, const char *path) {
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL),
+         *entry = library ? dlsym(library, NATIVE_ENTRY) : NULL;
+    if (entry) {
+        native->library = library;
+        memcpy(&native->compilation.run_warp, &entry, sizeof entry);
+        return;
+    }
+    error_set(&native->problem, STATUS_SYSTEM, "%s" REMEDY "name a gcc or a clang with PTXRUN_CC",
+              dlerror());
+    if (library)
+        dlclose(library);
+}
+
+static void advance(Native *native, const Module *module, bool may_build) {
+    Source *source = &native->compilation.source;
+    Arena scratch = arena_beside(&native->arena);
+    const char *path = NULL;
+    bool ok = (source->text || prepare(native)) &&
+              builder_collect(&scratch, &native->builder, native->key, &path, &native->problem);
+    if (path)
+        load(native, path);
+    else if (ok && may_build && native->looks++ % LOOKS_BETWEEN_STARTS == 0)
+        (void)!builder_start(&scratch, &native->builder, native->key, source->text,
+                             module->is_programs, &native->problem);
+    arena_free(&scratch);
+    if (is_settled(native)) {
+        source->text = NULL;
+        arena_free(&native->arena);
+    }
+}
+
+static double spent_by(const Grid *grid, double now) {
+    size_t threads = MIN(budget_threads(grid->cpu->arena.budget), grid->blocks);
+    return grid->native->spent + (now - grid->start) * (double)threads;
+}
+
+// Only the thread that launched may load a library: it may hold the loader's lock.
+void native_look(Grid *grid, double now) {
+    Native *native = grid->native;
+    if (!native || !pthread_equal(pthread_self(), grid->launcher) || is_settled(native) ||
+        now < native->next_look)
+        return;
+    native->next_look = now + BETWEEN_LOOKS / 10;
+    double spent = spent_by(grid, now);
+    if (spent < BEFORE_LOOKING + FOR_EACH_OP * (double)native->code->ops.count)
+        return;
+    advance(native, grid->module, spent >= BEFORE_BUILDING);
+    native->next_look = clock_seconds() + BETWEEN_LOOKS;
+    if (native->library)
+        grid->compilation = &native->compilation;
+}
+
+static Native *native_of(Module *module, const Code *code) {
+    VEC_EACH (known, &module->natives)
+        if ((*known)->code == code)
+            return *known;
+    Native *native = arena_alloc(&module->arena, sizeof *native);
+    if (!native || !VEC_PUSH(&module->arena, &module->natives, native))
+        return NULL;
+    native->code = code;
+    native->arena = arena_beside(&module->arena);
+    if (module->program->avoids_cache) {
+        native->is_unsuited = true;
+        error_set(&native->problem, STATUS_USAGE, "it would be built in the cache");
+    }
+    return native;
+}
+
+bool native_launch_begin(Module *module, Grid *grid, Error *err) {
+    CpuMode mode;
+    if (!cpu_mode_get(&mode, err))
+        return false;
+    if (mode == CPU_INTERPRET || grid->observer)
+        return true;
+    Native *native = grid->native = native_of(module, grid->code);
+    if (!native)
+        return FAIL_MEMORY(err);
+    while (mode == CPU_COMPILE && !is_settled(native)) {
+        if (native->looks)
+            usleep((useconds_t)(BETWEEN_LOOKS * 1e6));
+        advance(native, module, true);
+    }
+    grid->launcher = pthread_self();
+    grid->start = clock_seconds();
+    grid->compilation = native->library ? &native->compilation : NULL;
+    return mode != CPU_COMPILE || native->library || native->is_unsuited ||
+           FAIL(err, STATUS_SYSTEM, "PTXRUN_CPU is compile, but %s" REMEDY "%s",
+                native->problem.message, native->problem.remedy);
+}
+
+void native_launch_end(Grid *grid) {
+    Native *native = grid->native;
+    const char *name = grid->launch->signature->kernel.name.name;
+    if (!native)
+        return;
+    if (grid->compiled_blocks)
+        notes_add(grid->launch->notes, NOTE_VERBOSE, "kernel '%s' ran compiled", name);
+    else if (native->problem.status != STATUS_OK && !grid->module->program->avoids_cache)
+        notes_add(grid->launch->notes, NOTE_VERBOSE, "kernel '%s' is interpreted, since %s", name,
+                  native->problem.message);
+    if (!is_settled(native))
+        native->spent = spent_by(grid, clock_seconds());
+}
+
+void native_free(Native *native) {
+    if (native->library)
+        dlclose(native->library);
+    arena_free(&native->arena);
+}

@@ -1,0 +1,150 @@
+// Instructions that touch no memory.
+#include "device/cpu/native/writer.h"
+
+#include "base/checked.h"
+
+#include <string.h>
+
+enum { FORM_INPUTS = 4 };
+
+static bool input_is_wide(const Form *form, size_t index) {
+    return index + 1 < COUNT_OF(form->source.wide) && form->source.wide[index + 1];
+}
+
+static bool works_on_halves(const Form *form) {
+    return form->source.wide[0] || input_is_wide(form, 0) || input_is_wide(form, 1);
+}
+
+static const char *scalar_result(Writer *w, const Step *step) {
+    const LaneSource *source = &step->form.source;
+    return FORMAT(w, "({ %s a = %s; %s b = %s; %s c = %s; (%s)(%s); })", source->types[1],
+                  as_scalar(w, step->reads[0]), source->types[2], as_scalar(w, step->reads[1]),
+                  source->types[3], as_scalar(w, step->reads[2]), source->types[0], source->result);
+}
+
+// `mask` has the vector's lanes whose results matter.
+static const char *vector_result(Writer *w, const Step *step, const char *mask) {
+    const Form *form = &step->form;
+    Text inputs = {.arena = w->arena};
+    unsigned bits = 0;
+    bool is_quiet = true, is_halved = works_on_halves(form);
+    for (size_t i = 0; i < FORM_INPUTS; i++) {
+        uint32_t id = step->reads[i];
+        bits = MAX(bits, graph_value(w->graph, id)->bits);
+        is_quiet &= !graph_value(w->graph, id)->may_signal;
+        if (!id && i > 2)
+            continue;
+        if (input_is_wide(form, i))
+            text_printf(&inputs, "L %c = %s; ", "abcd"[i], as_longs(w, id));
+        else
+            text_printf(&inputs, is_halved ? "HW %c = half_$(%s); " : "W %c = %s; ", "abcd"[i],
+                        as_words(w, id));
+    }
+    if (strstr(form->result, "HERE"))
+        text_printf(&inputs, "Word op = %u; Mask mask = %s; ", step->index, mask);
+    return FORMAT(w, "({ enum { EXACT = %d, QUIET = %d, BITS = %u }; %s(%s)(%s); })",
+                  graph_value(w->graph, step->writes[0])->is_exact, is_quiet, bits,
+                  text_string(&inputs), form->source.wide[0] ? "L" : is_halved ? "HW" : "W",
+                  form->result);
+}
+
+static void write_uniform(Writer *w, const Step *step) {
+    if (step->form.traits & FORM_SCALAR) {
+        assign_scalar(w, step, 0, scalar_result(w, step));
+        return;
+    }
+    char *result = (char *)FORMAT(w, "%s[0]", vector_result(w, step, "1"));
+    for (char *half = result; (half = strchr(half, '$'));)
+        *half = '0';
+    assign_scalar(w, step, 0, result);
+}
+
+static void write_indexed(Writer *w, const Step *step, Shape shape) {
+    const Form *form = &step->form;
+    uint32_t indexed = step->reads[value_is_uniform(w->graph, step->reads[0])];
+    if (input_is_wide(form, 0))
+        assign_indexed(w, step, shape, scalar_result(w, step), FORMAT(w, "v%u_@", indexed));
+    else
+        assign_indexed(w, step, shape, as_scalar(w, step->reads[2]), as_words(w, indexed));
+}
+
+void write_compute(Writer *w, const Step *step) {
+    const Form *form = &step->form;
+    Shape shape = step_shape(w->graph, step);
+    if (!graph_value(w->graph, step->writes[0])->is_read)
+        return;
+    if (!form->result) {
+        write_interpreted(w, step);
+    } else if (shape.kind == SHAPE_UNIFORM) {
+        write_uniform(w, step);
+    } else if (shape.kind == SHAPE_INDEXED) {
+        write_indexed(w, step, shape);
+    } else if (form_is(form, "narrow_64")) {
+        assign_words(w, step, 0, as_words(w, step->reads[0]));
+    } else {
+        const char *result = vector_result(w, step, FORMAT(w, "PART(%s, @)", w->mask));
+        if (form->source.wide[0])
+            assign_longs(w, step, 0, result);
+        else if (works_on_halves(form))
+            assign_words(w, step, 0,
+                         FORMAT(w, "({ %sjoin(h0, h1); })",
+                                both_halves(w, FORMAT(w, "HW h$ = %s; ", result))));
+        else
+            assign_words(w, step, 0, result);
+    }
+}
+
+void write_special(Writer *w, const Step *step) {
+    static const char *const by_lane[] = {"LANE",   "OWN - 1",    "OWN | (OWN - 1)",
+                                          "OWN",    "~(OWN - 1)", "~(OWN | (OWN - 1))"};
+    uint32_t special = step->op->target;
+    if (special < SPECIAL_BLOCK)
+        assign_words(w, step, 0,
+                     FORMAT(w, "((const LooseW *)(f->thread + %u))[@]", special * MAX_BLOCK_THREADS));
+    else if (special < SPECIAL_LANE)
+        assign_scalar(w, step, 0, FORMAT(w, "f->dimensions[%u]", special));
+    else if (special < SPECIAL_WARP)
+        assign_words(w, step, 0,
+                     FORMAT(w, "({ W LANE = IOTA + @ * N, OWN = 1 << LANE; %s; })",
+                            by_lane[special - SPECIAL_LANE]));
+    else
+        write_interpreted(w, step);
+}
+
+// A lane that takes no part reads as 0.
+static void write_shuffle(Writer *w, const Step *step) {
+    write_once(w, "{ W parts[] = {%s};",
+               all_parts(w, FORMAT(w, "blend(splat(0), %s, %s >> @ * N), ",
+                                   as_words(w, step->reads[0]), w->mask)));
+    write_parts(w, "W in_range@, from@ = shuffle_source(%u, IOTA + @ * N, %s, %s, &in_range@);",
+                step->op->target - SHUFFLE_UP, as_words(w, step->reads[1]),
+                as_words(w, step->reads[2]));
+    assign_words(w, step, 0, "shuffled(parts, from@)");
+    assign_words(w, step, 1, "in_range@");
+    write_once(w, "}");
+}
+
+static void write_vote(Writer *w, const Step *step) {
+    static const char *const results[] = {"-(Word)(yes == all)", "-(Word)(yes != 0)",
+                                          "-(Word)(!yes || yes == all)", "yes"};
+    write_once(w, "{ Mask all = %s, yes = all & %s;", w->mask, as_mask(w, step->reads[0]));
+    assign_scalar(w, step, 0, results[step->op->target - VOTE_ALL]);
+    write_once(w, "}");
+}
+
+// The block's start has made sure that no lane is missing.
+void write_collective(Writer *w, const Step *step) {
+    const Op *op = step->op;
+    bool is_plain = value_is_uniform(w->graph, step->reads[3]) && !reg_is_wide(op->out[0]) &&
+                    !reg_is_wide(op->out[1]) && type_bits(op->mode.types[0]) == 32;
+    if (op->target == WARP_BARRIER)
+        return;
+    if (op->target == ACTIVE_MASK)
+        assign_scalar(w, step, 0, w->mask);
+    else if (is_plain && op->target <= SHUFFLE_INDEX)
+        write_shuffle(w, step);
+    else if (is_plain && op->target <= VOTE_BALLOT && op->out[1] == REG_SINK)
+        write_vote(w, step);
+    else
+        write_interpreted(w, step);
+}
