@@ -1,0 +1,319 @@
+// Compiled kernels against the interpreter, bit for bit, with each width of vector that this
+// processor has. PTXRUN_TEST_SEEDS=FIRST,COUNT runs other random kernels.
+#include "random_kernel.h"
+
+#include "device/cpu/direct.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { THREADS = 256, OUTPUT_SIZE = 8 << 20, WIDTHS = 3 };
+
+typedef struct {
+    Device *device;
+    Queue *queue;
+    Module *module;
+    Program program;
+    Signature signature;
+    uint8_t *in, *out, *expected;
+    struct {
+        uint64_t in, out, number, view;
+    } given;
+    uint32_t grid, block[2];
+    unsigned faults;
+} Rig;
+
+static void choose_width(unsigned width) {
+    setenv("PTXRUN_NO_AVX512", width == 1 ? "1" : "", 1);
+    setenv("PTXRUN_PORTABLE", width == 2 ? "1" : "", 1);
+}
+
+// Each word is an edge of the integers, the floats or the doubles' upper words; a plain float; or
+// any bits.
+static void fill(uint8_t *bytes, size_t size, uint64_t seed) {
+    static const uint32_t edges[] = {
+        0,          0,          1,          2,          31,         32,         64,
+        255,        0x7fff,     0x8000,     0xffff,     0x7fffff,   0x800000,   0x3f000000,
+        0x3f800000, 0x3fc00000, 0x40200000, 0x42fc0000, 0x43150000, 0x4f000000, 0x4f800000,
+        0x7e800001, 0x7f7fffff, 0x7f800000, 0x7f800001, 0x7fc00000, 0x7fffffff, 0x3ff00000,
+        0x41e00000, 0x41f00000, 0x7ff00000, 0x7ff00001, 0x7ff80000};
+    for (size_t i = 0; i < size; i += sizeof(uint32_t)) {
+        uint32_t word = random_next(&seed), kind = random_next(&seed) % 4;
+        if (kind < 2)
+            word = edges[word % COUNT_OF(edges)] | (word & 0x80000000);
+        else if (kind == 2)
+            word = (word & 0x87ffffff) + 0x3c000000;
+        memcpy(bytes + i, &word, sizeof word);
+    }
+}
+
+static uint8_t *memory_add(Rig *rig, const char *name, uint32_t size, uint64_t *address) {
+    MemoryLayout layout = {
+        .name = name, .format = {SAMPLE_U8, 1}, .extent = {size, 1, 1}, .pitch = size};
+    Memory memory;
+    assert_ok(memory_create(rig->queue, NULL, &layout, &memory, &err));
+    *address = memory.address;
+    return cpu_bytes(rig->queue, memory.address, size);
+}
+
+static void rig_open(Rig *rig, const char *ptx, uint64_t seed) {
+    *rig = (Rig){.program = {.name = "k.ptx", .ptx = ptx}, .grid = BLOCKS, .block = {THREADS, 1}};
+    Kernel kernel;
+    assert_ok(program_parse(&arena, &rig->program, &err) &&
+              program_find_kernel(&arena, &rig->program, NULL, &kernel, &err) &&
+              signature_build(&arena, &rig->program, kernel, &rig->signature, &err) &&
+              device_open((DeviceChoice){DEVICE_CPU, 0}, NULL, NULL, &rig->device, &err) &&
+              queue_open(rig->device, NULL, &rig->queue, &err) &&
+              module_load(rig->queue, &rig->program, &rig->module, &err));
+    rig->in = memory_add(rig, "in", INPUT_SIZE, &rig->given.in);
+    fill(rig->in, INPUT_SIZE, seed);
+}
+
+static void rig_close(Rig *rig) {
+    module_free(rig->queue, &rig->module);
+    queue_close(&rig->queue);
+    device_close(&rig->device);
+}
+
+// Gives the fault's message, or "".
+static const char *launch(Rig *rig, const char *mode, size_t size) {
+    Notes notes = {.arena = &arena};
+    Launch own = {.signature = &rig->signature,
+                  .grid = {rig->grid, 1, 1},
+                  .block = {rig->block[0], rig->block[1], 1},
+                  .parameters = {(const uint8_t *)&rig->given, sizeof rig->given},
+                  .timeout = 600,
+                  .notes = &notes};
+    setenv("PTXRUN_CPU", mode, 1);
+    memset(rig->out, 0, size);
+    Error fault = {0};
+    require(queue_launch(rig->queue, rig->module, &own, &(double){0}, &fault) ||
+                fault.status == STATUS_FAULT,
+            "%s", fault.message);
+    bool ran_compiled = notes.list.count && strstr(notes.list.items->text, "ran compiled");
+    require(ran_compiled == string_is(mode, "compile"), "%s: the wrong code ran", mode);
+    return arena_printf(&arena, "%s%s", fault.message, fault.remedy);
+}
+
+// After a fault, later blocks may have run or not, so only a single block's memory is compared.
+static void compare(Rig *rig, uint32_t size, const char *what) {
+    if (!rig->out) {
+        rig->out = memory_add(rig, "out", size, &rig->given.out);
+        rig->expected = arena_alloc(&arena, size);
+    }
+    const char *told = launch(rig, "interpret", size);
+    memcpy(rig->expected, rig->out, size);
+    const char *retold = launch(rig, "compile", size);
+    require(string_is(told, retold), "%s: '%s' became '%s'", what, told, retold);
+    rig->faults += *told != 0;
+    bool is_written = *told;
+    for (size_t i = 0; i < size && (!*told || rig->grid == 1); i += sizeof(uint32_t)) {
+        uint32_t wanted, got;
+        memcpy(&wanted, rig->expected + i, sizeof wanted);
+        memcpy(&got, rig->out + i, sizeof got);
+        require(wanted == got, "%s: at byte %zu, %08x became %08x", what, i, wanted, got);
+        is_written |= wanted != 0;
+    }
+    require(is_written, "%s wrote nothing", what);
+}
+
+// Gives whether it faulted.
+static bool compare_random(uint64_t seed) {
+    static const uint32_t blocks[][2] = {{THREADS, 1}, {16, 16}, {7, 13}, {32, 2}};
+    Rig rig;
+    bool may_fault = seed % 4 == 3;
+    choose_width(seed % 5 == 4 ? 2 : seed % 5 % 2);
+    rig_open(&rig, random_kernel(seed, may_fault), seed);
+    rig.grid = may_fault ? 1 : BLOCKS;
+    for (size_t i = 0; i < COUNT_OF(blocks); i++) {
+        memcpy(rig.block, blocks[i], sizeof rig.block);
+        rig.given.number = i;
+        fill(rig.in, INPUT_SIZE, seed + i);
+        compare(&rig, BLOCKS * (AREA + THREADS * RECORD),
+                arena_printf(&arena, "seed %ju, launch %zu", (uintmax_t)seed, i));
+    }
+    require(may_fault || !rig.faults, "seed %ju has a fault", (uintmax_t)seed);
+    rig_close(&rig);
+    return rig.faults;
+}
+
+TEST(random_kernels_agree) {
+    const char *given = getenv("PTXRUN_TEST_SEEDS");
+    char *rest = NULL;
+    uint64_t first = given ? strtoull(given, &rest, 10) : 0,
+             count = given && *rest ? strtoull(rest + 1, NULL, 10) : 12;
+    unsigned faults = 0;
+    for (uint64_t seed = first; seed < first + count; seed++) {
+        faults += compare_random(seed);
+        arena_free(&arena);
+    }
+    require(given || faults, "%s", "no kernel faulted");
+}
+
+// Each reads registers 1 to 3 and sets register 0, which a call then stores in a row of its own.
+static void say_computation(Author *a, const char *line, size_t row, unsigned threads) {
+    unsigned next = 0;
+    char kind = line[strcspn(line, "RHDP")];
+    for (const char *at = line; *at; at++)
+        if (strchr("RHDP#", *at))
+            text_printf(&a->text, "%c%u", *at == '#' ? 'u' : *at - 'A' + 'a',
+                        next++ ? 1 + next % 3 : 0);
+        else
+            text_putc(&a->text, *at);
+    text_puts(&a->text, ";\n");
+    if (kind == 'P')
+        say(a, "selp.b32 r0,1,2,p0"), kind = 'R';
+    say(a, "st.global.b%s [at+%zu],%c0", kind == 'R' ? "32" : kind == 'H' ? "16" : "64",
+        row * threads * 8, kind - 'A' + 'a');
+}
+
+static void compare_computations(size_t first, size_t end) {
+    enum { GRID = 8, ALL = GRID * THREADS };
+    Author *a = &(Author){.text.arena = &arena};
+    say_start(a);
+    for (unsigned i = 1; i < 4; i++) {
+        say(a, "mad.wide.u32 at,place,8,in; ld.global.u64 d%u,[at+%u]", i, (i - 1) * ALL * 8);
+        say(a, "mov.b64 {t,r%u},d%u; cvt.u16.u32 h%u,t; setp.lt.s16 p%u,h%u,0", i, i, i, i, i);
+        say(a, "and.b32 u%u,t,0x1007f", i);
+    }
+    say(a, "mad.wide.u32 at,place,8,out");
+    for (size_t i = first; i < end; i++)
+        if (!strstr(computations[i], "},") && !strchr(computations[i], ';'))
+            say_computation(a, computations[i], i - first, ALL);
+    say(a, "ret; }");
+    Rig rig;
+    rig_open(&rig, text_string(&a->text), 0);
+    rig.grid = GRID;
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        fill(rig.in, INPUT_SIZE, seed);
+        compare(&rig, (uint32_t)(end - first) * ALL * 8,
+                arena_printf(&arena, "rows of %d bytes from computation %zu", ALL * 8, first));
+    }
+    rig_close(&rig);
+}
+
+TEST(each_instruction_agrees) {
+    enum { AT_ONCE = 50 };
+    for (unsigned width = 0; width < WIDTHS; width++) {
+        choose_width(width);
+        for (size_t i = 0; i < COUNT_OF(computations); i += AT_ONCE)
+            compare_computations(i, MIN(i + AT_ONCE, COUNT_OF(computations)));
+    }
+}
+
+// Every float whose low bits are `number`'s goes through each, and each thread sums the results.
+TEST(approximate_functions_agree) {
+    static const char *const names[] = {"ex2.approx.ftz", "ex2.approx", "lg2.approx",
+                                        "rsqrt.approx",   "sin.approx", "cos.approx"};
+    Author *a = &(Author){.text.arena = &arena};
+    say_start(a);
+    say(a, "mad.lo.s32 n0,place,%u,passes; mov.b32 r1,0; mov.b32 n1,0; top:", 4099U);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        say(a, "%s.f32 r0,n0; mad.lo.s32 r1,r1,31,r0", names[i]);
+    say(a, "add.s32 n0,n0,%u; add.s32 n1,n1,1; setp.lt.u32 q,n1,1364; @q bra top",
+        4099U * BLOCKS * THREADS);
+    say(a, "mad.wide.u32 at,place,4,out; st.global.b32 [at],r1; ret; }");
+    for (unsigned width = 0; width < WIDTHS; width++) {
+        Rig rig;
+        choose_width(width);
+        rig_open(&rig, text_string(&a->text), 0);
+        rig.given.number = (uint64_t)1000 * width;
+        compare(&rig, BLOCKS * THREADS * 4, "a sum");
+        rig_close(&rig);
+    }
+}
+
+// Coordinates fall on and between texels, near the texture and far from it.
+static void fill_coordinates(Rig *rig, uint64_t seed, float side) {
+    for (size_t i = 0; i < (size_t)2 * BLOCKS * THREADS; i++) {
+        uint32_t word = random_next(&seed);
+        float x = (float)word * 0x1p-32F * 5 - 2;
+        x = (i / 64 % 3 ? x : roundf(x * 1024) / 1024) * side;
+        if (i % 200 > 1)
+            memcpy(rig->in + i * sizeof x, &x, sizeof x);
+    }
+}
+
+static void compare_view(Rig *rig, DirectView view, uint64_t seed) {
+    Memory texels;
+    view.layout.pitch = view.layout.extent.width * format_size(view.layout.format);
+    assert_ok(memory_create(rig->queue, NULL, &view.layout, &texels, &err));
+    view.address = texels.address;
+    size_t size = memory_size(&view.layout);
+    uint8_t *bytes = cpu_bytes(rig->queue, view.address, size);
+    fill(bytes, size, seed);
+    // One rare float sends a whole warp to the interpreter.
+    for (size_t i = 3; view.layout.format.type == SAMPLE_F32 && i < size; i += 4)
+        bytes[i] = i % 4000 == 3 ? bytes[i] : (uint8_t)((bytes[i] & 0x83) | 0x40);
+    assert_ok(cpu_view_make(rig->queue, &view, &rig->given.view, &err));
+    compare(rig, BLOCKS * THREADS * 16, arena_printf(&arena, "view %ju", (uintmax_t)seed));
+}
+
+static void open_fetching(Rig *rig, const char *fetch) {
+    Author *a = &(Author){.text.arena = &arena};
+    say_start(a);
+    say(a, "mad.wide.u32 at,place,8,in; ld.global.v2.u32 {n0,n1},[at]; %s", fetch);
+    say(a, "mad.wide.u32 at,place,16,out; st.global.v4.b32 [at],{r0,r1,r2,r3}; ret; }");
+    rig_open(rig, text_string(&a->text), 0);
+}
+
+static const Format formats[] = {{SAMPLE_U8, 1},  {SAMPLE_U8, 2},  {SAMPLE_U8, 4},  {SAMPLE_U16, 1},
+                                 {SAMPLE_U16, 4}, {SAMPLE_F32, 1}, {SAMPLE_F32, 2}, {SAMPLE_F32, 4},
+                                 {SAMPLE_I8, 4},  {SAMPLE_U32, 1}};
+
+TEST(fetches_agree) {
+    for (unsigned width = 0; width < WIDTHS; width++) {
+        Rig plane, line;
+        choose_width(width);
+        open_fetching(&plane, "tex.2d.v4.f32.f32 {r0,r1,r2,r3},[handle,{n0,n1}]");
+        open_fetching(&line, "rem.s32 t,n0,2000; tex.1d.v4.f32.s32 {r0,r1,r2,r3},[handle,{t}]");
+        for (uint32_t i = 0; i < 32 * COUNT_OF(formats); i++) {
+            DirectView view = {.sampler = {(Filter)(i & 1), (AddressMode)(i >> 1 & 3), i & 8, i & 16},
+                               .layout = {.name = "texels",
+                                          .kind = MEMORY_ARRAY,
+                                          .format = formats[i / 32],
+                                          .extent = {i % 7 ? 36 : 9000, i % 5 ? 29 : 1, 1},
+                                          .geometry = GEOMETRY_2D}};
+            fill_coordinates(&plane, i, view.sampler.normalized ? 1 : 30);
+            compare_view(&plane, view, i);
+            view.layout.kind = MEMORY_LINEAR;
+            if (i % 16 == 1)
+                compare_view(&line, view, i);
+        }
+        rig_close(&plane);
+        rig_close(&line);
+    }
+}
+
+// One block writes rows, and scattered texels, and reads some back. The last surface is too small.
+TEST(surfaces_agree) {
+    static const uint32_t heights[] = {16, 16, 7};
+    for (unsigned width = 0; width < WIDTHS; width++) {
+        Rig rig;
+        choose_width(width);
+        open_fetching(&rig, "shl.b32 n2,lane,2; shr.u32 n3,id,5; and.b32 t,n0,0x78; and.b32 n1,n1,7;"
+                            "sust.b.2d.b32.trap [handle,{n2,n3}],{n0};"
+                            "sust.b.2d.v2.b8.trap [handle,{t,n1}],{id,n0};"
+                            "shl.b32 n2,lane,3; sust.b.2d.v2.b32.zero [handle,{n2,n1}],{id,n0};"
+                            "suld.b.2d.v2.b32.trap {r0,r1},[handle,{t,n3}];"
+                            "suld.b.2d.v2.b16.clamp {r2,r3},[handle,{n2,n1}]");
+        rig.grid = 1;
+        rig.out = memory_add(&rig, "out", 8192, &rig.given.out);
+        rig.expected = arena_alloc(&arena, 8192);
+        for (size_t i = 0; i < COUNT_OF(heights); i++) {
+            DirectView view = {.is_surface = true,
+                               .address = rig.given.out + 4096,
+                               .layout = {.kind = MEMORY_ARRAY,
+                                          .format = FORMAT_RGBA8,
+                                          .extent = {i ? 40 : 64, heights[i], 1},
+                                          .geometry = GEOMETRY_2D}};
+            assert_ok(cpu_view_make(rig.queue, &view, &rig.given.view, &err));
+            compare(&rig, 8192, "a surface");
+        }
+        assert_int_equal(rig.faults, 1);
+        rig_close(&rig);
+    }
+}
+
+RUN_TESTS(CASE(each_instruction_agrees), CASE(approximate_functions_agree), CASE(fetches_agree),
+          CASE(surfaces_agree), CASE(random_kernels_agree))
