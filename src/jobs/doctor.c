@@ -5,6 +5,7 @@
 #include "compile/nvrtc.h"
 #include "compile/program/host_compiler.h"
 #include "compile/program/host_headers.h"
+#include "device/cpu/native/builder.h"
 #include "device/gpu/gpu.h"
 #include "image/codec/libraries.h"
 #include "image/codec/png_fast.h"
@@ -201,6 +202,22 @@ static void check_libraries(Checkup *c) {
     }
 }
 
+// The interpreter runs every kernel, so this does not decide the status.
+static void check_cpu_compiler(Checkup *c) {
+    Record *object = record_object(c->job->result, "cpu_compiler");
+    Error problem = {0};
+    Builder builder;
+    CpuMode mode;
+    bool is_used = cpu_mode_get(&mode, &problem) &&
+                   (mode != CPU_INTERPRET ||
+                    FAIL(&problem, STATUS_USAGE, "PTXRUN_CPU is interpret" REMEDY "unset it")) &&
+                   builder_find(c->arena, 0, &builder, &problem);
+    record_string(object, "path", is_used ? builder.compiler : NULL);
+    record_string(object, "vectors", is_used ? builder.vectors : NULL);
+    record_string(object, "why_not", is_used ? NULL : arena_strdup(c->arena, problem.message));
+    record_message(record_aside(object), "remedy", problem.remedy);
+}
+
 static void check_cache(Checkup *c) {
     const char *folder = cache_folder(c->arena);
     CacheUsage usage = cache_usage(c->arena);
@@ -233,6 +250,7 @@ bool job_doctor(Job *job, Error *err) {
     check_cache(&c);
     record_bool(job->result, "fast_png", PNG_HAS_FAST_PATH);
     check_libraries(&c);
+    check_cpu_compiler(&c);
     Record *limits = record_object(job->result, "limits");
     for (Limit limit = 0; limit < LIMIT_COUNT; limit++)
         record_count(limits, limit_rule(limit)->name, limit_get(job->arena.budget, limit));

@@ -44,6 +44,13 @@ static void add_devices(Lines *lines) {
     size_t threads = record_get_count(result, "cpu_threads");
     add_line(lines, "cpu", "runs PTX on %zu thread%s%s", threads, plural(threads),
              record_get_bool(result, "cpu_is_default") ? ", and is the default here" : "");
+    const Record *compiler = record_get(result, "cpu_compiler");
+    if (record_get(compiler, "path"))
+        add_line(lines, "", "compiles long work with %s, for %s",
+                 record_get_string(compiler, "path"), record_get_string(compiler, "vectors"));
+    else
+        add_line(lines, "", "only interprets it, since %s; for speed, %s",
+                 record_get_string(compiler, "why_not"), record_get_string(compiler, "remedy"));
 }
 
 static void add_nvrtc(Lines *lines, const Record *nvrtc) {

@@ -119,14 +119,14 @@ static void compare(Rig *rig, uint32_t size, const char *what) {
 
 // Gives whether it faulted.
 static bool compare_random(uint64_t seed) {
-    static const uint32_t blocks[][2] = {{THREADS, 1}, {16, 16}, {7, 13}, {32, 2}};
+    static const uint32_t blocks[][2] = {{THREADS, 1}, {16, 16}, {7, 13}, {32, 2}, {8, 12}, {16, 5}, {70, 1}};
     Rig rig;
     bool may_fault = seed % 4 == 3;
     choose_width(seed % 5 == 4 ? 2 : seed % 5 % 2);
     rig_open(&rig, random_kernel(seed, may_fault), seed);
     rig.grid = may_fault ? 1 : BLOCKS;
-    for (size_t i = 0; i < COUNT_OF(blocks); i++) {
-        memcpy(rig.block, blocks[i], sizeof rig.block);
+    memcpy(rig.block, blocks[seed % COUNT_OF(blocks)], sizeof rig.block);
+    for (size_t i = 0; i < 4; i++) {
         rig.given.number = i;
         fill(rig.in, INPUT_SIZE, seed + i);
         compare(&rig, BLOCKS * (AREA + THREADS * RECORD),
@@ -141,7 +141,7 @@ TEST(random_kernels_agree) {
     const char *given = getenv("PTXRUN_TEST_SEEDS");
     char *rest = NULL;
     uint64_t first = given ? strtoull(given, &rest, 10) : 0,
-             count = given && *rest ? strtoull(rest + 1, NULL, 10) : 12;
+             count = given && *rest ? strtoull(rest + 1, NULL, 10) : 20;
     unsigned faults = 0;
     for (uint64_t seed = first; seed < first + count; seed++) {
         faults += compare_random(seed);

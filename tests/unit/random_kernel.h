@@ -51,7 +51,7 @@ static const char *const computations[] = {
 };
 static const char *const others[] = {
     "add.s32 U,U,#", "mul.lo.s32 U,U,U", "mov.b32 R,U", "cvt.rn.f32.s32 U,U", "ex2.approx.ftz.f32 U,U", "brev.b32 U,U",
-    "mul.wide.s32 D,U,U", "add.s64 D,D,77", "mul.lo.s64 D,D,12", "mov.u32 R,%laneid", "mov.u32 R,%lanemask_lt", "mov.u32 U,%warpid",
+    "mov.b32 R,id", "mad.lo.s32 R,id,#,U", "mov.b32 R,%tid.y", "mul.wide.s32 D,id,#", "mad.wide.u32 D,%tid.y,U,D", "mul.wide.s32 D,U,U", "add.s64 D,D,77", "mul.lo.s64 D,D,12", "mov.u32 R,%laneid", "mov.u32 R,%lanemask_lt", "mov.u32 U,%warpid",
     "activemask.b32 t; shfl.sync.bfly.b32 R|P,R,#,31,t", "activemask.b32 t; shfl.sync.up.b32 R,R,#,0x1000,t",
     "activemask.b32 t; shfl.sync.down.b32 R|P,R,3,31,t", "activemask.b32 t; shfl.sync.idx.b32 R,R,R,0x181f,t",
     "activemask.b32 t; vote.sync.ballot.b32 U,P,t", "activemask.b32 t; vote.sync.any.pred P,!P,t",
@@ -113,6 +113,18 @@ static inline void say_index(Author *a, unsigned count) {
         "mov.b32 t,id",          "add.s32 t,id,U",   "mov.b32 t,R",
         "mov.b32 t,U",           "mul.lo.s32 t,id,3", "shl.b32 t,id,1",
         "sub.s32 t,id,2; max.s32 t,t,0", "mov.b32 t,id", "sub.s32 t,500,id"};
+    // These need no mask to stay below 256, so their strides can be known.
+    static const char *const lines[] = {
+        "mov.b32 t,id", "mov.b32 t,%tid.y", "add.s32 t,%laneid,37", "sub.s32 t,255,id",
+        "mad.lo.s32 t,%laneid,3,%tid.y", "shl.b32 t,%laneid,1; or.b32 t,t,1",
+        "shl.b32 t,%laneid,2; add.s32 t,t,passes", "mul.lo.s32 t,%laneid,7", "not.b32 t,id; add.s32 t,t,256",
+        "and.b32 t,%tid.y,3; mad.lo.s32 t,t,32,%laneid"};
+    if (count >= 256 && below(a, 2)) {
+        say(a, "%s", ANY(a, lines));
+        if (a->may_fault && !below(a, 12))
+            say(a, "add.s32 t,t,%u", count - 20);
+        return;
+    }
     say(a, "%s", ANY(a, ways));
     say(a, "and.b32 t,t,%u", a->may_fault && !below(a, 12) ? 16 * count - 1 : count - 1);
 }
@@ -122,6 +134,7 @@ static inline const char *say_address(Author *a, unsigned size, bool stores, boo
     static const char *const sums[] = {
         "mul.wide.u32 at,t,%u; add.s64 at,%s,at", "mad.wide.s32 at,t,%u,%s",
         "cvt.u64.u32 at,t; mul.lo.s64 at,at,%u; add.s64 at,at,%s",
+        "mul.wide.u32 at,t,%u; cvt.u64.u32 row,%tid.z; add.s64 at,at,row; add.s64 at,at,%s",
         "mul.lo.s32 t,t,%u; mov.b64 at,{t,0}; add.s64 at,at,%s"};
     static const struct {
         const char *base, *space;
@@ -131,7 +144,7 @@ static inline const char *say_address(Author *a, unsigned size, bool stores, boo
                   {"any_own", "", 64},       {"in", ".global", INPUT_SIZE}};
     size_t place = below(a, may_be_local ? COUNT_OF(places) - stores : 4);
     say_index(a, places[place].size / size);
-    const char *sum = ANY(a, sums), *first = strchr(sum, '%'), *second = strrchr(sum, '%');
+    const char *sum = ANY(a, sums), *first = strstr(sum, "%u"), *second = strstr(sum, "%s");
     say(a, "%.*s%u%.*s%s%s", (int)(first - sum), sum,
         a->may_fault && !below(a, 40) ? size + 1 : size, (int)(second - first - 2), first + 2,
         places[place].base, second + 2);
@@ -209,7 +222,7 @@ static inline void say_start(Author *a) {
         "st.param.b32 [y],v; ret; }\n"
         ".entry k(.param .b64 input, .param .b64 output, .param .b64 number, .param .b64 view) {\n"
         ".reg .b32 r<8>,u<8>,n<4>,t,id,lane,passes,place; .reg .b16 h<8>; .reg .pred p<8>,q;\n"
-        ".reg .b64 d<8>,in,out,area,at,tile,any_tile,own,any_own,handle;\n"
+        ".reg .b64 d<8>,in,out,area,at,tile,any_tile,own,any_own,handle,row;\n"
         ".shared .align 16 .b8 common[4096]; .local .align 16 .b8 array[64];\n"
         "ld.param.b64 in,[input]; ld.param.b64 out,[output]; ld.param.b32 passes,[number];\n"
         "ld.param.b64 handle,[view]; mov.u32 lane,%laneid;\n"

@@ -171,22 +171,34 @@ static BlockState run_in_turn(Worker *worker) {
     return BLOCK_DONE;
 }
 
+// Most blocks follow the last along x, which saves the divisions.
+static void find_block_index(Worker *worker) {
+    const uint32_t *sides = worker->grid->launch->grid;
+    uint64_t x = worker->block - worker->row_start;
+    if (x >= sides[0]) {
+        x = worker->block % sides[0];
+        worker->row_start = worker->block - x;
+        worker->block_index[1] = (uint32_t)(worker->block / sides[0] % sides[1]);
+        worker->block_index[2] = (uint32_t)(worker->block / sides[0] / sides[1]);
+    }
+    worker->block_index[0] = (uint32_t)x;
+}
+
 void block_start(Worker *worker) {
     const Grid *grid = worker->grid;
-    const uint32_t *sides = grid->launch->grid;
-    worker->block_index[0] = (uint32_t)(worker->block % sides[0]);
-    worker->block_index[1] = (uint32_t)(worker->block / sides[0] % sides[1]);
-    worker->block_index[2] = (uint32_t)(worker->block / sides[0] / sides[1]);
+    size_t shared = grid->code->shared_size + grid->launch->shared;
+    find_block_index(worker);
     worker->first_epoch = ++worker->epoch;
     worker->phase = 0;
     if (worker->observed)
         observer_new_block(worker);
-    memset(worker->shared, 0, grid->code->shared_size + grid->launch->shared);
+    if (shared)
+        memset(worker->shared, 0, shared);
     worker->starts_compiled = native_block_start(worker);
-    if (!grid->code->warps_interleave)
+    if (!grid->code->warps_interleave || worker->starts_compiled)
         return;
     memset(worker->barriers, 0, sizeof worker->barriers);
-    for (uint32_t i = 0; !worker->starts_compiled && i < grid->warps; i++)
+    for (uint32_t i = 0; i < grid->warps; i++)
         warp_start(&worker->warps[i]);
 }
 

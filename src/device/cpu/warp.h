@@ -78,7 +78,6 @@ struct Warp {
     Awaited awaits; // by that, if it is waiting at all
 
     bool is_compiled;    // compiled code has its registers and its place
-    uint32_t resume;     // the operation at which that goes on, or 0 at the start
     uint32_t untold_end; // a WarpEnd that the scheduler has yet to hear of, or 0
 
     uint8_t *stacks;
@@ -106,6 +105,7 @@ struct Worker {
     Arena arena;
     Warp warps[MAX_WARPS];
     uint64_t block, turn_end; // it has taken the blocks up to the latter
+    uint64_t row_start; // the first block with this y and z
     uint32_t block_index[3];
     uint8_t *shared;
     Barrier barriers[BARRIERS];

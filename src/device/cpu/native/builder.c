@@ -45,15 +45,17 @@ bool cpu_mode_get(CpuMode *mode, Error *err) {
                               given);
 }
 
-static void choose_vectors(Builder *builder) {
+static void choose_vectors(Builder *builder, unsigned row) {
     *builder = (Builder){.vectors = "128-bit vectors", .flags = "", .lanes = 4};
 #ifdef __x86_64__
     if (processor_has_avx2())
         *builder = (Builder){.vectors = "AVX2", .flags = " -mavx2 -mfma -mbmi2", .lanes = 8};
-    if (processor_has_avx512())
+    if (processor_has_avx512() && row != 8)
         *builder = (Builder){.vectors = "AVX-512",
                              .flags = " -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma -mbmi2",
                              .lanes = 16};
+#else
+    (void)row;
 #endif
 }
 
@@ -71,10 +73,10 @@ static const char *program_find(Arena *arena, const char *name) {
     return NULL;
 }
 
-bool builder_find(Arena *arena, Builder *builder, Error *err) {
+bool builder_find(Arena *arena, unsigned row, Builder *builder, Error *err) {
     static const char *const usual[] = {"cc", "gcc", "clang"};
     const char *named = environment_get("PTXRUN_CC"), *folder = cache_folder(arena);
-    choose_vectors(builder);
+    choose_vectors(builder, row);
     for (size_t i = 0; !builder->compiler && i < COUNT_OF(usual) && !arena->exhausted; i++)
         builder->compiler = program_find(arena, named ? named : usual[i]);
     if (!builder->compiler && named)

@@ -193,7 +193,7 @@ static void name_by_roots(Graph *graph) {
         for (size_t i = 0; i < READS; i++)
             graph_value(graph, step->reads[i] = value_root(graph, step->reads[i]))->is_read = true;
         for (unsigned i = 0; i < step->write_count; i++)
-            step->writes[i] = value_root(graph, step->writes[i]);
+            graph_value(graph, step->writes[i] = value_root(graph, step->writes[i]))->writes++;
     }
 }
 
@@ -236,9 +236,9 @@ static bool may_wait_on(const Op *op) {
     return op->target < ATOMIC_COMPUTED || ptx_type_is_float(op->mode.types[0]);
 }
 
-const char *graph_build(Arena *arena, const Code *code, Graph *graph) {
+const char *graph_build(Arena *arena, const Code *code, unsigned row, Graph *graph) {
     *graph = (Graph){.arena = arena,
-                     .code = code,
+                     .code = code, .row = row,
                      .kernel = &code->routines[code->kernel->id],
                      .places = reg_place((Reg)code->file_size)};
     const char *refusal = refusal_of(graph);

@@ -5,16 +5,19 @@
 #include "device/cpu/native/forms.h"
 #include "device/cpu/warp.h"
 
+// A row is a run of a warp's lanes with the same y and z, and each x one more than the last.
 typedef enum {
     SHAPE_UNIFORM, // the same in every lane that needs it: a scalar
-    SHAPE_INDEXED, // 64 bits: a scalar, plus a word for each lane times a constant
+    SHAPE_LINEAR,  // a scalar for each row, and a constant stride along it, which is 0 if it is wide
+    SHAPE_INDEXED, // wide: a base, plus a word for each lane times a constant scale
     SHAPE_VARYING,
 } ShapeKind;
 
 typedef struct {
     ShapeKind kind;
-    uint32_t scale;
-    bool is_signed; // the index
+    uint32_t stride, scale;
+    bool is_signed, is_linear; // the index
+    bool has_row_bases;        // else the base is uniform
 } Shape;
 
 // All the writes to a register that reach a common read. It becomes one variable.
@@ -22,9 +25,11 @@ typedef struct {
     uint32_t parent; // itself, unless it has been merged into another
     Reg reg;
     Shape shape;
+    bool has_shape; // a write has been seen
     bool is_constant;
     uint64_t constant;
     bool is_read;
+    uint32_t writes; // how many steps write it
     bool crosses; // the start of a block
     bool is_exact;   // which NaN it holds can be told
     bool may_signal; // it can be a signalling NaN
@@ -60,6 +65,7 @@ typedef struct {
     VEC(Step) steps;
     VEC(Block) blocks;
     VEC(Value) values;
+    unsigned row;  // lanes; 0 if rows are shorter than vectors
     size_t places; // in the register file
     bool polls;    // a loop may be waiting for another thread
 } Graph;
@@ -76,6 +82,11 @@ static inline bool value_is_uniform(const Graph *graph, uint32_t id) {
     return graph_value(graph, id)->shape.kind == SHAPE_UNIFORM;
 }
 
+// The same along each row.
+static inline bool shape_is_flat(Shape shape) {
+    return shape.kind <= SHAPE_LINEAR && !shape.stride;
+}
+
 static inline const Step *block_last(const Graph *graph, const Block *block) {
     return &graph->steps.items[block->end - 1];
 }
@@ -86,7 +97,7 @@ static inline bool op_meets(const Op *op) {
 }
 
 // graph.c. Gives why the kernel is left to the interpreter, or NULL.
-const char *graph_build(Arena *arena, const Code *code, Graph *graph);
+const char *graph_build(Arena *arena, const Code *code, unsigned row, Graph *graph);
 
 // shapes.c
 void shapes_find(Graph *graph);

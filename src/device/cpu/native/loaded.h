@@ -6,16 +6,16 @@
 #include "device/cpu/warp.h"
 
 struct Compilation {
-    WarpEnd (*run_warp)(Frame *);
+    WarpEnd (*run_warps)(Frame *);
     Source source; // without its text
 };
 
 struct Runtime {
     Frame frame; // comes first, since compiled code hands it back
     const Compilation *compilation;
-    Warp *warp; // the one that is running
-    uint32_t *stacks[MAX_WARPS];
-    uint8_t *saved[MAX_WARPS];
+    Worker *worker;
+    WarpFrame warps[MAX_WARPS];
+    bool is_fresh; // the interpreter has not had any warp since they were started
 };
 
 // services.c

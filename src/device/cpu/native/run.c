@@ -6,6 +6,27 @@
 
 #include <string.h>
 
+static bool warps_prepare(Runtime *runtime) {
+    Worker *worker = runtime->worker;
+    const Code *code = worker->grid->code;
+    size_t stack = (size_t)code->routines[code->kernel->id].frame_size * LANES,
+           saved = runtime->compilation->source.saved_size;
+    for (uint32_t i = 0; i < worker->grid->warps; i++) {
+        Warp *warp = &worker->warps[i];
+        bool shares = i && !code->warps_interleave;
+        runtime->warps[i] = (WarpFrame){
+            .thread = &worker->grid->thread_index[0][(size_t)i * LANES],
+            .file = warp->file,
+            .saved = saved ? worker_bytes(worker, saved) : NULL,
+            .stack = shares  ? runtime->warps->stack
+                     : stack ? (uint32_t *)worker_bytes(worker, stack)
+                             : NULL,
+            .pcs = warp->pcs,
+            .polls = &warp->polls};
+    }
+    return !worker->arena.exhausted;
+}
+
 static Runtime *runtime_create(Worker *worker, const Compilation *compilation) {
     const Grid *grid = worker->grid;
     const Source *source = &compilation->source;
@@ -14,117 +35,103 @@ static Runtime *runtime_create(Worker *worker, const Compilation *compilation) {
         return NULL;
     Frame *frame = &runtime->frame;
     runtime->compilation = compilation;
+    runtime->worker = worker;
     frame->parameters = grid->launch->parameters.data;
     frame->sites = (Site *)worker_bytes(worker, source->sites * sizeof(Site));
     frame->pictures = (Picture *)worker_bytes(worker, source->pictures * sizeof(Picture));
     memcpy(frame->dimensions + SPECIAL_BLOCK_DIM, grid->launch->block, sizeof grid->launch->block);
     memcpy(frame->dimensions + SPECIAL_GRID_DIM, grid->launch->grid, sizeof grid->launch->grid);
     services_offer(frame);
-    size_t stack = (size_t)grid->code->routines[grid->code->kernel->id].frame_size * LANES;
-    for (uint32_t i = 0; i < grid->warps; i++) {
-        bool shares = i && (!grid->code->warps_interleave || !(stack | source->saved_size));
-        runtime->stacks[i] = shares ? runtime->stacks[0] : (uint32_t *)worker_bytes(worker, stack);
-        runtime->saved[i] = shares ? runtime->saved[0] : worker_bytes(worker, source->saved_size);
-    }
-    return worker->arena.exhausted ? NULL : runtime;
+    return warps_prepare(runtime) ? runtime : NULL;
+}
+
+static Mask lanes_at_start(const Grid *grid, uint32_t warp) {
+    return (Mask)low_bits(MIN(grid->threads - warp * LANES, LANES));
 }
 
 // Compiled code leaves a warp's stack as it found it, so only the interpreter's use costs a start.
-static void begin(Warp *warp) {
-    if (!warp->is_compiled)
-        warp_start(warp);
-    warp->is_compiled = true;
-    warp->alive = (Mask)low_bits(MIN(warp->grid->threads - warp->index * LANES, LANES));
-    warp->resume = warp->polls = 0;
-}
-
 bool native_block_start(Worker *worker) {
-    const Compilation *compilation = worker->grid->compilation;
+    const Grid *grid = worker->grid;
+    const Compilation *compilation = grid->compilation;
     if (!worker->runtime && (!compilation || !(worker->runtime = runtime_create(worker, compilation))))
         return false;
-    memcpy(worker->runtime->frame.dimensions + SPECIAL_BLOCK, worker->block_index,
-           sizeof worker->block_index);
-    for (uint32_t i = 0; worker->grid->code->warps_interleave && i < worker->grid->warps; i++)
-        begin(&worker->warps[i]);
+    Runtime *runtime = worker->runtime;
+    for (uint32_t i = 0; (!runtime->is_fresh || compilation->source.polls) && i < grid->warps; i++) {
+        if (!runtime->is_fresh)
+            warp_start(&worker->warps[i]);
+        worker->warps[i].is_compiled = true;
+        worker->warps[i].polls = 0;
+    }
+    runtime->is_fresh = true;
+    for (uint32_t i = 0, count = grid->warps; i < count; i++)
+        runtime->warps[i].alive = UINT32_MAX, runtime->warps[i].resume = 0;
+    runtime->warps[grid->warps - 1].alive = lanes_at_start(grid, grid->warps - 1);
+    for (size_t i = 0; i < 3; i++)
+        runtime->frame.dimensions[SPECIAL_BLOCK + i] = worker->block_index[i];
     worker->compiled_blocks++;
     return true;
 }
 
-static inline WarpEnd advance(Runtime *runtime, Warp *warp) {
-    Frame *frame = &runtime->frame;
-    runtime->warp = warp;
-    frame->thread = &warp->grid->thread_index[0][(size_t)warp->index * LANES];
-    frame->file = warp->file;
-    frame->saved = runtime->saved[warp->index];
-    frame->stack = runtime->stacks[warp->index];
-    frame->pcs = warp->pcs;
-    frame->polls = &warp->polls;
-    frame->alive = warp->alive;
-    frame->resume = warp->resume;
-    WarpEnd end = runtime->compilation->run_warp(frame);
-    warp->alive = frame->alive;
-    warp->resume = frame->resume;
-    return end;
+static WarpEnd run_warps(Runtime *runtime, uint32_t first, uint32_t end) {
+    runtime->frame.warp = runtime->warps + first;
+    runtime->frame.end = runtime->warps + end;
+    runtime->frame.any_waits = false;
+    return runtime->compilation->run_warps(&runtime->frame);
 }
 
 bool native_warp_run(Warp *warp) {
     Runtime *runtime = warp->worker->runtime;
-    WarpEnd end = warp->untold_end ? (WarpEnd)warp->untold_end : advance(runtime, warp);
+    const WarpFrame *own = &runtime->warps[warp->index];
+    WarpEnd end = warp->untold_end ? (WarpEnd)warp->untold_end
+                                   : run_warps(runtime, warp->index, warp->index + 1);
     warp->worker->has_acted = true;
+    warp->alive = own->alive;
     warp->untold_end = warp->active = warp->rejoin = 0;
-    if (end == WARP_AT_BARRIER) {
-        warp->pc = warp->resume;
-        run_barrier(warp, NULL, warp->alive);
-    } else if (end == WARP_HANDED_OVER) {
+    if (end == WARP_HANDED_OVER) {
         warp->is_compiled = false;
-        stack_exchange(warp, runtime->stacks[warp->index], warp->alive, false);
+        stack_exchange(warp, own->stack, warp->alive, false);
+    } else if (end != WARP_STOPPED) {
+        warp->pc = own->resume;
+        run_barrier(warp, NULL, warp->alive);
     }
     return end != WARP_STOPPED;
 }
 
-static BlockState run_one_by_one(Worker *worker) {
-    for (Warp *warp = worker->warps; warp < worker->warps + worker->grid->warps; warp++) {
-        begin(warp);
-        if ((warp->untold_end = advance(worker->runtime, warp)) == WARP_DONE)
+// The scheduler hears where the round's warps have come to as it gives them their turns.
+static BlockState leave_to_scheduler(Runtime *runtime, WarpEnd end) {
+    Worker *worker = runtime->worker;
+    for (uint32_t i = 0; i < worker->grid->warps; i++) {
+        const WarpFrame *own = &runtime->warps[i];
+        Warp *warp = &worker->warps[i];
+        warp->alive = own->alive;
+        warp->untold_end = own == runtime->frame.warp                ? end
+                           : own < runtime->frame.warp && own->alive ? WARP_AT_BARRIER
+                                                                     : 0;
+    }
+    memset(worker->barriers, 0, sizeof worker->barriers);
+    return BLOCK_WAITS;
+}
+
+// __syncthreads needs no counting: a round ends with every warp there or done.
+BlockState native_block_run(Worker *worker) {
+    Runtime *runtime = worker->runtime;
+    for (uint32_t first = 0;;) {
+        WarpEnd end = run_warps(runtime, first, worker->grid->warps);
+        if (end == WARP_DONE && !runtime->frame.any_waits)
+            return BLOCK_DONE;
+        if (end == WARP_STOPPED || !worker_may_go_on(worker))
+            return BLOCK_STOPPED;
+        if (end == WARP_DONE)
             continue;
+        runtime->is_fresh = false;
+        if (worker->grid->code->warps_interleave)
+            return leave_to_scheduler(runtime, end);
+        Warp *warp = &worker->warps[runtime->frame.warp - runtime->warps];
+        warp->untold_end = end;
         if (!warp_run(warp) || (warp->alive && !fault_deadlock(worker)))
             return BLOCK_STOPPED;
+        first = warp->index + 1;
     }
-    return BLOCK_DONE;
-}
-
-static bool is_at_syncthreads(const Warp *warp) {
-    const Op *op = &warp->grid->code->ops.items[warp->resume - 1];
-    const PtxOperand *barrier = op->source->operands;
-    return op->target == BARRIER_SYNC && !op->in[1] && barrier->kind == OPERAND_INTEGER &&
-           !barrier->bits;
-}
-
-// __syncthreads needs no counting: a round ends with every warp there or done. At anything else,
-// the scheduler takes over, and hears where the round's warps have come to as it gives them turns.
-static BlockState run_in_rounds(Worker *worker) {
-    Warp *end = worker->warps + worker->grid->warps;
-    for (bool any_waits = true; any_waits;) {
-        any_waits = false;
-        for (Warp *warp = worker->warps; warp < end; warp++) {
-            if (!warp->alive || (warp->untold_end = advance(worker->runtime, warp)) == WARP_DONE)
-                continue;
-            if (warp->untold_end == WARP_STOPPED)
-                return BLOCK_STOPPED;
-            if (warp->untold_end != WARP_AT_BARRIER || !is_at_syncthreads(warp))
-                return BLOCK_WAITS;
-            any_waits = true;
-        }
-        for (Warp *warp = worker->warps; any_waits && warp < end; warp++)
-            warp->untold_end = WARP_DONE;
-        if (any_waits && !worker_may_go_on(worker))
-            return BLOCK_STOPPED;
-    }
-    return BLOCK_DONE;
-}
-
-BlockState native_block_run(Worker *worker) {
-    return worker->grid->code->warps_interleave ? run_in_rounds(worker) : run_one_by_one(worker);
 }
 
 bool native_never_waits(const Grid *grid) {

@@ -10,7 +10,8 @@
 enum { LARGEST_ACCESS = 16 };
 
 static Warp *warp_of(Frame *frame) {
-    return ((Runtime *)frame)->warp;
+    Runtime *runtime = (Runtime *)frame;
+    return &runtime->worker->warps[frame->warp - runtime->warps];
 }
 
 static const Op *op_of(Frame *frame, uint32_t index) {
@@ -66,12 +67,12 @@ static bool interpret(Frame *frame, uint32_t index, Mask mask) {
     Warp *warp = warp_of(frame);
     const Op *op = op_of(frame, index);
     Mask on_stack = lanes_using_stack(warp, op, mask);
-    warp->alive = op->run == run_collective ? frame->alive : mask;
+    warp->alive = op->run == run_collective ? frame->warp->alive : mask;
     warp->active = mask;
     warp->pc = index + 1;
-    stack_exchange(warp, frame->stack, on_stack, false);
+    stack_exchange(warp, frame->warp->stack, on_stack, false);
     bool goes_on = op_run(warp, op, mask) && (op->run != run_call || finish_call(warp));
-    stack_exchange(warp, frame->stack, on_stack, true);
+    stack_exchange(warp, frame->warp->stack, on_stack, true);
     return goes_on;
 }
 
@@ -84,9 +85,7 @@ static uint64_t address_of(const Frame *frame, const Op *op, Access access, uint
     return address_in_space(op, base + index * access.scale);
 }
 
-static Site site_over(const Frame *frame, uint8_t *bytes, uint64_t start, size_t size,
-                      size_t each) {
-    size_t row = each * ((const Runtime *)frame)->compilation->source.lanes;
+static Site site_over(uint8_t *bytes, uint64_t start, size_t size, size_t each, size_t row) {
     if ((uintptr_t)bytes % sizeof(Word) || size < each)
         return (Site){0};
     return (Site){start, size, size - each + 1, size < row ? 0 : size - row + 1, bytes};
@@ -104,7 +103,7 @@ static void renew_site(Frame *frame, Access access, uint64_t base, Mask mask) {
         return;
     uint64_t start = op->space == SPACE_SHARED ? (uint32_t)span.start : span.start;
     frame->sites[access.site] =
-        site_over(frame, span.bytes + skipped, start + skipped, span.size - skipped, each);
+        site_over(span.bytes + skipped, start + skipped, span.size - skipped, each, access.reach);
 }
 
 // A message may quote the register.
@@ -139,9 +138,9 @@ static bool transfer(Frame *frame, Access access, uint64_t base, Mask mask) {
             first = (size_t)(at - lane_stack(warp, lane)) / sizeof(Word);
             end = first + size_div_up(size, sizeof(Word));
         }
-        exchange_words(warp, frame->stack, lane, first, end, false);
+        exchange_words(warp, frame->warp->stack, lane, first, end, false);
         move_lane(frame, lane, at, size, op->stores);
-        exchange_words(warp, frame->stack, lane, first, end, true);
+        exchange_words(warp, frame->warp->stack, lane, first, end, true);
     }
     renew_site(frame, access, base, mask);
     return true;
@@ -182,9 +181,10 @@ static bool describe(Frame *frame, uint32_t index, Picture *picture, Mask mask) 
     const MemoryLayout *layout = &view->layout;
     size_t offset = view->address - region->start, size = region->size - offset,
            each = view->is_surface ? (size_t)op->size * op->count : format_size(layout->format);
+    unsigned lanes = ((Runtime *)frame)->compilation->source.lanes;
     *picture = (Picture){.handle = reg_get(warp, op->in[0], first_lane(mask)),
                          .is_known = true,
-                         .memory = site_over(frame, region->bytes + offset, 0, size, each),
+                         .memory = site_over(region->bytes + offset, 0, size, each, each * lanes),
                          .sides = {(int32_t)(layout->extent.width * format_size(layout->format)),
                                    (int32_t)layout->extent.height},
                          .pitch = (uint32_t)layout->pitch};
@@ -204,9 +204,9 @@ static bool can_meet(Frame *frame, uint32_t index, Mask mask) {
     const Warp *warp = warp_of(frame);
     Reg members = op_of(frame, index)->in[3];
     for (Mask left = mask; left;) {
-        Mask wanted = (Mask)reg_get(warp, members, first_lane(left)) & frame->alive, there = 0;
+        Mask wanted = (Mask)reg_get(warp, members, first_lane(left)) & frame->warp->alive, there = 0;
         EACH_ACTIVE (lane, left)
-            there |= (Mask)(((Mask)reg_get(warp, members, lane) & frame->alive) == wanted) << lane;
+            there |= (Mask)(((Mask)reg_get(warp, members, lane) & frame->warp->alive) == wanted) << lane;
         if (there != wanted)
             return false;
         left &= ~there;

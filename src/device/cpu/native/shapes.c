@@ -1,4 +1,4 @@
-// Finds which values are the same in all lanes, and which writes must spare the lanes that wait.
+// Finds how each value follows from the thread's index, and which writes must spare the lanes that wait.
 //
 // A warp runs the lanes that are furthest behind, so it is known where others can be waiting as a
 // block runs. A write that one of those would still need is blended, and makes its value vary; that
@@ -9,7 +9,13 @@
 
 enum { MAX_SCALE = 1 << 16 };
 
-static const Shape uniform = {SHAPE_UNIFORM, 0, false}, varying = {SHAPE_VARYING, 0, false};
+static const Shape uniform = {.kind = SHAPE_UNIFORM}, varying = {.kind = SHAPE_VARYING};
+
+static Shape linear(const Graph *graph, uint32_t stride) {
+    return !graph->row                      ? varying
+           : !stride && graph->row == LANES ? uniform
+                                            : (Shape){.kind = SHAPE_LINEAR, .stride = stride};
+}
 
 static Shape scaled(Shape shape, const Value *factor, bool is_shift) {
     uint64_t by = is_shift ? (uint64_t)1 << MIN(factor->constant, 32) : factor->constant;
@@ -19,26 +25,71 @@ static Shape scaled(Shape shape, const Value *factor, bool is_shift) {
     return shape;
 }
 
-// Addresses are kept as indices, which are half as wide and show whether they form a row.
-static Shape address_shape(const Graph *graph, const Step *step) {
-    const Form *form = &step->form;
-    const Value *a = graph_value(graph, step->reads[0]), *b = graph_value(graph, step->reads[1]);
-    Shape index = {SHAPE_INDEXED, 1, form_is(form, "widen_s32 wide_s32 mad_wide_s32")};
-    if (!form->source.wide[0] || !value_is_uniform(graph, step->reads[2]))
+static Shape moved(Shape shape, Shape by) {
+    if (shape.kind != SHAPE_INDEXED || !shape_is_flat(by))
         return varying;
+    shape.has_row_bases |= by.kind == SHAPE_LINEAR;
+    return shape;
+}
+
+// Addresses are kept as indices, which are half as wide and show whether they form a row.
+static Shape wide_shape(const Form *form, const Value *a, const Value *b, const Value *c) {
+    Shape index = {.kind = SHAPE_INDEXED,
+                   .stride = a->shape.stride,
+                   .scale = 1,
+                   .is_signed = form_is(form, "widen_s32 wide_s32 mad_wide_s32"),
+                   .is_linear = a->shape.kind <= SHAPE_LINEAR};
     if (form_is(form, "widen_s32 widen_u32"))
         return index;
     if (form_is(form, "wide_s32 wide_u32 mad_wide_s32 mad_wide_u32"))
-        return scaled(index, b, false);
+        return moved(scaled(index, b, false), c->shape);
     if (form_is(form, "mul_64 mad_64 shl_64"))
-        return scaled(a->shape, b, form_is(form, "shl_64"));
-    if (form_is(form, "add_64 sub_64 mov_64 same_64") && b->shape.kind == SHAPE_UNIFORM)
-        return a->shape;
-    return form_is(form, "add_64") && a->shape.kind == SHAPE_UNIFORM ? b->shape : varying;
+        return moved(scaled(a->shape, b, form_is(form, "shl_64")), c->shape);
+    if (form_is(form, "add_64") && shape_is_flat(a->shape))
+        return moved(b->shape, a->shape);
+    return form_is(form, "add_64 sub_64 mov_64 same_64") ? moved(a->shape, b->shape) : varying;
 }
 
-static bool special_is_uniform(uint32_t special) {
-    return special >= SPECIAL_BLOCK && (special < SPECIAL_LANE || special >= SPECIAL_WARP);
+// Words wrap, and so do their strides.
+static Shape narrow_shape(const Graph *graph, const Form *form, const Value *a, const Value *b,
+                          const Value *c) {
+    uint32_t first = a->shape.stride, second = b->shape.stride, by = (uint32_t)b->constant;
+    if (form_is(form, "narrow_64") && a->shape.is_linear)
+        return linear(graph, first * a->shape.scale);
+    if (MAX(a->shape.kind, MAX(b->shape.kind, c->shape.kind)) > SHAPE_LINEAR)
+        return varying;
+    if (form_is(form, "add_32 mov_32"))
+        return linear(graph, first + second);
+    if (form_is(form, "sub_32"))
+        return linear(graph, first - second);
+    if (form_is(form, "neg_32 not_32"))
+        return linear(graph, 0 - first);
+    if (form_is(form, "mul_32 mad_32") && (!first || b->is_constant) && (!second || a->is_constant))
+        return linear(graph, first * by + second * (uint32_t)a->constant + c->shape.stride);
+    if (form_is(form, "shl_32") && b->is_constant && by < 32)
+        return linear(graph, first << by);
+    // Bits below the stride's lowest are the same all along the row.
+    if (form_is(form, "or_32 xor_32") && b->is_constant && by < (first & (0 - first)))
+        return linear(graph, first);
+    return varying;
+}
+
+static Shape computed_shape(const Graph *graph, const Step *step) {
+    const Value *a = graph_value(graph, step->reads[0]), *b = graph_value(graph, step->reads[1]),
+                *c = graph_value(graph, step->reads[2]);
+    if (step->form.traits & FORM_SCALAR && shape_is_flat(a->shape) && shape_is_flat(b->shape) &&
+        shape_is_flat(c->shape))
+        return linear(graph, 0);
+    return step->form.source.wide[0] ? wide_shape(&step->form, a, b, c)
+                                     : narrow_shape(graph, &step->form, a, b, c);
+}
+
+static Shape special_shape(const Graph *graph, const Op *op) {
+    if (op->target < SPECIAL_BLOCK || op->target == SPECIAL_LANE)
+        return reg_is_wide(op->out[0])
+                   ? varying
+                   : linear(graph, op->target == SPECIAL_THREAD || op->target == SPECIAL_LANE);
+    return op->target < SPECIAL_LANE || op->target >= SPECIAL_WARP ? uniform : varying;
 }
 
 Shape step_shape(const Graph *graph, const Step *step) {
@@ -47,9 +98,9 @@ Shape step_shape(const Graph *graph, const Step *step) {
     for (size_t i = 0; i < MAX_INPUTS; i++)
         is_alike &= value_is_uniform(graph, step->reads[i]);
     if (op->loop || op->run == run_scalar)
-        return is_alike ? uniform : address_shape(graph, step);
+        return is_alike ? uniform : computed_shape(graph, step);
     if (op->run == run_special)
-        return special_is_uniform(op->target) ? uniform : varying;
+        return special_shape(graph, op);
     if (op->run == run_collective)
         return op->target == ACTIVE_MASK || (op->target >= VOTE_ALL && op->target <= VOTE_BALLOT &&
                                              value_is_uniform(graph, step->reads[3]))
@@ -110,13 +161,24 @@ static bool is_needed_elsewhere(const Graph *graph, const Block *block, uint32_t
     return false;
 }
 
-static bool widen(Shape *shape, Shape other) {
-    if (shape->kind == SHAPE_VARYING || other.kind == SHAPE_UNIFORM ||
-        (shape->kind == other.kind && shape->scale == other.scale &&
-         shape->is_signed == other.is_signed))
-        return false;
-    *shape = shape->kind == SHAPE_UNIFORM ? other : varying;
-    return true;
+// The narrowest shape that can hold either.
+static Shape either(Shape a, Shape b) {
+    if (a.kind < b.kind)
+        return either(b, a);
+    if (a.kind != SHAPE_INDEXED)
+        return a.stride == b.stride ? a : varying;
+    if (b.kind == SHAPE_INDEXED && (a.scale != b.scale || a.is_signed != b.is_signed))
+        return varying;
+    a.has_row_bases |= b.has_row_bases || b.kind == SHAPE_LINEAR;
+    a.is_linear &= b.is_linear && a.stride == b.stride;
+    a.stride = a.is_linear ? a.stride : 0;
+    return a;
+}
+
+static bool widen(Value *value, Shape other) {
+    Shape old = value->shape, new = value->shape = value->has_shape ? either(old, other) : other;
+    return set(&value->has_shape) || old.kind != new.kind || old.is_linear != new.is_linear ||
+           old.has_row_bases != new.has_row_bases;
 }
 
 static bool widen_writes(const Graph *graph, const Block *block, Step *step) {
@@ -124,7 +186,7 @@ static bool widen_writes(const Graph *graph, const Block *block, Step *step) {
     for (unsigned i = 0; i < step->write_count; i++) {
         step->blends[i] = step->blends[i] || !value_is_uniform(graph, step->reads[READ_GUARD]) ||
                           is_needed_elsewhere(graph, block, step->writes[i]);
-        changed |= widen(&graph_value(graph, step->writes[i])->shape,
+        changed |= widen(graph_value(graph, step->writes[i]),
                          step->blends[i] ? varying : step_shape(graph, step));
     }
     return changed;

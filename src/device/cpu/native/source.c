@@ -67,25 +67,22 @@ static void write_handover(Writer *w, const Block *block, const char *condition)
     write_once(w, "return WARP_HANDED_OVER; }");
 }
 
-// Copies what the block brings in to or from the warp's own store.
-static void write_keeping(Writer *w, const Block *block, const char *macro) {
-    const Graph *graph = w->graph;
-    size_t scalars = 0, offset = 0;
-    for (size_t i = 0; i < graph->places; i++) {
+// Copies what the block brings in to or from the warp's own store, unless it lives there.
+static void write_keeping(Writer *w, const Block *block, bool keeps) {
+    for (size_t i = 0; i < w->graph->places; i++) {
         uint32_t id = block->live[i];
-        const Value *value = graph_value(graph, id);
-        if (value->shape.kind == SHAPE_UNIFORM)
+        if (!id || graph_value(w->graph, id)->writes == 1)
             continue;
-        bool is_wide = value->shape.kind == SHAPE_VARYING && reg_is_wide(value->reg);
-        const char *copy = FORMAT(w, "%s(%zu + %s * sizeof(W), v%u_@%s); ", macro, offset,
-                                  is_wide ? "(2 * @ + $)" : "@", id, is_wide ? "_$" : "");
-        write_parts(w, "%s", is_wide ? both_halves(w, copy) : copy);
-        offset += LANES * (is_wide ? sizeof(Long) : sizeof(Word));
+        Variables variables = variables_of(w, id);
+        VEC_EACH (each, &variables)
+            write_once(w, keeps ? "saved->%s = %s;" : "%s = saved->%s;", each->name, each->name);
     }
-    for (size_t i = 0; i < graph->places; i++)
-        if (block->live[i] && graph_value(graph, block->live[i])->shape.kind != SHAPE_VARYING)
-            write_once(w, "%s(%zu, u%u);", macro, offset + sizeof(Long) * scalars++, block->live[i]);
-    w->source->saved_size = MAX(w->source->saved_size, offset + sizeof(Long) * scalars);
+}
+
+static bool is_syncthreads(const Op *op) {
+    const PtxOperand *barrier = op->source->operands;
+    return op->target == BARRIER_SYNC && !op->in[1] && barrier->kind == OPERAND_INTEGER &&
+           !barrier->bits;
 }
 
 static void write_barrier(Writer *w, const Block *block) {
@@ -94,12 +91,13 @@ static void write_barrier(Writer *w, const Block *block) {
     w->mask = "m";
     if (step->op->guard)
         write_once(w, "if (%s) {", guard_mask(w, step));
-    write_handover(w, block, FORMAT(w, "%s != f->alive", guard_mask(w, step)));
+    write_handover(w, block, FORMAT(w, "%s != w->alive", guard_mask(w, step)));
     write_inputs(w, step);
-    write_keeping(w, next, "KEEP");
-    write_once(w, "f->resume = %u; return WARP_AT_BARRIER;", step->index + 1);
+    write_keeping(w, next, true);
+    write_once(w, "w->resume = %u; %s;", step->index + 1,
+               is_syncthreads(step->op) ? "f->any_waits = true; goto next" : "return WARP_AT_BARRIER");
     write_once(w, "resume%u:;", step->index + 1);
-    write_keeping(w, next, "TAKE");
+    write_keeping(w, next, false);
     write_outputs(w, step);
     if (step->op->guard)
         write_once(w, "}");
@@ -108,7 +106,7 @@ static void write_barrier(Writer *w, const Block *block) {
 static void write_meeting(Writer *w, const Block *block, const Step *step) {
     const char *mask = guard_mask(w, step);
     if (value_is_uniform(w->graph, step->reads[3])) {
-        write_handover(w, block, FORMAT(w, "%s && (%s & f->alive) != %s", mask,
+        write_handover(w, block, FORMAT(w, "%s && (%s & w->alive) != %s", mask,
                                         as_scalar(w, step->reads[3]), mask));
         return;
     }
@@ -128,7 +126,7 @@ static void write_choice(Writer *w, const Block *block) {
     for (size_t i = 0; i < w->graph->blocks.count; i++)
         if (block_at(w, i)->is_awaited && (block->waiting[i] || is_among_next(block, i)))
             write_once(w, "if (w%zu) { m = 0; goto block%zu; }", i, i);
-    write_once(w, "return WARP_DONE;");
+    write_once(w, "goto next;");
 }
 
 // Lanes wait only where the graph says that they may: anywhere else, they are furthest behind.
@@ -137,7 +135,7 @@ static void write_jump(Writer *w, const Block *block, uint32_t to, const char *m
     for (size_t i = 0; i < to; i++)
         is_first &= !block->waiting[i];
     if (block_at(w, to)->only_exits)
-        write_once(w, "f->alive &= ~%s;", mask);
+        write_once(w, "w->alive &= ~%s;", mask);
     else if (is_first || !block_at(w, to)->is_awaited)
         write_once(w, "if (%s) { m = %s; goto block%u; }", mask, mask, to);
     else
@@ -199,11 +197,11 @@ static void write_ending(Writer *w, const Block *block) {
     Handler *run = step->op->run;
     if (run == run_indexed_branch || (run == run_branch && step->op->target <= step->index)) {
         if (w->graph->polls && run == run_branch)
-            write_handover(w, block, FORMAT(w, "*f->polls >= %d", POLLS_BEFORE_A_NAP));
+            write_handover(w, block, FORMAT(w, "*w->polls >= %d", POLLS_BEFORE_A_NAP));
         write_once(w, "CHECK_THE_CLOCK;");
     }
     if (run == run_exit)
-        write_once(w, "g = %s; f->alive &= ~g; m ^= g;", guard_mask(w, step));
+        write_once(w, "g = %s; w->alive &= ~g; m ^= g;", guard_mask(w, step));
     if (run == run_indexed_branch)
         write_many_ways(w, block, step);
     else if (block->next.count == 2)
@@ -232,19 +230,47 @@ static void write_block(Writer *w, size_t index) {
     write_ending(w, block);
 }
 
-static void write_variables(Writer *w) {
+// For each value, whether it is needed after some barrier. NULL if there is no room.
+static bool *find_kept(Writer *w) {
     const Graph *graph = w->graph;
+    bool *is_kept = arena_array(w->arena, graph->values.count, sizeof *is_kept);
+    VEC_EACH (block, &graph->blocks)
+        if (is_kept && block_last(graph, block)->op->run == run_barrier)
+            for (size_t i = 0; i < graph->places; i++)
+                is_kept[block_at(w, block->next.items[0])->live[i]] = true;
+    return is_kept;
+}
+
+// Vectors come first, so that the struct has no holes.
+static void write_store(Writer *w, const bool *is_kept) {
+    write_once(w, "typedef struct {");
+    for (int vectors = 1; vectors >= 0; vectors--) {
+        for (uint32_t id = 1; id < w->graph->values.count; id++) {
+            Variables variables = is_kept[id] ? variables_of(w, id) : (Variables){0};
+            VEC_EACH (each, &variables) {
+                if (each->is_vector != vectors)
+                    continue;
+                write_once(w, "%s %s;", each->type, each->name);
+                w->source->saved_size += vectors ? w->source->lanes * sizeof(Word) : sizeof(Long);
+            }
+        }
+    }
+    write_once(w, "} Saved;");
+}
+
+// What is written once and outlasts a barrier lives in the warp's store, and is never copied.
+static void write_variables(Writer *w, const bool *is_kept) {
+    const Graph *graph = w->graph;
+    write_once(w, "Saved *const saved = (Saved *)w->saved;");
     for (uint32_t id = 0; id < graph->values.count; id++) {
         const Value *value = graph_value(graph, id);
-        bool is_wide = reg_is_wide(value->reg);
-        if (value->is_constant || !value->is_read)
-            continue;
-        if (value->shape.kind != SHAPE_VARYING)
-            write_early(w, FORMAT(w, "%s u%u = 0;", is_wide ? "Long" : "Word", id));
-        if (value->shape.kind == SHAPE_VARYING && is_wide)
-            write_parts(w, "L v%u_@_0 = {0}, v%u_@_1 = {0};", id, id);
-        else if (value->shape.kind != SHAPE_UNIFORM)
-            write_parts(w, "W v%u_@ = {0};", id);
+        Variables variables =
+            value->is_read && !value->is_constant ? variables_of(w, id) : (Variables){0};
+        VEC_EACH (each, &variables)
+            if (is_kept[id] && value->writes == 1)
+                write_once(w, "#define %s (saved->%s)", each->name, each->name);
+            else
+                write_once(w, "%s %s = {0};", each->type, each->name);
     }
     for (size_t i = 0; i < graph->blocks.count; i++)
         if (block_at(w, i)->is_awaited)
@@ -255,27 +281,31 @@ static void write_function(Writer *w) {
     static const char *const prelude[] = {"frame", "vectors", "arithmetic",
                                           "memory", "pictures", "flow"};
     const Graph *graph = w->graph;
-    write_once(w, "#define N %u\n#define STACK_START %dU\n#define FRAME_SIZE %uU", w->source->lanes,
+    write_once(w, "#define N %u\n#define ROW %u\n#define STACK_START %dU\n#define FRAME_SIZE %uU", w->source->lanes, graph->row,
                STACK_START, graph->kernel->frame_size);
     for (size_t i = 0; i < COUNT_OF(prelude); i++)
         text_puts(&w->text, asset_text(FORMAT(w, "src/device/cpu/native/prelude/%s.h", prelude[i])));
-    write_once(w, "WarpEnd " NATIVE_ENTRY "(Frame *f) {\nSTART;");
-    write_variables(w);
+    const bool *is_kept = find_kept(w);
+    if (!is_kept)
+        return;
+    write_store(w, is_kept);
+    write_once(w, "WarpEnd " NATIVE_ENTRY "(Frame *f) {\nEACH_WARP {\nMask m = w->alive, g;\nif (!m) continue;");
+    write_variables(w, is_kept);
     VEC_EACH (block, &graph->blocks) {
         const Step *last = block_last(graph, block);
         if (block->is_reached && last->op->run == run_barrier)
-            write_once(w, "if (f->resume == %u) goto resume%u;", last->index + 1, last->index + 1);
+            write_once(w, "if (w->resume == %u) goto resume%u;", last->index + 1, last->index + 1);
     }
     for (size_t i = 0; i < graph->blocks.count && w->text.length < MAX_TEXT; i++)
         if (block_at(w, i)->is_reached)
             write_block(w, i);
-    write_once(w, "stop: return WARP_STOPPED;\n}");
+    write_once(w, "next:;\n}\nreturn WARP_DONE;\nstop: return WARP_STOPPED;\n}");
 }
 
-const char *source_write(Arena *arena, const Code *code, unsigned lanes, Source *source) {
+const char *source_write(Arena *arena, const Code *code, unsigned lanes, unsigned row, Source *source) {
     Graph graph;
     *source = (Source){.lanes = lanes};
-    const char *refusal = graph_build(arena, code, &graph);
+    const char *refusal = graph_build(arena, code, row < lanes ? 0 : row, &graph);
     if (refusal)
         return refusal;
     Writer w = {.arena = arena, .graph = &graph, .source = source, .text.arena = arena, .run.arena = arena};

@@ -1,10 +1,10 @@
-// Writes a decoded kernel as C that runs one warp in vectors, in the interpreter's order of lanes.
+// Writes a decoded kernel as C that runs warps in vectors, in the interpreter's order of lanes.
 // The text has nothing of the user's but numbers.
 #pragma once
 
 #include "device/cpu/code.h"
 
-#define NATIVE_ENTRY "run_warp"
+#define NATIVE_ENTRY "run_warps"
 
 typedef struct {
     const char *text;
@@ -14,5 +14,6 @@ typedef struct {
     bool polls;        // it may wait for another block
 } Source;
 
-// Gives why the kernel is left to the interpreter, or NULL.
-const char *source_write(Arena *arena, const Code *code, unsigned lanes, Source *source);
+// Gives why the kernel is left to the interpreter, or NULL. It serves any launch whose warps
+// are made of rows of `row` threads that differ only in x.
+const char *source_write(Arena *arena, const Code *code, unsigned lanes, unsigned row, Source *source);

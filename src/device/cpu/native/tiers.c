@@ -17,11 +17,12 @@ static const double BEFORE_LOOKING = 0.01, FOR_EACH_OP = 2e-5, BEFORE_BUILDING =
 // By the clock.
 static const double BETWEEN_LOOKS = 0.01;
 
-// A job that dies, or whose work is trimmed from the cache at once, is not started for ever.
-enum { LOOKS_BETWEEN_STARTS = 50 };
+// A job is started again if it has died or had to wait for others, but not for ever.
+enum { LOOKS_BETWEEN_STARTS = 25, MOST_LOOKS = 60000 };
 
 struct Native {
     const Code *code;
+    unsigned row; // of the launches that it serves
     Arena arena; // until it is settled
     Builder builder;
     DigestHex key;
@@ -39,11 +40,11 @@ static bool is_settled(const Native *native) {
 }
 
 static bool prepare(Native *native) {
-    if (!builder_find(&native->arena, &native->builder, &native->problem))
+    if (!builder_find(&native->arena, native->row, &native->builder, &native->problem))
         return false;
     Arena scratch = arena_beside(&native->arena);
     Source *source = &native->compilation.source;
-    const char *refusal = source_write(&scratch, native->code, native->builder.lanes, source);
+    const char *refusal = source_write(&scratch, native->code, native->builder.lanes, native->row, source);
     source->text = refusal ? NULL : arena_strdup(&native->arena, source->text);
     arena_free(&scratch);
     native->is_unsuited = refusal;
@@ -58,7 +59,7 @@ static void load(Native *native, const char *path) {
          *entry = library ? dlsym(library, NATIVE_ENTRY) : NULL;
     if (entry) {
         native->library = library;
-        memcpy(&native->compilation.run_warp, &entry, sizeof entry);
+        memcpy(&native->compilation.run_warps, &entry, sizeof entry);
         return;
     }
     error_set(&native->problem, STATUS_SYSTEM, "%s" REMEDY "name a gcc or a clang with PTXRUN_CC",
@@ -75,6 +76,10 @@ static void advance(Native *native, const Module *module, bool may_build) {
               builder_collect(&scratch, &native->builder, native->key, &path, &native->problem);
     if (path)
         load(native, path);
+    else if (ok && native->looks == MOST_LOOKS)
+        error_set(&native->problem, STATUS_SYSTEM,
+                  "%s has built nothing in ten minutes" REMEDY "name another with PTXRUN_CC",
+                  native->builder.compiler);
     else if (ok && may_build && native->looks++ % LOOKS_BETWEEN_STARTS == 0)
         (void)!builder_start(&scratch, &native->builder, native->key, source->text,
                              module->is_programs, &native->problem);
@@ -106,14 +111,22 @@ void native_look(Grid *grid, double now) {
         grid->compilation = &native->compilation;
 }
 
-static Native *native_of(Module *module, const Code *code) {
+// How many lanes at a time differ only in x: a power of two, or 0 if that is too few to use.
+static unsigned row_of(const Launch *launch) {
+    const uint32_t *block = launch->block;
+    unsigned row = block[1] * block[2] == 1 ? LANES : MIN(block[0] & (0 - block[0]), LANES);
+    return row < 8 ? 0 : row;
+}
+
+static Native *native_of(Module *module, const Code *code, unsigned row) {
     VEC_EACH (known, &module->natives)
-        if ((*known)->code == code)
+        if ((*known)->code == code && (*known)->row == row)
             return *known;
     Native *native = arena_alloc(&module->arena, sizeof *native);
     if (!native || !VEC_PUSH(&module->arena, &module->natives, native))
         return NULL;
     native->code = code;
+    native->row = row;
     native->arena = arena_beside(&module->arena);
     if (module->program->avoids_cache) {
         native->is_unsuited = true;
@@ -128,7 +141,7 @@ bool native_launch_begin(Module *module, Grid *grid, Error *err) {
         return false;
     if (mode == CPU_INTERPRET || grid->observer)
         return true;
-    Native *native = grid->native = native_of(module, grid->code);
+    Native *native = grid->native = native_of(module, grid->code, row_of(grid->launch));
     if (!native)
         return FAIL_MEMORY(err);
     while (mode == CPU_COMPILE && !is_settled(native)) {

@@ -48,24 +48,27 @@ static const char *vector_result(Writer *w, const Step *step, const char *mask) 
                   form->result);
 }
 
+// With no scalar form, it takes one lane of a vector's.
 static void write_uniform(Writer *w, const Step *step) {
-    if (step->form.traits & FORM_SCALAR) {
-        assign_scalar(w, step, 0, scalar_result(w, step));
-        return;
-    }
     char *result = (char *)FORMAT(w, "%s[0]", vector_result(w, step, "1"));
     for (char *half = result; (half = strchr(half, '$'));)
         *half = '0';
     assign_scalar(w, step, 0, result);
 }
 
-static void write_indexed(Writer *w, const Step *step, Shape shape) {
-    const Form *form = &step->form;
-    uint32_t indexed = step->reads[value_is_uniform(w->graph, step->reads[0])];
-    if (input_is_wide(form, 0))
-        assign_indexed(w, step, shape, scalar_result(w, step), FORMAT(w, "v%u_@", indexed));
+// A linear word's scalar is worked out as a lane's is, and so is a base.
+static void write_shaped(Writer *w, const Step *step, Shape shape) {
+    uint32_t first = step->reads[0];
+    if (form_is(&step->form, "narrow_64") && graph_value(w->graph, first)->shape.is_linear)
+        assign_shaped(w, step, 0, shape,
+                      FORMAT(w, "((Word)%s + %s * %u)", as_scalar(w, first), as_first_index(w, first),
+                             graph_value(w->graph, first)->shape.scale),
+                      0);
+    else if (shape.kind == SHAPE_INDEXED && !input_is_wide(&step->form, 0))
+        assign_shaped(w, step, 0, shape, as_scalar(w, step->reads[2]), first);
     else
-        assign_indexed(w, step, shape, as_scalar(w, step->reads[2]), as_words(w, indexed));
+        assign_shaped(w, step, 0, shape, scalar_result(w, step),
+                      step->reads[shape_is_flat(graph_value(w->graph, first)->shape)]);
 }
 
 void write_compute(Writer *w, const Step *step) {
@@ -75,10 +78,10 @@ void write_compute(Writer *w, const Step *step) {
         return;
     if (!form->result) {
         write_interpreted(w, step);
+    } else if (shape.kind != SHAPE_VARYING && form->traits & FORM_SCALAR) {
+        write_shaped(w, step, shape);
     } else if (shape.kind == SHAPE_UNIFORM) {
         write_uniform(w, step);
-    } else if (shape.kind == SHAPE_INDEXED) {
-        write_indexed(w, step, shape);
     } else if (form_is(form, "narrow_64")) {
         assign_words(w, step, 0, as_words(w, step->reads[0]));
     } else {
@@ -98,9 +101,17 @@ void write_special(Writer *w, const Step *step) {
     static const char *const by_lane[] = {"LANE",   "OWN - 1",    "OWN | (OWN - 1)",
                                           "OWN",    "~(OWN - 1)", "~(OWN | (OWN - 1))"};
     uint32_t special = step->op->target;
-    if (special < SPECIAL_BLOCK)
+    Shape shape = step_shape(w->graph, step);
+    if (shape.kind != SHAPE_VARYING && (special < SPECIAL_BLOCK || special == SPECIAL_LANE)) {
+        const char *lane = shape.kind == SHAPE_UNIFORM ? "0" : "` * ROW";
+        assign_shaped(w, step, 0, shape,
+                      special == SPECIAL_LANE
+                          ? lane
+                          : FORMAT(w, "w->thread[%u + %s]", special * MAX_BLOCK_THREADS, lane),
+                      0);
+    } else if (special < SPECIAL_BLOCK)
         assign_words(w, step, 0,
-                     FORMAT(w, "((const LooseW *)(f->thread + %u))[@]", special * MAX_BLOCK_THREADS));
+                     FORMAT(w, "((const LooseW *)(w->thread + %u))[@]", special * MAX_BLOCK_THREADS));
     else if (special < SPECIAL_LANE)
         assign_scalar(w, step, 0, FORMAT(w, "f->dimensions[%u]", special));
     else if (special < SPECIAL_WARP)

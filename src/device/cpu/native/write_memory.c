@@ -35,7 +35,9 @@ static void write_unpacking(Writer *w, const Step *step) {
         }
         if (bits < 32 && is_signed)
             word = FORMAT(w, "((I)(%s << %u) >> %u)", word, 32 - bits - shift, 32 - bits);
-        else if (bits < 32 && op->count > 1)
+        else if (shift + bits == 32)
+            word = FORMAT(w, "(%s >> %u)", word, shift);
+        else if (op->count > 1)
             word = FORMAT(w, "(%s >> %u & %u)", word, shift, (1U << bits) - 1);
         if (reg_is_wide(op->data[i]) && is_signed)
             assign_longs(w, step, i, FORMAT(w, "widen_signed(half_$(%s))", word));
@@ -72,98 +74,165 @@ static void write_words_in(Writer *w, const Op *op) {
         write_parts(w, "t@[%u] = AT(f->words[%u], @);", i, i);
 }
 
+// How the lanes' addresses lie.
 typedef struct {
+    uint32_t id; // the register's value
+    Shape shape;
+    const char *base; // of the row; without the register's value, if that is the index
     uint32_t scale;
-    bool is_uniform, is_wide;
+    bool is_short;  // only the low word counts, so a negative index does no harm
+    bool is_wide;   // there is no index of one word
+    bool has_step;  // along a row, they are known to be `step` bytes apart
+    bool may_be_row; // or it is worth a look
+    unsigned step;
 } Addressing;
 
-// Opens a scope with the site s, the Access `access`, `base`, and the indices x@.
-static Addressing write_address(Writer *w, const Step *step) {
+// What a row reaches must fit an Access.
+enum { MAX_STEP = 1024 };
+
+static Addressing addressing_of(Writer *w, const Step *step) {
     const Op *op = step->op;
-    uint32_t id = step->reads[0], site = w->source->sites++;
-    const Value *address = graph_value(w->graph, id);
-    // Only the low word counts in these, so a negative index does no harm.
-    bool is_short = op->space == SPACE_SHARED || op->space == SPACE_LOCAL;
-    bool is_varying = address->shape.kind == SHAPE_VARYING;
-    Addressing addressing = {address->shape.kind == SHAPE_INDEXED ? address->shape.scale : 1,
-                         address->shape.kind == SHAPE_UNIFORM, is_varying && !is_short};
-    const char *base = FORMAT(w, "%s + 0x%jxULL", is_varying ? "0" : as_scalar(w, id),
-                              (uintmax_t)op->offset);
-    write_once(w, "{ const Site *s = sites + %u; const Access access = {%u, %u, %u, INDEX_%s};", site,
-               step->index, site, addressing.scale,
-               addressing.is_wide                       ? "WIDE"
-               : is_short || address->shape.is_signed ? "SIGNED"
-                                                      : "UNSIGNED");
-    write_once(w, "Long base = %s(%s);", is_short ? "(Long)(Int)" : "",
-               addressing.is_wide ? "s->start" : base);
-    if (addressing.is_wide)
+    uint32_t id = step->reads[0];
+    const Value *value = graph_value(w->graph, id);
+    Shape shape = value->shape;
+    bool is_index = shape.kind == SHAPE_VARYING || (shape.kind == SHAPE_LINEAR && shape.stride);
+    Addressing a = {.id = id,
+                    .shape = shape,
+                    .scale = MAX(shape.scale, 1),
+                    .is_short = op->space == SPACE_SHARED || op->space == SPACE_LOCAL};
+    a.is_wide = shape.kind == SHAPE_VARYING && !a.is_short;
+    a.base = FORMAT(w, "%s(%s + 0x%jxULL)", a.is_short ? "(Long)(Int)" : "",
+                    is_index ? "0" : as_scalar(w, id), (uintmax_t)op->offset);
+    uint64_t bytes = (uint64_t)shape.stride * a.scale;
+    a.step = (unsigned)bytes;
+    a.has_step = !shape_has_vectors(shape) && shape.kind != SHAPE_UNIFORM && bytes <= MAX_STEP &&
+                 bytes % size_of(op) == 0;
+    a.may_be_row = shape_has_vectors(shape) && size_of(op) % a.scale == 0;
+    return a;
+}
+
+static const char *first_index(Writer *w, const Addressing *a) {
+    return shape_is_flat(a->shape) ? "0U" : as_first_index(w, a->id);
+}
+
+// Leaves the indices in x@, with their upper words in y@ if they are wide, and gives their base.
+static const char *write_indices(Writer *w, const Step *step, const Addressing *a, bool is_wide) {
+    if (is_wide) {
         write_parts(w, "%sW x@ = evens(a@_0, a@_1), y@ = odds(a@_0, a@_1);",
-                    both_halves(w, FORMAT(w, "L a@_$ = %s + (Long)(%s - base); ", as_longs(w, id),
-                                          base)));
-    else if (address->shape.kind == SHAPE_INDEXED)
-        write_parts(w, "W x@ = v%u_@;", id);
-    else if (is_varying)
-        write_parts(w, "W x@ = %s;", as_words(w, id));
-    else
-        write_parts(w, "W x@ = {0};");
-    write_parts(w, "W t@[%u];", words_of(op));
-    return addressing;
+                    both_halves(w, FORMAT(w, "L a@_$ = %s + (0x%jxULL - s->start); ",
+                                          as_longs(w, a->id), (uintmax_t)step->op->offset)));
+        return "s->start";
+    }
+    if (a->shape.kind != SHAPE_LINEAR && a->shape.kind != SHAPE_VARYING && !a->shape.has_row_bases) {
+        write_parts(w, "W x@ = %s;", as_index(w, a->shape.kind == SHAPE_INDEXED ? a->id : 0));
+        return a->base;
+    }
+    write_parts(w, "W x@ = %s;", as_words(w, a->id));
+    return FORMAT(w, "%s0x%jxULL", a->is_short ? "(Long)(Int)" : "", (uintmax_t)step->op->offset);
 }
 
-static void write_indices_out(Writer *w, Addressing addressing) {
-    write_parts(w, "AT(f->index, @) = x@;%s", addressing.is_wide ? " AT(f->high, @) = y@;" : "");
+// Opens a scope with the site s.
+static void write_site(Writer *w, const Step *step) {
+    write_once(w, "{ const Site *s = sites + %u;", w->source->sites++);
+    write_parts(w, "W t@[%u];", words_of(step->op));
 }
 
-static void write_uniform_load(Writer *w, const Step *step) {
-    write_once(w, "Long offset = base - s->start; const uint8_t *at = s->bytes + offset;");
+// How far from its start a row is read.
+static unsigned reach_of(const Writer *w, const Op *op, const Addressing *a) {
+    unsigned lanes = w->source->lanes, size = size_of(op);
+    if (!a->has_step)
+        return lanes * size;
+    return (w->graph->row - lanes) * a->step +
+           (!a->step || a->step == size ? MAX(lanes * a->step, size) : lanes * MAX(a->step, 8) + 4);
+}
+
+// Gives the frame the lanes' indices, and defines `access` and `base` to go with them.
+static void write_access(Writer *w, const Step *step, const Addressing *a) {
+    bool is_wide = !a->is_short && (a->is_wide || shape_has_rows(a->shape));
+    const char *base = write_indices(w, step, a, is_wide);
+    write_parts(w, "AT(f->index, @) = x@;%s", is_wide ? " AT(f->high, @) = y@;" : "");
+    write_once(w, "const Access access = {%u, %u, %u, INDEX_%s, %u}; Long base = %s;", step->index,
+               w->source->sites - 1, a->shape.has_row_bases ? 1 : a->scale,
+               is_wide                              ? "WIDE"
+               : a->is_short || a->shape.is_signed ? "SIGNED"
+                                                    : "UNSIGNED",
+               reach_of(w, step->op, a), base);
+}
+
+static void write_uniform_load(Writer *w, const Step *step, const Addressing *a) {
+    write_once(w, "Long offset = %s - s->start; const uint8_t *at = s->bytes + offset;", a->base);
     write_once(w, "if (UNLIKELY(offset >= s->room || offset %% %u)) {", size_of(step->op));
+    write_access(w, step, a);
     write_once(w, "if (!(at = load_one(f, access, base, %s))) goto stop; }", w->mask);
     write_once(w, "uint8_t got[%u]; __builtin_memcpy(got, at, sizeof got);", size_of(step->op));
     for (unsigned i = 0; i < step->write_count; i++)
         assign_scalar(w, step, i, scalar_element(w, step->op, "got", i));
 }
 
-// Each writes `if (...) {...} else`, for the lanes that can move as one.
-static void write_local_rows(Writer *w, const Op *op) {
-    write_once(w, "Word offset = (Word)base - STACK_START;");
+// Each of these three writes `if (...) {...} else`, for lanes that can move together.
+static void write_local_rows(Writer *w, const Op *op, const Addressing *a) {
+    write_once(w, "Word offset = (Word)%s - STACK_START;", a->base);
     write_once(w, "if (LIKELY(offset < FRAME_SIZE && !(offset %% %u))) {", size_of(op));
     if (op->loads)
-        write_parts(w, "local_row_load(stack, offset, %u, @, t@);", size_of(op));
+        write_parts(w, "local_row_load(w->stack, offset, %u, @, t@);", size_of(op));
     else
-        write_parts(w, "local_row_store(stack, offset, %u, @, t@, %s >> @ * N);", size_of(op),
+        write_parts(w, "local_row_store(w->stack, offset, %u, @, t@, %s >> @ * N);", size_of(op),
                     w->mask);
     write_once(w, "} else");
 }
 
-static void write_rows(Writer *w, const Op *op, Addressing addressing) {
-    unsigned size = size_of(op);
-    const char *part = FORMAT(w, "PART(%s, @)", w->mask);
-    write_parts(w, "Long o@ = base - s->start + (Long)x@[0] * %u;", addressing.scale);
-    const char *miss = FORMAT(
-        w, " | row_miss(s, o@, x@, %u, %u, %s)%s%s", size / addressing.scale, size, part,
-        addressing.is_wide ? FORMAT(w, " | (unequal(y@, splat(0)) & %s)", part) : "",
-        op->stores ? FORMAT(w, " | !row_can_store(%u, %s)", size, part) : "");
-    write_once(w, "if (LIKELY(!(0%s))) { uint8_t *bytes = s->bytes;", all_parts(w, miss));
-    if (op->space == SPACE_GLOBAL)
-        write_parts(w, "prefetch_row(bytes + o@, %u);", size);
+static void write_moves(Writer *w, const Op *op, const char *offset, unsigned step) {
+    write_once(w, "{ uint8_t *bytes = s->bytes;");
+    if (op->space == SPACE_GLOBAL && step && step <= 16)
+        write_parts(w, "prefetch_row(bytes + %s, %u, @);", offset, step);
     if (op->loads)
-        write_parts(w, "row_load(bytes + o@, %u, t@);", size);
+        write_parts(w, "stepped_load(bytes, %s, %u, %u, t@);", offset, size_of(op), step);
     else
-        write_parts(w, "row_store(bytes + o@, %u, t@, %s);", size, part);
+        write_parts(w, "stepped_store(bytes + %s, %u, %u, t@, PART(%s, @));", offset, size_of(op),
+                    step, w->mask);
     write_once(w, "} else");
 }
 
-static void write_lanes(Writer *w, const Step *step, Addressing addressing) {
+// A small index cannot wrap along its row.
+static void write_known_rows(Writer *w, const Op *op, const Addressing *a) {
+    const char *first = first_index(w, a);
+    write_once(w, "%s", all_rows(w, FORMAT(w, "Long o` = %s - s->start + (Long)%s * %u; ", a->base,
+                                           first, a->scale)));
+    write_once(w, "if (%sLIKELY(!((0%s) %% %u)) && LIKELY((0%s) < 1U << 30))",
+               all_rows(w, "LIKELY(o` < s->row_room) && "), all_rows(w, " | o`"), size_of(op),
+               all_rows(w, FORMAT(w, " | %s", a->is_short ? "0" : first)));
+    write_moves(w, op, FORMAT(w, "o` + @ * N %% ROW * %u", a->step), a->step);
+}
+
+static void write_likely_rows(Writer *w, const Step *step, const Addressing *a) {
+    unsigned size = size_of(step->op);
+    const char *part = FORMAT(w, "PART(%s, @)", w->mask), *base = a->base;
+    if (a->shape.kind == SHAPE_INDEXED)
+        write_parts(w, "W x@ = %s;", as_index(w, a->id));
+    else
+        base = write_indices(w, step, a, a->is_wide);
+    write_parts(w, "Long o@ = %s - s->start + (Long)x@[0] * %u;", base, a->scale);
+    write_once(w, "if (LIKELY(!(0%s)))",
+               all_parts(w, FORMAT(w, " | row_miss(s, o@, x@, %u, %u, %s)%s", size / a->scale, size,
+                                   part,
+                                   a->is_wide ? FORMAT(w, " | (unequal(y@, splat(0)) & %s)", part)
+                                              : "")));
+    write_moves(w, step->op, "o@", size);
+}
+
+static void write_lanes(Writer *w, const Step *step, const Addressing *a) {
     const Op *op = step->op;
     bool is_local = op->space == SPACE_LOCAL;
     if (op->stores)
         write_packing(w, step);
-    if (is_local && addressing.is_uniform)
-        write_local_rows(w, op);
-    else if (!is_local && !addressing.is_uniform && size_of(op) % addressing.scale == 0)
-        write_rows(w, op, addressing);
+    if (is_local && a->shape.kind == SHAPE_UNIFORM)
+        write_local_rows(w, op, a);
+    else if (!is_local && a->has_step)
+        write_known_rows(w, op, a);
+    else if (!is_local && a->may_be_row)
+        write_likely_rows(w, step, a);
     write_once(w, "{");
-    write_indices_out(w, addressing);
+    write_access(w, step, a);
     if (op->stores)
         write_words_out(w, op);
     write_once(w, "if (!%s_%s_%u(f, access, base, %s)) goto stop;", op->loads ? "load" : "store",
@@ -177,7 +246,7 @@ static void write_lanes(Writer *w, const Step *step, Addressing addressing) {
 
 static void write_poll(Writer *w, const Op *op) {
     if (op->is_ordered && op->loads && w->graph->polls)
-        write_once(w, "++*f->polls;");
+        write_once(w, "++*w->polls;");
 }
 
 // Shared and local memory are one host thread's, and need none of the interpreter's fences.
@@ -188,11 +257,12 @@ void write_transfer(Writer *w, const Step *step) {
         return;
     }
     write_poll(w, op);
-    Addressing addressing = write_address(w, step);
+    Addressing addressing = addressing_of(w, step);
+    write_site(w, step);
     if (op->loads && step_shape(w->graph, step).kind == SHAPE_UNIFORM)
-        write_uniform_load(w, step);
+        write_uniform_load(w, step, &addressing);
     else
-        write_lanes(w, step, addressing);
+        write_lanes(w, step, &addressing);
     write_once(w, "}");
 }
 
@@ -215,7 +285,9 @@ void write_atomic(Writer *w, const Step *step) {
         write_interpreted(w, step);
         return;
     }
-    write_indices_out(w, write_address(w, step));
+    Addressing addressing = addressing_of(w, step);
+    write_site(w, step);
+    write_access(w, step, &addressing);
     write_parts(w, "AT(f->words[0], @) = %s;", as_words(w, step->reads[1]));
     write_once(w, "if (LIKELY(atomic_%s(f, access, base, %s, %d, %d))) {", name, w->mask,
                op->space == SPACE_SHARED, graph_value(w->graph, step->writes[0])->is_read);

@@ -3,18 +3,25 @@
 
 #include <string.h>
 
-static void put_replaced(Text *out, const char *text, char mark, unsigned number) {
-    size_t start = out->length;
-    text_puts(out, text);
-    for (size_t i = start; i < out->length; i++)
-        if (out->data[i] == mark)
-            out->data[i] = (char)('0' + number);
+static void replace(Text *text, size_t start, char mark, unsigned number) {
+    for (size_t i = start; i < text->length; i++)
+        if (text->data[i] == mark)
+            text->data[i] = (char)('0' + number);
+}
+
+static unsigned row_count(const Writer *w) {
+    return w->graph->row ? LANES / w->graph->row : 1;
 }
 
 static const char *repeated(Writer *w, const char *text, char mark, unsigned count) {
     Text all = {.arena = w->arena};
-    for (unsigned i = 0; i < count; i++)
-        put_replaced(&all, text, mark, i);
+    for (unsigned i = 0; i < count; i++) {
+        size_t start = all.length;
+        text_puts(&all, text);
+        replace(&all, start, mark, i);
+        if (mark == '@')
+            replace(&all, start, '`', i * row_count(w) / count);
+    }
     return text_string(&all);
 }
 
@@ -26,10 +33,14 @@ const char *all_parts(Writer *w, const char *text) {
     return repeated(w, text, '@', LANES / w->source->lanes);
 }
 
+const char *all_rows(Writer *w, const char *text) {
+    return repeated(w, text, '`', row_count(w));
+}
+
 // One vector goes through a whole run before the next starts, which takes fewer registers.
 void write_once(Writer *w, const char *format, ...) {
-    for (unsigned i = 0; w->run.length && i < LANES / w->source->lanes; i++)
-        put_replaced(&w->text, w->run.data, '@', i);
+    if (w->run.length)
+        text_puts(&w->text, all_parts(w, w->run.data));
     w->run.length = 0;
     va_list args;
     va_start(args, format);
@@ -48,38 +59,74 @@ void write_early(Writer *w, const char *statement) {
     text_printf(&w->text, "%s\n", statement);
 }
 
+Variables variables_of(Writer *w, uint32_t id) {
+    const Value *value = graph_value(w->graph, id);
+    Shape shape = value->shape;
+    const char *scalar = reg_is_wide(value->reg) ? "Long" : "Word";
+    Variables all = {0};
+    for (unsigned i = 0; i < row_count(w); i++) {
+        if (shape_has_rows(shape))
+            VEC_ADD(w->arena, &all, (Variable){scalar, FORMAT(w, "r%u_%u", id, i), false});
+        else if (!i && shape.kind != SHAPE_VARYING)
+            VEC_ADD(w->arena, &all, (Variable){scalar, FORMAT(w, "u%u", id), false});
+        if (shape.is_linear)
+            VEC_ADD(w->arena, &all, (Variable){"Word", FORMAT(w, "x%u_%u", id, i), false});
+    }
+    for (unsigned i = 0; shape_has_vectors(shape) && i < LANES / w->source->lanes; i++) {
+        if (shape.kind == SHAPE_INDEXED || !reg_is_wide(value->reg))
+            VEC_ADD(w->arena, &all, (Variable){"W", FORMAT(w, "v%u_%u", id, i), true});
+        else
+            for (unsigned half = 0; half < 2; half++)
+                VEC_ADD(w->arena, &all, (Variable){"L", FORMAT(w, "v%u_%u_%u", id, i, half), true});
+    }
+    return all;
+}
+
 const char *as_scalar(Writer *w, uint32_t id) {
     const Value *value = graph_value(w->graph, id);
-    return value->is_constant ? FORMAT(w, "0x%jxU%s", (uintmax_t)value->constant,
-                                       reg_is_wide(value->reg) ? "LL" : "")
-                              : FORMAT(w, "u%u", id);
+    if (value->is_constant)
+        return FORMAT(w, "0x%jxU%s", (uintmax_t)value->constant, reg_is_wide(value->reg) ? "LL" : "");
+    return shape_has_rows(value->shape) ? FORMAT(w, "r%u_`", id) : FORMAT(w, "u%u", id);
+}
+
+static const char *along_row(Writer *w, const char *first, uint32_t stride) {
+    return stride ? FORMAT(w, "(splat(%s) + ALONG(@) * %uU)", first, stride)
+                  : FORMAT(w, "splat(%s)", first);
+}
+
+const char *as_first_index(Writer *w, uint32_t id) {
+    return graph_value(w->graph, id)->shape.kind == SHAPE_INDEXED ? FORMAT(w, "x%u_`", id)
+                                                                  : as_scalar(w, id);
+}
+
+const char *as_index(Writer *w, uint32_t id) {
+    Shape shape = graph_value(w->graph, id)->shape;
+    return shape_has_vectors(shape) ? FORMAT(w, "v%u_@", id)
+                                    : along_row(w, as_first_index(w, id), shape.stride);
 }
 
 const char *as_words(Writer *w, uint32_t id) {
     const Value *value = graph_value(w->graph, id);
-    switch (value->shape.kind) {
-    case SHAPE_UNIFORM: return FORMAT(w, "splat(%s)", as_scalar(w, id));
-    case SHAPE_INDEXED: return FORMAT(w, "(v%u_@ * %u + (Word)u%u)", id, value->shape.scale, id);
-    default:
-        return reg_is_wide(value->reg) ? FORMAT(w, "evens(v%u_@_0, v%u_@_1)", id, id)
-                                       : FORMAT(w, "v%u_@", id);
-    }
+    if (value->shape.kind == SHAPE_INDEXED)
+        return FORMAT(w, "(%s * %u + (Word)%s)", as_index(w, id), value->shape.scale, as_scalar(w, id));
+    return value->shape.kind == SHAPE_VARYING && reg_is_wide(value->reg)
+               ? FORMAT(w, "evens(v%u_@_0, v%u_@_1)", id, id)
+               : as_index(w, id);
 }
 
-static const char *expanded(Writer *w, Shape shape, const char *base, const char *words) {
+static const char *expanded(Writer *w, Shape shape, const char *base, uint32_t indexed) {
+    if (shape.kind != SHAPE_INDEXED)
+        return FORMAT(w, "splat_long(%s)", base);
     return FORMAT(w, "(widen%s(half_$(%s)) * %u + (Long)(%s))", shape.is_signed ? "_signed" : "",
-                  words, shape.scale, base);
+                  as_index(w, indexed), shape.scale, base);
 }
 
 const char *as_longs(Writer *w, uint32_t id) {
     const Value *value = graph_value(w->graph, id);
-    switch (value->shape.kind) {
-    case SHAPE_UNIFORM: return FORMAT(w, "splat_long(%s)", as_scalar(w, id));
-    case SHAPE_INDEXED: return expanded(w, value->shape, as_scalar(w, id), FORMAT(w, "v%u_@", id));
-    default:
-        return reg_is_wide(value->reg) ? FORMAT(w, "v%u_@_$", id)
-                                       : FORMAT(w, "widen(half_$(v%u_@))", id);
-    }
+    if (!reg_is_wide(value->reg) && !shape_is_flat(value->shape))
+        return FORMAT(w, "widen(half_$(%s))", as_words(w, id));
+    return value->shape.kind == SHAPE_VARYING ? FORMAT(w, "v%u_@_$", id)
+                                              : expanded(w, value->shape, as_scalar(w, id), id);
 }
 
 const char *as_mask(Writer *w, uint32_t id) {
@@ -88,37 +135,34 @@ const char *as_mask(Writer *w, uint32_t id) {
     return FORMAT(w, "(0%s)", all_parts(w, FORMAT(w, " | bits_of(%s) << @ * N", as_words(w, id))));
 }
 
-static void set_scalar(Writer *w, const Step *step, uint32_t id, const char *scalar) {
-    const char *statement = FORMAT(w, "u%u = %s;", id, scalar);
-    if (graph_value(w->graph, id)->crosses || step->op->guard)
+void assign_shaped(Writer *w, const Step *step, unsigned index, Shape shape, const char *scalar,
+                   uint32_t indexed) {
+    uint32_t id = step->writes[index];
+    const Value *value = graph_value(w->graph, id);
+    if (!value->is_read)
+        return;
+    if (value->shape.kind == SHAPE_VARYING) {
+        if (reg_is_wide(value->reg))
+            assign_longs(w, step, index, expanded(w, shape, scalar, indexed));
+        else
+            assign_words(w, step, index, along_row(w, scalar, shape.stride));
+        return;
+    }
+    if (shape_has_vectors(value->shape))
+        write_parts(w, "v%u_@ = %s;", id, as_index(w, shape.kind == SHAPE_INDEXED ? indexed : 0));
+    const char *statement = FORMAT(w, "%s = %s; ", as_scalar(w, id), scalar);
+    statement = shape_has_rows(value->shape) || row_count(w) == 1 ? all_rows(w, statement) : statement;
+    if (value->shape.is_linear)
+        statement = FORMAT(w, "%s%s", statement,
+                           all_rows(w, FORMAT(w, "x%u_` = %s; ", id, as_first_index(w, indexed))));
+    if (value->crosses || step->op->guard)
         write_once(w, "%s", statement);
     else
         write_early(w, statement);
 }
 
 void assign_scalar(Writer *w, const Step *step, unsigned index, const char *scalar) {
-    uint32_t id = step->writes[index];
-    const Value *value = graph_value(w->graph, id);
-    if (!value->is_read)
-        return;
-    if (value->shape.kind != SHAPE_VARYING)
-        set_scalar(w, step, id, scalar);
-    else if (reg_is_wide(value->reg))
-        assign_longs(w, step, index, FORMAT(w, "splat_long(%s)", scalar));
-    else
-        assign_words(w, step, index, FORMAT(w, "splat(%s)", scalar));
-    if (value->shape.kind == SHAPE_INDEXED)
-        write_parts(w, "v%u_@ = splat(0);", id);
-}
-
-void assign_indexed(Writer *w, const Step *step, Shape shape, const char *base, const char *words) {
-    uint32_t id = step->writes[0];
-    if (graph_value(w->graph, id)->shape.kind == SHAPE_VARYING) {
-        assign_longs(w, step, 0, expanded(w, shape, base, words));
-        return;
-    }
-    write_parts(w, "v%u_@ = %s;", id, words);
-    set_scalar(w, step, id, base);
+    assign_shaped(w, step, index, (Shape){.kind = SHAPE_UNIFORM}, scalar, 0);
 }
 
 void assign_words(Writer *w, const Step *step, unsigned index, const char *words) {
@@ -148,7 +192,7 @@ void write_to_file(Writer *w, uint32_t id, const char *mask) {
     bool is_wide = reg_is_wide(value->reg);
     if (value->is_constant)
         return;
-    const char *place = FORMAT(w, is_wide ? "LONG_AT(f->file + %u, 2 * @ + $)" : "AT(f->file + %u, @)",
+    const char *place = FORMAT(w, is_wide ? "LONG_AT(w->file + %u, 2 * @ + $)" : "AT(w->file + %u, @)",
                                value->reg & ~1U),
                *data = is_wide ? as_longs(w, id) : as_words(w, id);
     if (mask)
@@ -169,12 +213,12 @@ void write_outputs(Writer *w, const Step *step) {
         Reg reg = step->op->out[i];
         if (step_shape(w->graph, step).kind == SHAPE_UNIFORM)
             assign_scalar(w, step, i,
-                          FORMAT(w, "((%s *)(f->file + %u))[__builtin_ctz(%s)]",
+                          FORMAT(w, "((%s *)(w->file + %u))[__builtin_ctz(%s)]",
                                  reg_is_wide(reg) ? "Long" : "Word", reg & ~1U, w->mask));
         else if (reg_is_wide(reg))
-            assign_longs(w, step, i, FORMAT(w, "LONG_AT(f->file + %u, 2 * @ + $)", reg & ~1U));
+            assign_longs(w, step, i, FORMAT(w, "LONG_AT(w->file + %u, 2 * @ + $)", reg & ~1U));
         else
-            assign_words(w, step, i, FORMAT(w, "AT(f->file + %u, @)", reg));
+            assign_words(w, step, i, FORMAT(w, "AT(w->file + %u, @)", reg));
     }
     write_once(w, ";");
 }

@@ -1,8 +1,9 @@
 // What the parts of writing a source share. Not for use outside them.
 //
-// Value 7 is the scalar u7, the vectors v7_0, v7_1 and so on, or both if it is indexed. If it is
-// wide, each of its vectors has two halves, v7_0_0 and v7_0_1. In the text that is given to
-// write_parts, @ stands for the vector's number, and in write_halves' $ for the half's.
+// Value 7 is the scalar u7, the rows' scalars r7_0 and r7_1, or the vectors v7_0, v7_1 and so on.
+// If it is wide, each vector has two halves, v7_0_0 and v7_0_1. If it is indexed, its base is one of
+// the first two, and its index is in vectors or in the rows' scalars x7_0 and x7_1. In text that is
+// to be repeated, @ stands for the vector's number, ` for its row's, and $ for the half's.
 // The mask of the active lanes is m, and that of the lanes waiting at block 3 is w3.
 #pragma once
 
@@ -20,7 +21,23 @@ typedef struct {
 
 #define FORMAT(w, ...) arena_printf((w)->arena, __VA_ARGS__)
 
+static inline bool shape_has_rows(Shape shape) {
+    return shape.kind == SHAPE_LINEAR || shape.has_row_bases;
+}
+
+static inline bool shape_has_vectors(Shape shape) {
+    return shape.kind >= SHAPE_INDEXED && !shape.is_linear;
+}
+
+typedef struct {
+    const char *type, *name;
+    bool is_vector;
+} Variable;
+
+typedef VEC(Variable) Variables;
+
 // writer.c
+Variables variables_of(Writer *w, uint32_t id);
 PRINTF_LIKE(2) void write_once(Writer *w, const char *format, ...);
 PRINTF_LIKE(2) void write_parts(Writer *w, const char *format, ...);
 // For a scalar that no waiting statement has read.
@@ -29,15 +46,22 @@ const char *both_halves(Writer *w, const char *text);
 // The text for each vector, one after the other.
 const char *all_parts(Writer *w, const char *text);
 
-// A value as an expression: a scalar, the W of its low words, and the L of one half.
+const char *all_rows(Writer *w, const char *text);
+
+// A value as an expression. The first is its scalar, its row's or its base; the next two are its
+// index, at the start of the row and as a W; and the last two are its low words and one half.
 const char *as_scalar(Writer *w, uint32_t id);
+const char *as_first_index(Writer *w, uint32_t id);
+const char *as_index(Writer *w, uint32_t id);
 const char *as_words(Writer *w, uint32_t id);
 const char *as_longs(Writer *w, uint32_t id);
 // The mask of the lanes where a predicate holds.
 const char *as_mask(Writer *w, uint32_t id);
 // Each gives a step's result to its value, whatever shape that has.
 void assign_scalar(Writer *w, const Step *step, unsigned index, const char *scalar);
-void assign_indexed(Writer *w, const Step *step, Shape shape, const char *base, const char *words);
+// `indexed` is the value whose index it takes, if it has one.
+void assign_shaped(Writer *w, const Step *step, unsigned index, Shape shape, const char *scalar,
+                   uint32_t indexed);
 void assign_words(Writer *w, const Step *step, unsigned index, const char *words);
 void assign_longs(Writer *w, const Step *step, unsigned index, const char *longs);
 

@@ -172,9 +172,9 @@ INLINE W field_insert(W a, W b, W at, W length) {
 }
 
 INLINE W logic_by_table(W a, W b, W c, W table) {
-#define ROW(i) ((W)((table & 1 << i) != 0) & (i & 4 ? a : ~a) & (i & 2 ? b : ~b) & (i & 1 ? c : ~c))
-    return ROW(0) | ROW(1) | ROW(2) | ROW(3) | ROW(4) | ROW(5) | ROW(6) | ROW(7);
-#undef ROW
+#define ENTRY(i) ((W)((table & 1 << i) != 0) & (i & 4 ? a : ~a) & (i & 2 ? b : ~b) & (i & 1 ? c : ~c))
+    return ENTRY(0) | ENTRY(1) | ENTRY(2) | ENTRY(3) | ENTRY(4) | ENTRY(5) | ENTRY(6) | ENTRY(7);
+#undef ENTRY
 }
 
 INLINE W byte_products(W a, W b) {

@@ -2,19 +2,16 @@
 
 enum { JUMPS_BETWEEN_CLOCKS = 1 << 12 };
 
-#define START \
+#define EACH_WARP \
     Site *const sites = f->sites; \
-    Word *const stack = f->stack; \
-    uint8_t *const saved = f->saved; \
-    Mask m = f->alive, g; \
-    Word jumps = JUMPS_BETWEEN_CLOCKS
+    Word jumps = JUMPS_BETWEEN_CLOCKS; \
+    for (WarpFrame *w = f->warp, *const end = f->end; w != end; f->warp = ++w)
+
+#define ALONG(p) (IOTA + (p)*N % ROW)
 
 #define CHECK_THE_CLOCK \
     if (UNLIKELY(!--jumps) && (jumps = JUMPS_BETWEEN_CLOCKS, !check_the_clock(f))) \
     goto stop
-
-#define KEEP(offset, value) (*(__typeof__(value) *)(saved + (offset)) = (value))
-#define TAKE(offset, value) ((value) = *(__typeof__(value) *)(saved + (offset)))
 
 APART __attribute__((cold)) bool check_the_clock(Frame *f) {
     return f->may_go_on(f);
@@ -22,5 +19,5 @@ APART __attribute__((cold)) bool check_the_clock(Frame *f) {
 
 APART __attribute__((cold)) void park(Frame *f, Mask mask, Word pc) {
     EACH_ACTIVE (mask)
-        f->pcs[l] = pc;
+        f->warp->pcs[l] = pc;
 }

@@ -8,7 +8,7 @@
 // The memory that one load or store last reached. All zeroes admits nothing.
 typedef struct {
     uint64_t start, size;
-    uint64_t room, row_room; // offsets below these can take one lane's access, and a vector's
+    uint64_t room, row_room; // offsets below these can take one lane's access, and a row's
     uint8_t *bytes;
 } Site;
 
@@ -31,15 +31,26 @@ typedef enum { INDEX_UNSIGNED, INDEX_SIGNED, INDEX_WIDE } IndexKind;
 
 typedef struct {
     uint32_t op, site, scale;
-    IndexKind kind;
+    uint16_t kind;  // an IndexKind
+    uint16_t reach; // of a row, in bytes
 } Access;
 
+// How the last warp that ran has ended.
 typedef enum {
-    WARP_DONE,
+    WARP_DONE,       // or it is at __syncthreads, if it has lanes alive
     WARP_STOPPED,    // by a fault or a timeout
-    WARP_AT_BARRIER, // with all its lanes, at the operation before `resume`
+    WARP_AT_BARRIER, // of another kind
     WARP_HANDED_OVER // the register file and `pcs` are ready for the interpreter
 } WarpEnd;
+
+typedef struct {
+    uint32_t alive;
+    uint32_t resume;        // 0 at the start, and else the operation after its barrier
+    const uint32_t *thread; // x; y and z are each 1024 further on
+    uint8_t *file, *saved;
+    uint32_t *stack; // each word of the kernel's frame, for all 32 lanes
+    uint32_t *pcs, *polls;
+} WarpFrame;
 
 typedef struct Frame Frame;
 
@@ -50,12 +61,8 @@ struct Frame {
     Site *sites;
     Picture *pictures;
 
-    // Of the warp.
-    const uint32_t *thread; // x; y and z are each 1024 further on
-    uint8_t *file, *saved;
-    uint32_t *stack; // each word of the kernel's frame, for all 32 lanes
-    uint32_t *pcs, *polls;
-    uint32_t alive, resume;
+    WarpFrame *warp, *end; // each from the first up to the second gets a turn
+    bool any_waits;        // at __syncthreads
 
     // Those that are false have stopped the block.
     bool (*interpret)(Frame *, uint32_t op, uint32_t mask);

@@ -38,8 +38,9 @@ INLINE void row_load(const uint8_t *at, Word size, W *words) {
 }
 
 // Blocks are taken from left to right, and each has more rows than the processor follows itself.
-INLINE void prefetch_row(const uint8_t *at, Word size) {
-    __builtin_prefetch(at + 128 * size);
+INLINE void prefetch_row(const uint8_t *at, Word step, unsigned p) {
+    if (p * N % (ROW ? ROW : N) * step % 64 == 0)
+        __builtin_prefetch(at + (step < 4 ? 256 : 64 * step));
 }
 
 // Only AVX-512 can leave lanes out of a store cheaply.
@@ -76,6 +77,91 @@ INLINE void row_store(uint8_t *at, Word size, const W *words, Mask mask) {
     }
 }
 
+INLINE W small_piece(W word, W offsets, Word size) {
+    return size < 4 ? word >> (offsets & 3) * 8 & ((1U << 8 * size) - 1) : word;
+}
+
+// Lanes that are `step` bytes apart. Unless they are packed, it may read 8N bytes and a word.
+INLINE void stepped_load(const uint8_t *bytes, Long offset, Word size, Word step, W *words) {
+    const uint8_t *at = bytes + offset;
+    const LooseW *window = (const LooseW *)at;
+    W offsets = IOTA * step;
+    if (step == size) {
+        row_load(at, size, words);
+        return;
+    }
+#define WORD(i) \
+    (!step         ? splat(size == 1 ? *at : size == 2 ? *(const uint16_t *)at : ((const Word *)at)[i]) \
+     : step > 8    ? small_piece(gather(at + 4 * (i), offsets), splat(0), size) \
+     : step == 4   ? small_piece(window[0], offsets, size) \
+                   : small_piece(permute(window[0], window[1], offsets / 4), offsets, size))
+    words[0] = WORD(0);
+    if (size >= 8)
+        words[1] = WORD(1);
+    if (size == 16)
+        words[2] = WORD(2), words[3] = WORD(3);
+#undef WORD
+}
+
+APART void store_each(uint8_t *at, Word size, Word step, Mask mask, W first, W second, W third,
+                      W fourth) {
+    if (size == 1)
+        EACH_ACTIVE (mask)
+            at[l * step] = (uint8_t)first[l];
+    else if (size == 2)
+        EACH_ACTIVE (mask)
+            *(uint16_t *)(at + l * step) = (uint16_t)first[l];
+    else
+        EACH_ACTIVE (mask) {
+            Word *own = (Word *)(at + l * step);
+            own[0] = first[l];
+            if (size >= 8)
+                own[1] = second[l];
+            if (size == 16)
+                own[2] = third[l], own[3] = fourth[l];
+        }
+}
+
+#if N == 16
+// One channel of packed pixels, of bytes or of words. The mask keeps the others as they are.
+INLINE void channel_store(uint8_t *at, Word size, Word step, W data, Mask mask) {
+    Word apart = step / size;
+    Long places = __builtin_ia32_pdep_di(mask, apart == 2   ? 0x55555555
+                                               : apart == 3 ? 0x249249249249
+                                                            : 0x1111111111111111);
+#define MASKED_AT(instruction, i, value, bits) \
+    __asm__(instruction " %1, %0%{%2%}" : "+m"(((LooseW *)at)[i]) : "v"(value), "Yk"(bits))
+#define SPREAD(i) MASKED_AT("vmovdqu32", i, permute(data, data, (IOTA + i * N) / apart), (uint16_t)(places >> i * N))
+    if (size == 4) {
+        SPREAD(0);
+        SPREAD(1);
+        if (apart > 2)
+            SPREAD(2);
+        if (apart > 3)
+            SPREAD(3);
+        return;
+    }
+    // Each word gets the first lane that falls in it, and the next.
+    W lane = (IOTA * 4 + step - 1) / step, shift = (lane * step - IOTA * 4) * 8, low = data & 255;
+    if (step < 4)
+        data = shift_left(permute(low, low, lane), shift) |
+               shift_left(permute(low, low, lane + 1), shift + 8 * step);
+    MASKED_AT("vmovdqu8", 0, data, places);
+}
+#endif
+
+INLINE void stepped_store(uint8_t *at, Word size, Word step, const W *words, Mask mask) {
+    if (LIKELY(step == size && row_can_store(size, mask)))
+        row_store(at, size, words, mask);
+#if N == 16
+    else if ((size == 1 || size == 4) && step > size && step <= 4 * size)
+        channel_store(at, size, step, words[0], mask);
+#endif
+    else
+        store_each(at, size, step, mask, words[0], words[size >= 8], words[size / 16 * 2],
+                   words[size / 16 * 3]);
+}
+
 // Whether every active lane is aligned and inside. Any other that is not gets an offset of 0. The
 // bounds keep the sums within a word.
 INLINE bool locate(const Frame *f, const Site *s, Access access, Long base, Word size, Mask mask,
@@ -106,10 +192,6 @@ INLINE W words_at(const Site *s, W offsets, Mask mask) {
     return permute(window[0], window[1], near >> 2);
 }
 
-INLINE W small_piece(W word, W offsets, Word size) {
-    return size < 4 ? word >> (offsets & 3) * 8 & ((1U << 8 * size) - 1) : word;
-}
-
 INLINE void lane_store(uint8_t *at, Word size, const Frame *f, unsigned lane) {
     if (size == 1)
         *at = (uint8_t)f->words[0][lane];
@@ -119,11 +201,28 @@ INLINE void lane_store(uint8_t *at, Word size, const Frame *f, unsigned lane) {
         ((Word *)at)[i] = f->words[i][lane];
 }
 
+// A table of 256 bytes fits in AVX-512's registers.
+INLINE bool look_up(Frame *f, const Site *s, Word start, const W *offsets, Word size, Mask mask) {
+    start &= ~3U;
+    if (N != 16 || (Long)start + 256 > s->size ||
+        ((bits_of((W)(offsets[0] - start > 255)) | bits_of((W)(offsets[1] - start > 255)) << N) & mask))
+        return false;
+    const LooseW *table = (const LooseW *)(s->bytes + start);
+    EACH_PART {
+        W at = offsets[p] - start;
+        W word = pick((I)at > 127, permute(table[2], table[3], at >> 2), permute(table[0], table[1], at >> 2));
+        AT(f->words[0], p) = small_piece(word, at, size);
+    }
+    return true;
+}
+
 INLINE bool load_scattered(Frame *f, Access access, Long base, Word size, Mask mask) {
     const Site *s = &f->sites[access.site];
     W offsets[PARTS];
     if (UNLIKELY(!locate(f, s, access, base, size, mask, offsets)))
         return f->transfer(f, access, base, mask);
+    if (size <= 4 && look_up(f, s, (Word)(base - s->start), offsets, size, mask))
+        return true;
     EACH_PART
         for (Word i = 0; PART(mask, p) && i < WORDS(size); i++)
             AT(f->words[i], p) =
@@ -172,12 +271,12 @@ INLINE bool load_local(Frame *f, Access access, Long base, Word size, Mask mask)
     EACH_PART
         for (Word i = 0; PART(mask, p) && i < WORDS(size); i++)
             AT(f->words[i], p) =
-                small_piece(gather(f->stack + 32 * i, offsets[p] & ~3U), offsets[p], size);
+                small_piece(gather(f->warp->stack + 32 * i, offsets[p] & ~3U), offsets[p], size);
     return true;
 }
 
 INLINE bool store_local(Frame *f, Access access, Long base, Word size, Mask mask) {
-    uint8_t *stack = (uint8_t *)f->stack;
+    uint8_t *stack = (uint8_t *)f->warp->stack;
     W offsets[PARTS];
     if (UNLIKELY(!locate_local(f, access, base, size, mask, offsets)))
         return f->transfer(f, access, base, mask);

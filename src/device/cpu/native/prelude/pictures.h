@@ -121,7 +121,7 @@ INLINE Mask fetch_filtered(Frame *f, const Picture *t, unsigned p, const I *fixe
 
 APART bool fetch_2d(Frame *f, const Picture *shared, Mask mask) {
     Picture own = *shared, *t = &own; // which no store can change
-    EACH_PART {
+    for (unsigned p = 0; p < PARTS; p++) {
         I fixed[2];
         if (!PART(mask, p))
             continue;

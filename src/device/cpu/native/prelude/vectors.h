@@ -6,7 +6,7 @@
 #define APART static __attribute__((noinline, unused))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define EACH_PART for (unsigned p = 0; p < PARTS; p++)
+#define EACH_PART _Pragma("GCC unroll 2") for (unsigned p = 0; p < PARTS; p++)
 #define EACH_LANE for (unsigned l = 0; l < N; l++)
 #define EACH_ACTIVE(mask) \
     for (Mask left = (mask), l; left && (l = __builtin_ctz(left), true); left &= left - 1)
