@@ -15,7 +15,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { WIDTH = 3840, HEIGHT = 2160, SIZE = WIDTH * HEIGHT * 4, BAND = 16, ROUNDS = 9 };
+enum { WIDTH = 3840, HEIGHT = 2160, SIZE = WIDTH * HEIGHT * 4, BAND = 16, ROUNDS = 5, SECONDS = 1 };
 
 typedef enum { BY_C, BY_DEVICE, BY_OPENCL, RUNNERS } Runner;
 
@@ -171,7 +171,8 @@ static bool time_work(Race *race, const Work *work, Error *err) {
     for (Runner runner = BY_C; runner < runners; runner++)
         if (!check(race, runner, err))
             return false;
-    for (unsigned i = 0; i < ROUNDS * runners; i++) {
+    double end = clock_seconds() + SECONDS;
+    for (unsigned i = 0; i < ROUNDS * runners || clock_seconds() < end; i++) {
         double start = clock_seconds();
         if (!run(race, i % runners, err))
             return false;
@@ -190,7 +191,7 @@ static bool time_work(Race *race, const Work *work, Error *err) {
 }
 
 static bool time_all(Race *race, const char *const *names, size_t count, Error *err) {
-    printf("%dx%d on %s; the best of %d rounds taken in turns, in ms\n%s\n%41s %7s %16s %16s\n",
+    printf("%dx%d on %s; in ms, the best of %d rounds or more, taken in turns\n%s\n%41s %7s %16s %16s\n",
            WIDTH, HEIGHT, race->device->name, ROUNDS,
            race->has_opencl ? race->cl.version : "PoCL is not installed, and is left out", "",
            "plain C", "CPU device", "PoCL");

@@ -10,7 +10,6 @@
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #define MAGIC "ptxrun1"
 #define ANY_KEY "????????????????????????????????"
@@ -48,6 +47,13 @@ static const char *entry_name(Arena *arena, DigestHex key, const char *suffix) {
     return arena_printf(arena, "%s%s", key.text, suffix);
 }
 
+// Not zlib's, which the libraries for programs do not link.
+static uint64_t checksum_of(const char *bytes, size_t size) {
+    Digest digest = digest_start();
+    digest_add(&digest, bytes, size);
+    return (uint64_t)(digest.state ^ digest.state >> 64);
+}
+
 static bool entry_parse(const Text *file, DigestHex key, const Parts *parts) {
     Header header;
     if (file->length < sizeof header)
@@ -57,7 +63,7 @@ static bool entry_parse(const Text *file, DigestHex key, const Parts *parts) {
     if (memcmp(header.magic, MAGIC, sizeof header.magic) != 0 ||
         memcmp(header.key, key.text, sizeof header.key) != 0 || header.size != (size_t)(end - at) ||
         header.bytes_size > header.size ||
-        header.checksum != crc32_z(0, (const Bytef *)at, header.size))
+        header.checksum != checksum_of(at, header.size))
         return false;
     *parts->bytes = (Bytes){(const uint8_t *)at, header.bytes_size};
     at += header.bytes_size;
@@ -189,7 +195,7 @@ static Bytes entry_pack(Arena *arena, DigestHex key, const Parts *parts) {
         return (Bytes){0};
     memcpy(header.key, key.text, sizeof header.key);
     header.size = file.length - sizeof header;
-    header.checksum = crc32_z(0, (const Bytef *)file.data + sizeof header, header.size);
+    header.checksum = checksum_of(file.data + sizeof header, header.size);
     memcpy(file.data, &header, sizeof header);
     return text_bytes(&file);
 }

@@ -177,7 +177,10 @@ static inline void say_loop(Author *a, unsigned depth, bool is_together) {
 }
 
 static inline void say_branch(Author *a, unsigned depth) {
-    static const char *const tests[] = {"mov.pred q,P", "setp.lt.s32 q,U,U", "setp.lt.u32 q,id,#"};
+    static const char *const tests[] = {"mov.pred q,P", "setp.lt.s32 q,U,U", "setp.lt.u32 q,id,#",
+        "add.s32 t,id,U; setp.gt.s32 q,t,U", "sub.s32 t,id,9; setp.ge.u32 q,20,t; or.pred q,q,P",
+        "add.s32 t,id,0x7ffffff0; setp.le.s32 q,t,U; setp.ne.s32 p0,id,3; and.pred q,q,p0",
+        "setp.eq.s32 q,id,#; setp.gt.u32 p1,%tid.y,2; xor.pred q,q,p1; not.pred q,q"};
     unsigned label = a->labels++;
     if (below(a, 5))
         say(a, "%s; @%sq bra else%u", ANY(a, tests), below(a, 2) ? "!" : "", label);

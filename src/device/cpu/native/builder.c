@@ -24,7 +24,7 @@ enum { FAILURE_LASTS = 3600 };
 
 // Fusing a multiply and an add would change results.
 #define FLAGS \
-    "-O1 -std=gnu11 -w -pipe -shared -fPIC -fno-strict-aliasing -fwrapv -ffp-contract=off " \
+    "-O2 -std=gnu11 -w -pipe -shared -fPIC -fno-strict-aliasing -fwrapv -ffp-contract=off " \
     "-fno-math-errno -fno-stack-protector"
 
 // Its arguments are the files' stem and the compiler's words.

@@ -1,5 +1,5 @@
-// Finds the work that a value does not need: giving its NaN the card's bits, quietening it, and
-// clearing bits that cannot be set.
+// Finds the work that a value does not need: giving its NaN the card's bits, quietening it,
+// clearing bits that cannot be set, and testing bounds lane by lane.
 #include "device/cpu/native/graph.h"
 
 #include "base/checked.h"
@@ -63,7 +63,24 @@ static bool spread_contents(const Graph *graph, const Step *step) {
     return changed;
 }
 
+bool step_tests_bound(const Graph *graph, const Step *step) {
+    Shape a = graph_value(graph, step->reads[0])->shape, b = graph_value(graph, step->reads[1])->shape;
+    return MAX(a.kind, b.kind) == SHAPE_LINEAR && (a.stride | b.stride) == 1 && a.stride != b.stride &&
+           form_is(&step->form, "lt_s32 le_s32 gt_s32 ge_s32 lt_u32 le_u32 gt_u32 ge_u32 eq_32 ne_32");
+}
+
+static void find_mask(const Graph *graph, const Step *step) {
+    Value *value = graph_value(graph, step->writes[0]);
+    bool is_logic = form_is(&step->form, "and_32 or_32 xor_32 not_32 mov_32") &&
+                    (graph_value(graph, step->reads[0])->has_mask ||
+                     graph_value(graph, step->reads[1])->has_mask);
+    if (value->writes == 1 && value->shape.kind == SHAPE_VARYING && !step->blends[0] && !step->op->guard)
+        value->has_mask = is_logic || step_tests_bound(graph, step);
+}
+
 void contents_find(Graph *graph) {
+    VEC_EACH (step, &graph->steps)
+        find_mask(graph, step);
     VEC_EACH (value, &graph->values) {
         uint32_t word = (uint32_t)value->constant;
         value->bits = word ? (uint8_t)(32 - __builtin_clz(word)) : 0;

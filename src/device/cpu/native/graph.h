@@ -31,6 +31,7 @@ typedef struct {
     bool is_read;
     uint32_t writes; // how many steps write it
     bool crosses; // the start of a block
+    bool has_mask;   // a predicate that is worked out as a scalar too, a bit for each lane
     bool is_exact;   // which NaN it holds can be told
     bool may_signal; // it can be a signalling NaN
     uint8_t bits;    // only so many of a narrow one's low bits can be set
@@ -106,5 +107,7 @@ Shape step_shape(const Graph *graph, const Step *step);
 // Whether lanes can leave the block by different ways.
 bool block_diverges(const Graph *graph, const Block *block);
 
-// contents.c: sets `is_exact`, `may_signal` and `bits`.
+// contents.c: sets `has_mask`, `is_exact`, `may_signal` and `bits`.
 void contents_find(Graph *graph);
+// Whether it compares words that count up along a row with a bound.
+bool step_tests_bound(const Graph *graph, const Step *step);

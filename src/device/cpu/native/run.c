@@ -36,6 +36,7 @@ static Runtime *runtime_create(Worker *worker, const Compilation *compilation) {
     Frame *frame = &runtime->frame;
     runtime->compilation = compilation;
     runtime->worker = worker;
+    frame->block_index = worker->block_index;
     frame->parameters = grid->launch->parameters.data;
     frame->sites = (Site *)worker_bytes(worker, source->sites * sizeof(Site));
     frame->pictures = (Picture *)worker_bytes(worker, source->pictures * sizeof(Picture));
@@ -63,11 +64,9 @@ bool native_block_start(Worker *worker) {
         worker->warps[i].polls = 0;
     }
     runtime->is_fresh = true;
-    for (uint32_t i = 0, count = grid->warps; i < count; i++)
-        runtime->warps[i].alive = UINT32_MAX, runtime->warps[i].resume = 0;
+    for (WarpFrame *own = runtime->warps, *end = own + grid->warps; own < end; own++)
+        own->alive = UINT32_MAX, own->resume = 0;
     runtime->warps[grid->warps - 1].alive = lanes_at_start(grid, grid->warps - 1);
-    for (size_t i = 0; i < 3; i++)
-        runtime->frame.dimensions[SPECIAL_BLOCK + i] = worker->block_index[i];
     worker->compiled_blocks++;
     return true;
 }

@@ -71,11 +71,33 @@ static void write_shaped(Writer *w, const Step *step, Shape shape) {
                       step->reads[shape_is_flat(graph_value(w->graph, first)->shape)]);
 }
 
+static const char *bound_mask(Writer *w, const Step *step) {
+    bool is_swapped = shape_is_flat(graph_value(w->graph, step->reads[0])->shape);
+    unsigned relation = step->op->mode.relation, less = is_swapped ? IS_GREATER : IS_LESS,
+             greater = is_swapped ? IS_LESS : IS_GREATER;
+    const char *row = FORMAT(w, " | row_test(%s, %s, %d, %d, %d, %d) << ` * ROW",
+                             as_scalar(w, step->reads[is_swapped]), as_scalar(w, step->reads[!is_swapped]),
+                             ptx_type_is_signed(step->op->mode.types[0]), (relation & less) != 0,
+                             (relation & IS_EQUAL) != 0, (relation & greater) != 0);
+    return FORMAT(w, "0%s", all_rows(w, row));
+}
+
+// The vectors are written as well, and the compiler drops whichever is not used.
+static void write_mask(Writer *w, const Step *step) {
+    if (step_tests_bound(w->graph, step))
+        write_once(w, "m%u = %s;", step->writes[0], bound_mask(w, step));
+    else
+        write_once(w, "m%u = ({ Mask a = %s, b = %s; %s; });", step->writes[0],
+                   as_mask(w, step->reads[0]), as_mask(w, step->reads[1]), step->form.result);
+}
+
 void write_compute(Writer *w, const Step *step) {
     const Form *form = &step->form;
     Shape shape = step_shape(w->graph, step);
     if (!graph_value(w->graph, step->writes[0])->is_read)
         return;
+    if (graph_value(w->graph, step->writes[0])->has_mask)
+        write_mask(w, step);
     if (!form->result) {
         write_interpreted(w, step);
     } else if (shape.kind != SHAPE_VARYING && form->traits & FORM_SCALAR) {
@@ -112,6 +134,8 @@ void write_special(Writer *w, const Step *step) {
     } else if (special < SPECIAL_BLOCK)
         assign_words(w, step, 0,
                      FORMAT(w, "((const LooseW *)(w->thread + %u))[@]", special * MAX_BLOCK_THREADS));
+    else if (special < SPECIAL_BLOCK_DIM)
+        assign_scalar(w, step, 0, FORMAT(w, "f->block_index[%u]", special - SPECIAL_BLOCK));
     else if (special < SPECIAL_LANE)
         assign_scalar(w, step, 0, FORMAT(w, "f->dimensions[%u]", special));
     else if (special < SPECIAL_WARP)

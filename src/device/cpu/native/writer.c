@@ -64,6 +64,8 @@ Variables variables_of(Writer *w, uint32_t id) {
     Shape shape = value->shape;
     const char *scalar = reg_is_wide(value->reg) ? "Long" : "Word";
     Variables all = {0};
+    if (value->has_mask)
+        VEC_ADD(w->arena, &all, (Variable){"Mask", FORMAT(w, "m%u", id), false});
     for (unsigned i = 0; i < row_count(w); i++) {
         if (shape_has_rows(shape))
             VEC_ADD(w->arena, &all, (Variable){scalar, FORMAT(w, "r%u_%u", id, i), false});
@@ -132,6 +134,10 @@ const char *as_longs(Writer *w, uint32_t id) {
 const char *as_mask(Writer *w, uint32_t id) {
     if (value_is_uniform(w->graph, id))
         return FORMAT(w, "(Mask)%s", as_scalar(w, id));
+    if (graph_value(w->graph, id)->has_mask)
+        return FORMAT(w, "m%u", id);
+    if (shape_is_flat(graph_value(w->graph, id)->shape))
+        return FORMAT(w, "(0%s)", all_rows(w, FORMAT(w, " | (r%u_` & ROW_MASK) << ` * ROW", id)));
     return FORMAT(w, "(0%s)", all_parts(w, FORMAT(w, " | bits_of(%s) << @ * N", as_words(w, id))));
 }
 

@@ -56,7 +56,8 @@ typedef struct Frame Frame;
 
 struct Frame {
     _Alignas(64) uint32_t index[32], high[32], words[4][32];
-    uint32_t dimensions[12]; // as %tid, %ctaid, %ntid and %nctaid, of which the first is unused
+    uint32_t dimensions[12]; // as %tid, %ctaid, %ntid and %nctaid, of which the last two are used
+    const uint32_t *block_index;
     const uint8_t *parameters;
     Site *sites;
     Picture *pictures;

@@ -4,6 +4,14 @@
 
 #define AT(place, p) (((W *)(place))[p])
 #define LONG_AT(place, p) (((L *)(place))[p])
+// A whole warp needs no search for its next lane.
+#define FOR_LANES(mask, ...) \
+    if ((mask) == ~0U) { \
+        _Pragma("GCC unroll 8") for (unsigned l = 0; l < 32; l++) __VA_ARGS__ \
+    } else { \
+        EACH_ACTIVE (mask) \
+            __VA_ARGS__ \
+    }
 #define WORDS(size) (((size) + 3) / 4)
 
 // Not 0 unless the active lanes form a row that is inside the site's memory. Small indices cannot
@@ -51,19 +59,19 @@ INLINE bool row_can_store(Word size, Mask mask) {
 INLINE void row_store(uint8_t *at, Word size, const W *words, Mask mask) {
     LooseW *row = (LooseW *)at;
 #if N == 16
-#define MASKED(instruction, T) \
-    __asm__(instruction " %1, %0%{%2%}" : "+m"(*(T *)at) : "v"(words[0]), "Yk"((uint16_t)mask))
+#define MASKED(instruction, T, value) \
+    __asm__(instruction " %1, %0%{%2%}" : "+m"(*(T *)at) : "v"(value), "Yk"((uint16_t)mask))
     if (size == 1)
-        MASKED("vpmovdb", LooseBytes);
+        MASKED("vmovdqu8", LooseBytes, bytes_of(words[0]));
     else if (size == 2)
-        MASKED("vpmovdw", LooseShorts);
+        MASKED("vmovdqu16", LooseShorts, shorts_of(words[0]));
     else if (size == 4)
-        MASKED("vmovdqu32", LooseW);
+        MASKED("vmovdqu32", LooseW, words[0]);
 #else
     if (size == 1)
-        *(LooseBytes *)at = CONVERT(words[0], Bytes);
+        *(LooseBytes *)at = bytes_of(words[0]);
     else if (size == 2)
-        *(LooseShorts *)at = CONVERT(words[0], Shorts);
+        *(LooseShorts *)at = shorts_of(words[0]);
     else if (size == 4)
         row[0] = words[0];
 #endif
@@ -236,8 +244,7 @@ INLINE bool store_scattered(Frame *f, Access access, Long base, Word size, Mask 
     W offsets[PARTS];
     if (UNLIKELY(!locate(f, s, access, base, size, mask, offsets)))
         return f->transfer(f, access, base, mask);
-    EACH_ACTIVE (mask)
-        lane_store(bytes + ((Word *)offsets)[l], size, f, l);
+    FOR_LANES(mask, { lane_store(bytes + ((Word *)offsets)[l], size, f, l); })
     return true;
 }
 
@@ -331,25 +338,29 @@ INLINE Word float_sum(Word a, Word b, bool flushes) {
 // Takes each lane's operand from `words`, and leaves the old value there. False, with nothing done,
 // if the interpreter must do it. Only one host thread sees a block's shared memory.
 #define ATOMIC(name, is_sum, updated) \
+    INLINE Word name##_lane(uint8_t *place, Word b, bool is_shared) { \
+        Word *at = (Word *)place, a; \
+        if (is_shared) \
+            a = *at, *at = (updated); \
+        else if (is_sum) \
+            a = __atomic_fetch_add(at, b, __ATOMIC_SEQ_CST); \
+        else \
+            do \
+                a = __atomic_load_n(at, __ATOMIC_SEQ_CST); \
+            while ((updated) != a && !__sync_bool_compare_and_swap(at, a, updated)); \
+        return a; \
+    } \
     INLINE bool name(Frame *f, Access access, Long base, Mask mask, bool is_shared, bool returns) { \
         const Site *s = &f->sites[access.site]; \
         uint8_t *bytes = s->bytes; \
         W offsets[PARTS]; \
         if (UNLIKELY(!locate(f, s, access, base, 4, mask, offsets))) \
             return f->renew_site(f, access, base, mask), false; \
-        EACH_ACTIVE (mask) { \
-            Word *at = (Word *)(bytes + ((Word *)offsets)[l]), b = f->words[0][l], a; \
-            if (is_shared) \
-                a = *at, *at = (updated); \
-            else if (is_sum) \
-                a = __atomic_fetch_add(at, b, __ATOMIC_SEQ_CST); \
-            else \
-                do \
-                    a = __atomic_load_n(at, __ATOMIC_SEQ_CST); \
-                while ((updated) != a && !__sync_bool_compare_and_swap(at, a, updated)); \
+        FOR_LANES(mask, { \
+            Word old = name##_lane(bytes + ((Word *)offsets)[l], f->words[0][l], is_shared); \
             if (returns) \
-                f->words[0][l] = a; \
-        } \
+                f->words[0][l] = old; \
+        }) \
         return true; \
     }
 

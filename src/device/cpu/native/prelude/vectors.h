@@ -140,6 +140,16 @@ UNARY(D, double_of_int, HW, "vcvtdq2pd", (Int)a[l])
 // Volatile, since a compiler would drop a conversion there and back, which quietens a NaN.
 UNARY(D, double_of, HF, "vcvtps2pd", ((volatile float *)&a)[l])
 UNARY(HF, float_of, D, "vcvtpd2ps", (float)((volatile double *)&a)[l])
+#if N == 16
+UNARY(Bytes, bytes_of, W, "vpmovdb", )
+UNARY(Shorts, shorts_of, W, "vpmovdw", )
+#elif N == 8
+#define shorts_of(a) CONVERT(a, Shorts)
+#define bytes_of(a) CONVERT(shorts_of(a), Bytes)
+#else
+#define shorts_of(a) CONVERT(a, Shorts)
+#define bytes_of(a) CONVERT(a, Bytes)
+#endif
 // clang-format on
 
 #define low_words(a) CONVERT((L)(a), HW)
