@@ -1,5 +1,5 @@
-// Times bench/blur5.cu on the CPU device beside the same loop in plain C, in turns within one run,
-// on a 4K image and the same number of threads. Run it from the repository's root.
+// Times bench/blur5.cu in the CPU device's interpreter beside the same loop in plain C, in turns
+// within one run, on a 4K image and the same number of threads. Run it from the repository's root.
 #include "bench.h"
 #include "launched.h"
 
@@ -66,6 +66,7 @@ static bool race(Execution *e, const Image *image, Error *err) {
 }
 
 int main(void) {
+    setenv("PTXRUN_CPU", "interpret", 1);
     Arena arena = {0};
     Error err = {0};
     Device *device = NULL;

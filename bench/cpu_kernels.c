@@ -1,5 +1,5 @@
-// Times the kernels of bench/cpu on the CPU device, compiled, beside plain C on the same threads and
-// beside OpenCL on PoCL, and checks that all three agree. Run it from the repository's root.
+// Times the kernels of bench/cpu on the CPU device, compiled, beside plain C on the same threads
+// and beside OpenCL on PoCL, and checks that all three agree. Run it from the repository's root.
 // Usage: cpu_kernels [NAME...]
 #include "bench.h"
 #include "cpu/opencl.h"
@@ -104,7 +104,8 @@ static bool run_on_device(Race *race, Error *err) {
     const struct {
         uint64_t in, out;
         int32_t width, height;
-    } given = {work->has_texture ? race->texture : race->device_in, race->device_out, WIDTH, HEIGHT};
+    } given = {work->has_texture ? race->texture : race->device_in, race->device_out, WIDTH,
+               HEIGHT};
     Launch launch = {.signature = &race->signature,
                      .grid = {race->grid[0], race->grid[1], 1},
                      .block = {work->block[0], work->block[1], 1},
@@ -191,7 +192,8 @@ static bool time_work(Race *race, const Work *work, Error *err) {
 }
 
 static bool time_all(Race *race, const char *const *names, size_t count, Error *err) {
-    printf("%dx%d on %s; in ms, the best of %d rounds or more, taken in turns\n%s\n%41s %7s %16s %16s\n",
+    printf("%dx%d on %s; in ms, the best of %d rounds or more, taken in turns\n%s\n%41s %7s %16s "
+           "%16s\n",
            WIDTH, HEIGHT, race->device->name, ROUNDS,
            race->has_opencl ? race->cl.version : "PoCL is not installed, and is left out", "",
            "plain C", "CPU device", "PoCL");

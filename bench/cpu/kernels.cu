@@ -86,7 +86,8 @@ KERNEL(tent, byte, byte) {
 KERNEL(laplace, byte, byte) {
     PIXEL;
     if (x > 0 && y > 0 && x < width - 1 && y < height - 1)
-        out[i] = min(max(5 * in[i] - in[i - 1] - in[i + 1] - in[i - width] - in[i + width], 0), 255);
+        out[i] =
+            min(max(5 * in[i] - in[i - 1] - in[i + 1] - in[i - width] - in[i + width], 0), 255);
 }
 
 KERNEL(median5, byte, byte) {

@@ -1,4 +1,5 @@
-// Each is its kernel's own loop over pixels. Where threads share work, it is the direct way instead.
+// Each is its kernel's own loop over pixels. Where threads share work, it is the direct way
+// instead.
 #include "plain.h"
 
 #include <math.h>
@@ -201,7 +202,8 @@ ROWS(turn, Pixel, Pixel) {
         float v = 0.5F * dx + 0.875F * dy + (float)(height >> 1) - 0.5F;
         int left = (int)floorf(u), up = (int)floorf(v);
         float s = u - (float)left, t = v - (float)up;
-        Pixel a = AT(left, up), b = AT(left + 1, up), c = AT(left, up + 1), d = AT(left + 1, up + 1);
+        Pixel a = AT(left, up), b = AT(left + 1, up), c = AT(left, up + 1),
+              d = AT(left + 1, up + 1);
 #define MIX(m) \
     (Byte)((1 - t) * ((1 - s) * (float)a.m + s * (float)b.m) + \
            t * ((1 - s) * (float)c.m + s * (float)d.m) + 0.5F)

@@ -76,8 +76,8 @@ typedef struct {
 static int start_and_wait(void *context) {
     Detaching *d = context;
     pid_t id;
-    d->problem =
-        posix_spawn(&id, d->words[0], &d->actions, &d->attributes, (char *const *)d->words, environ);
+    d->problem = posix_spawn(&id, d->words[0], &d->actions, &d->attributes, (char *const *)d->words,
+                             environ);
     if (!d->problem)
         process_wait(id);
     return 0;

@@ -16,5 +16,6 @@ MUST_USE bool process_read(const char *const *words, size_t limit, Text *output)
 MUST_USE int process_run(const char *const *words, size_t limit, Text *log, int *status);
 // Runs a program that leaves its work to a child and ends at once. Both are in a session of their
 // own, with no signal blocked or ignored, and no descriptor but /dev/null and `kept`, as number 3.
-// If it `is_hidden`, this process gets no SIGCHLD, and its `wait` sees nothing. Gives 0 or an errno.
+// If it `is_hidden`, this process gets no SIGCHLD, and its `wait` sees nothing. Gives 0 or an
+// errno.
 MUST_USE int process_detach(const char *const *words, int kept, bool is_hidden);

@@ -62,8 +62,7 @@ static bool entry_parse(const Text *file, DigestHex key, const Parts *parts) {
     const char *at = file->data + sizeof header, *end = file->data + file->length;
     if (memcmp(header.magic, MAGIC, sizeof header.magic) != 0 ||
         memcmp(header.key, key.text, sizeof header.key) != 0 || header.size != (size_t)(end - at) ||
-        header.bytes_size > header.size ||
-        header.checksum != checksum_of(at, header.size))
+        header.bytes_size > header.size || header.checksum != checksum_of(at, header.size))
         return false;
     *parts->bytes = (Bytes){(const uint8_t *)at, header.bytes_size};
     at += header.bytes_size;

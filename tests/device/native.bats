@@ -12,10 +12,10 @@ fresh() {
     printf '#!/bin/sh\necho >>"%s/starts"\n%s\nexec cc "$@"\n' "$PWD" "${1:-}" >noted-cc
     chmod +x noted-cc
     export PTXRUN_CPU=auto PTXRUN_CC=$PWD/noted-cc PTXRUN_CACHE_DIR=$PWD/cache
-    # 3 * 3 is 1 modulo 8, so after an even number of rounds each element is its index again.
+    # 3 * 3 is 1 modulo 8, so after an even number of rounds each element is what it was.
     kernel k.cu <<'END'
 __global__ void spin(unsigned *out, int rounds) {
-    unsigned x = I;
+    unsigned x = I + 1;
     for (int i = 0; i < rounds; i++) x = (x * 3 + (x >> 8)) & 7;
     out[I] = x;
 }
@@ -53,7 +53,7 @@ alike() {
 @test "short work starts no compiler" {
     fresh
     exits 0 "${spin[@]}" --arg rounds=2
-    prints "0 1 2 3"
+    prints "1 2 3 4"
     never_says "ran compiled"
     equal "$(starts)" 0
 }
@@ -61,13 +61,13 @@ alike() {
 @test "long work never waits for the compiler, and the next run finds its code" {
     fresh "while [ ! -e '$PWD/go' ]; do sleep 0.05; done"
     exits 0 "${spin[@]}" --arg rounds=8000000
-    prints "0 1 2 3"
+    prints "1 2 3 4"
     never_says "ran compiled"
     exits 0 "${spin[@]}" --arg rounds=8000000
     touch go
     await_jobs
     PTXRUN_CPU=compile exits 0 "${spin[@]}" --arg rounds=2
-    prints "0 1 2 3"
+    prints "1 2 3 4"
     says "kernel 'spin' ran compiled"
     equal "$(starts)" 1
     equal "$(find cache -perm /077)" ""
@@ -103,7 +103,7 @@ EOF
     says "PTXRUN_CPU is compile, but $PWD/noted-cc failed" "name a gcc or a clang with PTXRUN_CC"
     contains "$(cat cache/*.failed)" "no room"
     exits 0 "${spin[@]}" --arg rounds=8000000
-    prints "0 1 2 3"
+    prints "1 2 3 4"
     says "kernel 'spin' is interpreted, since $PWD/noted-cc failed"
     equal "$(starts)" 1
     PTXRUN_CC=no-such-cc exits 0 "${spin[@]}" --arg rounds=8000000
@@ -183,7 +183,9 @@ EOF
 }
 
 @test "a program sees no child, signal or descriptor of the compiler's" {
-    fresh
+    # The compiled code leaves a mark when it runs.
+    echo 's/^EACH_WARP {/int mkdir(const char *, unsigned); mkdir("ran", 0700); &/' >mark.sed
+    fresh 'for word; do case $word in *.source) sed -f mark.sed "$word" >marked; cat marked >"$word"; esac; done'
     needs_compiler
     [[ ${CC:-} != *sanitize=thread* ]] || skip "ThreadSanitizer cannot follow a child that shares memory"
     cat >program.cu <<'EOF'
@@ -207,9 +209,9 @@ int main() {
     cudaFree(out);
 }
 EOF
-    PTXRUN_CPU=compile exits 0 exec -v program.cu
+    PTXRUN_CPU=compile exits 0 exec program.cu
     prints_exactly "62, 0 signals, 0 children, 0 descriptors"
-    says "kernel 'fill' ran compiled"
+    [[ -d ran ]]
     equal "$(starts)" 1
 }
 

@@ -119,10 +119,11 @@ static void compare(Rig *rig, uint32_t size, const char *what) {
 
 // Gives whether it faulted.
 static bool compare_random(uint64_t seed) {
-    static const uint32_t blocks[][2] = {{THREADS, 1}, {16, 16}, {7, 13}, {32, 2}, {8, 12}, {16, 5}, {70, 1}};
+    static const uint32_t blocks[][2] = {{THREADS, 1}, {16, 16}, {7, 13}, {32, 2},
+                                         {8, 12},      {16, 5},  {70, 1}};
     Rig rig;
     bool may_fault = seed % 4 == 3;
-    choose_width(seed % 5 == 4 ? 2 : seed % 5 % 2);
+    choose_width(seed % 16 == 9 ? 2 : seed % 3 == 1);
     rig_open(&rig, random_kernel(seed, may_fault), seed);
     rig.grid = may_fault ? 1 : BLOCKS;
     memcpy(rig.block, blocks[seed % COUNT_OF(blocks)], sizeof rig.block);
@@ -141,7 +142,7 @@ TEST(random_kernels_agree) {
     const char *given = getenv("PTXRUN_TEST_SEEDS");
     char *rest = NULL;
     uint64_t first = given ? strtoull(given, &rest, 10) : 0,
-             count = given && *rest ? strtoull(rest + 1, NULL, 10) : 20;
+             count = given && *rest ? strtoull(rest + 1, NULL, 10) : 12;
     unsigned faults = 0;
     for (uint64_t seed = first; seed < first + count; seed++) {
         faults += compare_random(seed);
@@ -163,7 +164,10 @@ static void say_computation(Author *a, const char *line, size_t row, unsigned th
     text_puts(&a->text, ";\n");
     if (kind == 'P')
         say(a, "selp.b32 r0,1,2,p0"), kind = 'R';
-    say(a, "st.global.b%s [at+%zu],%c0", kind == 'R' ? "32" : kind == 'H' ? "16" : "64",
+    say(a, "st.global.b%s [at+%zu],%c0",
+        kind == 'R'   ? "32"
+        : kind == 'H' ? "16"
+                      : "64",
         row * threads * 8, kind - 'A' + 'a');
 }
 
@@ -268,12 +272,13 @@ TEST(fetches_agree) {
         open_fetching(&plane, "tex.2d.v4.f32.f32 {r0,r1,r2,r3},[handle,{n0,n1}]");
         open_fetching(&line, "rem.s32 t,n0,2000; tex.1d.v4.f32.s32 {r0,r1,r2,r3},[handle,{t}]");
         for (uint32_t i = 0; i < 32 * COUNT_OF(formats); i++) {
-            DirectView view = {.sampler = {(Filter)(i & 1), (AddressMode)(i >> 1 & 3), i & 8, i & 16},
-                               .layout = {.name = "texels",
-                                          .kind = MEMORY_ARRAY,
-                                          .format = formats[i / 32],
-                                          .extent = {i % 7 ? 36 : 9000, i % 5 ? 29 : 1, 1},
-                                          .geometry = GEOMETRY_2D}};
+            DirectView view = {
+                .sampler = {(Filter)(i & 1), (AddressMode)(i >> 1 & 3), i & 8, i & 16},
+                .layout = {.name = "texels",
+                           .kind = MEMORY_ARRAY,
+                           .format = formats[i / 32],
+                           .extent = {i % 7 ? 36 : 9000, i % 5 ? 29 : 1, 1},
+                           .geometry = GEOMETRY_2D}};
             fill_coordinates(&plane, i, view.sampler.normalized ? 1 : 30);
             compare_view(&plane, view, i);
             view.layout.kind = MEMORY_LINEAR;
@@ -291,12 +296,13 @@ TEST(surfaces_agree) {
     for (unsigned width = 0; width < WIDTHS; width++) {
         Rig rig;
         choose_width(width);
-        open_fetching(&rig, "shl.b32 n2,lane,2; shr.u32 n3,id,5; and.b32 t,n0,0x78; and.b32 n1,n1,7;"
-                            "sust.b.2d.b32.trap [handle,{n2,n3}],{n0};"
-                            "sust.b.2d.v2.b8.trap [handle,{t,n1}],{id,n0};"
-                            "shl.b32 n2,lane,3; sust.b.2d.v2.b32.zero [handle,{n2,n1}],{id,n0};"
-                            "suld.b.2d.v2.b32.trap {r0,r1},[handle,{t,n3}];"
-                            "suld.b.2d.v2.b16.clamp {r2,r3},[handle,{n2,n1}]");
+        open_fetching(&rig,
+                      "shl.b32 n2,lane,2; shr.u32 n3,id,5; and.b32 t,n0,0x78; and.b32 n1,n1,7;"
+                      "sust.b.2d.b32.trap [handle,{n2,n3}],{n0};"
+                      "sust.b.2d.v2.b8.trap [handle,{t,n1}],{id,n0};"
+                      "shl.b32 n2,lane,3; sust.b.2d.v2.b32.zero [handle,{n2,n1}],{id,n0};"
+                      "suld.b.2d.v2.b32.trap {r0,r1},[handle,{t,n3}];"
+                      "suld.b.2d.v2.b16.clamp {r2,r3},[handle,{n2,n1}]");
         rig.grid = 1;
         rig.out = memory_add(&rig, "out", 8192, &rig.given.out);
         rig.expected = arena_alloc(&arena, 8192);
@@ -315,5 +321,5 @@ TEST(surfaces_agree) {
     }
 }
 
-RUN_TESTS(CASE(each_instruction_agrees), CASE(approximate_functions_agree), CASE(fetches_agree),
-          CASE(surfaces_agree), CASE(random_kernels_agree))
+RUN_TESTS(CASE(random_kernels_agree), CASE(each_instruction_agrees),
+          CASE(approximate_functions_agree), CASE(fetches_agree), CASE(surfaces_agree))

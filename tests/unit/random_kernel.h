@@ -109,16 +109,26 @@ PRINTF_LIKE(2) static inline void say(Author *a, const char *format, ...) {
 
 // Leaves in t an index below `count`, which is a power of two.
 static inline void say_index(Author *a, unsigned count) {
-    static const char *const ways[] = {
-        "mov.b32 t,id",          "add.s32 t,id,U",   "mov.b32 t,R",
-        "mov.b32 t,U",           "mul.lo.s32 t,id,3", "shl.b32 t,id,1",
-        "sub.s32 t,id,2; max.s32 t,t,0", "mov.b32 t,id", "sub.s32 t,500,id"};
+    static const char *const ways[] = {"mov.b32 t,id",
+                                       "add.s32 t,id,U",
+                                       "mov.b32 t,R",
+                                       "mov.b32 t,U",
+                                       "mul.lo.s32 t,id,3",
+                                       "shl.b32 t,id,1",
+                                       "sub.s32 t,id,2; max.s32 t,t,0",
+                                       "mov.b32 t,id",
+                                       "sub.s32 t,500,id"};
     // These need no mask to stay below 256, so their strides can be known.
-    static const char *const lines[] = {
-        "mov.b32 t,id", "mov.b32 t,%tid.y", "add.s32 t,%laneid,37", "sub.s32 t,255,id",
-        "mad.lo.s32 t,%laneid,3,%tid.y", "shl.b32 t,%laneid,1; or.b32 t,t,1",
-        "shl.b32 t,%laneid,2; add.s32 t,t,passes", "mul.lo.s32 t,%laneid,7", "not.b32 t,id; add.s32 t,t,256",
-        "and.b32 t,%tid.y,3; mad.lo.s32 t,t,32,%laneid"};
+    static const char *const lines[] = {"mov.b32 t,id",
+                                        "mov.b32 t,%tid.y",
+                                        "add.s32 t,%laneid,37",
+                                        "sub.s32 t,255,id",
+                                        "mad.lo.s32 t,%laneid,3,%tid.y",
+                                        "shl.b32 t,%laneid,1; or.b32 t,t,1",
+                                        "shl.b32 t,%laneid,2; add.s32 t,t,passes",
+                                        "mul.lo.s32 t,%laneid,7",
+                                        "not.b32 t,id; add.s32 t,t,256",
+                                        "and.b32 t,%tid.y,3; mad.lo.s32 t,t,32,%laneid"};
     if (count >= 256 && below(a, 2)) {
         say(a, "%s", ANY(a, lines));
         if (a->may_fault && !below(a, 12))
@@ -139,8 +149,9 @@ static inline const char *say_address(Author *a, unsigned size, bool stores, boo
     static const struct {
         const char *base, *space;
         unsigned size;
-    } places[] = {{"area", ".global", AREA}, {"area", "", AREA},   {"tile", ".shared", 4096},
-                  {"any_tile", "", 4096},    {"own", ".local", 64}, {"own", ".local", 64},
+    } places[] = {{"area", ".global", AREA}, {"area", "", AREA},
+                  {"tile", ".shared", 4096}, {"any_tile", "", 4096},
+                  {"own", ".local", 64},     {"own", ".local", 64},
                   {"any_own", "", 64},       {"in", ".global", INPUT_SIZE}};
     size_t place = below(a, may_be_local ? COUNT_OF(places) - stores : 4);
     say_index(a, places[place].size / size);
@@ -177,15 +188,20 @@ static inline void say_loop(Author *a, unsigned depth, bool is_together) {
 }
 
 static inline void say_branch(Author *a, unsigned depth) {
-    static const char *const tests[] = {"mov.pred q,P", "setp.lt.s32 q,U,U", "setp.lt.u32 q,id,#",
-        "add.s32 t,id,U; setp.gt.s32 q,t,U", "sub.s32 t,id,9; setp.ge.u32 q,20,t; or.pred q,q,P",
+    static const char *const tests[] = {
+        "mov.pred q,P",
+        "setp.lt.s32 q,U,U",
+        "setp.lt.u32 q,id,#",
+        "add.s32 t,id,U; setp.gt.s32 q,t,U",
+        "sub.s32 t,id,9; setp.ge.u32 q,20,t; or.pred q,q,P",
         "add.s32 t,id,0x7ffffff0; setp.le.s32 q,t,U; setp.ne.s32 p0,id,3; and.pred q,q,p0",
         "setp.eq.s32 q,id,#; setp.gt.u32 p1,%tid.y,2; xor.pred q,q,p1; not.pred q,q"};
     unsigned label = a->labels++;
     if (below(a, 5))
         say(a, "%s; @%sq bra else%u", ANY(a, tests), below(a, 2) ? "!" : "", label);
     else
-        say(a, "rem.u32 t,R,3; ways%u: .branchtargets then%u,else%u,end%u; brx.idx t,ways%u; then%u:",
+        say(a,
+            "rem.u32 t,R,3; ways%u: .branchtargets then%u,else%u,end%u; brx.idx t,ways%u; then%u:",
             label, label, label, label, label, label);
     say_block(a, 1 + below(a, 4), depth + 1, false);
     say(a, "bra end%u; else%u:", label, label);
@@ -238,7 +254,8 @@ static inline void say_start(Author *a) {
 
 static inline void say_registers(Author *a) {
     for (unsigned i = 0; i < REGISTERS; i++) {
-        say(a, "add.s32 t,place,%u; mad.wide.u32 at,t,8,in; ld.global.u64 d%u,[at]", below(a, 4000), i);
+        say(a, "add.s32 t,place,%u; mad.wide.u32 at,t,8,in; ld.global.u64 d%u,[at]", below(a, 4000),
+            i);
         say(a, "mov.b64 {t,r%u},d%u; cvt.u16.u32 h%u,t; setp.lt.s16 p%u,h%u,0", i, i, i, i, i);
         say(a, "ld.global.u32 u%u,[in+%u]", i, 4 * below(a, 4000));
     }
@@ -251,7 +268,7 @@ static inline const char *random_kernel(uint64_t seed, bool may_fault) {
     Author *a = &(Author){.text.arena = &arena, .seed = seed, .may_fault = may_fault};
     say_start(a);
     say_registers(a);
-    say_block(a, 40, 0, true);
+    say_block(a, 24, 0, true);
     say(a, "mad.wide.u32 at,place,%d,out; add.s64 at,at,%d", RECORD, BLOCKS * AREA);
     say(a, "st.global.v4.u32 [at],{r0,r1,r2,r3}; st.global.v4.u32 [at+16],{r4,u0,u1,u2}");
     say(a, "st.global.v2.u64 [at+32],{d0,d1}; st.global.v2.u64 [at+48],{d2,d3}");

@@ -88,11 +88,11 @@ typedef struct Native Native;
 struct Module {
     Arena arena;
     const Program *program;
-    uint64_t serial;     // tells it from those that have been freed
-    bool is_programs;    // its queue serves a program
-    uint64_t *addresses; // by variable id; 0 unless it is global or constant
-    CpuView *references; // by variable id
-    VEC(Code *) kernels; // those decoded so far
+    uint64_t serial;       // tells it from those that have been freed
+    bool is_programs;      // its queue serves a program
+    uint64_t *addresses;   // by variable id; 0 unless it is global or constant
+    CpuView *references;   // by variable id
+    VEC(Code *) kernels;   // those decoded so far
     VEC(Native *) natives; // and their compiled code
 };
 

@@ -105,7 +105,7 @@ struct Worker {
     Arena arena;
     Warp warps[MAX_WARPS];
     uint64_t block, turn_end; // it has taken the blocks up to the latter
-    uint64_t row_start; // the first block with this y and z
+    uint64_t row_start;       // the first block with this y and z
     uint32_t block_index[3];
     uint8_t *shared;
     Barrier barriers[BARRIERS];
@@ -125,9 +125,9 @@ struct Worker {
     Error err;
     Fault fault;
     const char *fault_line;
-    Observed *observed;               // NULL in a plain launch
-    Runtime *runtime;                 // NULL until it runs compiled code
-    bool starts_compiled;             // its block, which has not yet run
+    Observed *observed;   // NULL in a plain launch
+    Runtime *runtime;     // NULL until it runs compiled code
+    bool starts_compiled; // its block, which has not yet run
     uint64_t compiled_blocks;
     _Alignas(16) uint8_t nowhere[16]; // what inactive lanes load and store
 };

@@ -22,9 +22,12 @@
 // A failure may have been a full disk's, so it is tried again after this many seconds.
 enum { FAILURE_LASTS = 3600 };
 
+// Over so many bytes of source, -O2 takes far longer than -O1.
+enum { LARGE_SOURCE = 400 << 10 };
+
 // Fusing a multiply and an add would change results.
 #define FLAGS \
-    "-O2 -std=gnu11 -w -pipe -shared -fPIC -fno-strict-aliasing -fwrapv -ffp-contract=off " \
+    "-std=gnu11 -w -pipe -shared -fPIC -fno-strict-aliasing -fwrapv -ffp-contract=off " \
     "-fno-math-errno -fno-stack-protector"
 
 // Its arguments are the files' stem and the compiler's words.
@@ -32,7 +35,8 @@ enum { FAILURE_LASTS = 3600 };
     "stem=$1; shift; umask 077; " \
     "{ ulimit -t 300; " \
     "if \"$@\" -x c \"$stem.source\" -o \"$stem.linking\" -lm >\"$stem.log\" 2>&1; " \
-    "then command -p mv -f \"$stem.linking\" \"$stem.built\"; else command -p mv -f \"$stem.log\" \"$stem.failed\"; fi; " \
+    "then command -p mv -f \"$stem.linking\" \"$stem.built\"; else command -p mv -f " \
+    "\"$stem.log\" \"$stem.failed\"; fi; " \
     "command -p rm -f \"$stem.log\" \"$stem.linking\" \"$stem.source\"; } &"
 
 bool cpu_mode_get(CpuMode *mode, Error *err) {
@@ -40,9 +44,9 @@ bool cpu_mode_get(CpuMode *mode, Error *err) {
     const char *given = environment_get("PTXRUN_CPU");
     int index = given ? string_index(given, names, COUNT_OF(names)) : CPU_AUTO;
     *mode = (CpuMode)MAX(index, 0);
-    return index >= 0 || FAIL(err, STATUS_USAGE,
-                              "PTXRUN_CPU is '%s'" REMEDY "set it to auto, interpret or compile",
-                              given);
+    return index >= 0 ||
+           FAIL(err, STATUS_USAGE,
+                "PTXRUN_CPU is '%s'" REMEDY "set it to auto, interpret or compile", given);
 }
 
 static void choose_vectors(Builder *builder, unsigned row) {
@@ -66,7 +70,8 @@ static const char *program_find(Arena *arena, const char *name) {
     const char *path = environment_get("PATH");
     Strings folders = string_split(arena, path ? path : "/usr/bin:/bin", ':');
     VEC_EACH (folder, &folders) {
-        const char *found = **folder == '/' ? program_find(arena, path_join(arena, *folder, name)) : NULL;
+        const char *found =
+            **folder == '/' ? program_find(arena, path_join(arena, *folder, name)) : NULL;
         if (found)
             return found;
     }
@@ -170,11 +175,12 @@ static unsigned jobs_at_work(Arena *arena, const char *folder) {
 }
 
 // Gives 0 or an errno.
-static int job_start(Arena *arena, const Builder *builder, const char *stem, int lock,
+static int job_start(Arena *arena, const Builder *builder, const char *stem, size_t size, int lock,
                      bool is_in_program) {
     Strings flags = string_split(arena, arena_printf(arena, FLAGS "%s", builder->flags), ' ');
     Strings words = {0};
-    const char *const first[] = {"/bin/sh", "-c", JOB, "sh", stem, builder->compiler};
+    const char *const first[] = {
+        "/bin/sh", "-c", JOB, "sh", stem, builder->compiler, size > LARGE_SOURCE ? "-O1" : "-O2"};
     for (size_t i = 0; i < COUNT_OF(first); i++)
         VEC_ADD(arena, &words, first[i]);
     VEC_EACH (flag, &flags)
@@ -197,7 +203,9 @@ static int job_claim(int descriptor) {
 
 bool builder_start(Arena *arena, const Builder *builder, DigestHex key, const char *source,
                    bool is_in_program, Error *err) {
-    int problem = !folder_make(builder->folder, 0700) ? errno : cache_is_own(builder->folder) ? 0 : EACCES;
+    int problem = !folder_make(builder->folder, 0700) ? errno
+                  : cache_is_own(builder->folder)     ? 0
+                                                      : EACCES;
     if (!problem && jobs_at_work(arena, builder->folder) >= budget_threads(NULL))
         return true;
     const char *stem = path_join(arena, path_resolve(arena, builder->folder), key.text),
@@ -206,16 +214,15 @@ bool builder_start(Arena *arena, const Builder *builder, DigestHex key, const ch
     problem = problem ? problem : lock < 0 ? errno : job_claim(lock);
     if (!problem) {
         if (output_append(path, lock, (Bytes){(const uint8_t *)source, strlen(source)}, err))
-            problem = job_start(arena, builder, stem, lock, is_in_program);
+            problem = job_start(arena, builder, stem, strlen(source), lock, is_in_program);
         if (problem || err->status != STATUS_OK)
             unlink(path);
     }
     if (lock >= 0)
         close(lock);
-    return problem && problem != EWOULDBLOCK
-               ? FAIL(err, STATUS_SYSTEM,
-                      "nothing can be built in %s: %s" REMEDY
-                      "set PTXRUN_CACHE_DIR to a folder of your own",
-                      builder->folder, strerror(problem))
-               : err->status == STATUS_OK;
+    return problem && problem != EWOULDBLOCK ? FAIL(err, STATUS_SYSTEM,
+                                                    "nothing can be built in %s: %s" REMEDY
+                                                    "set PTXRUN_CACHE_DIR to a folder of your own",
+                                                    builder->folder, strerror(problem))
+                                             : err->status == STATUS_OK;
 }

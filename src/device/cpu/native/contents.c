@@ -53,7 +53,8 @@ static bool spread_contents(const Graph *graph, const Step *step) {
     bool changed = false;
     for (unsigned i = 0; i < step->write_count; i++) {
         Value *value = graph_value(graph, step->writes[i]);
-        unsigned bits = value->bits == 32 || reg_is_wide(value->reg) ? 32 : result_bits(graph, step);
+        unsigned bits =
+            value->bits == 32 || reg_is_wide(value->reg) ? 32 : result_bits(graph, step);
         bool may_signal = value->may_signal || result_may_signal(graph, step);
         bits = MAX(MIN(bits, 32), value->bits);
         changed |= bits != value->bits || may_signal != value->may_signal;
@@ -64,9 +65,12 @@ static bool spread_contents(const Graph *graph, const Step *step) {
 }
 
 bool step_tests_bound(const Graph *graph, const Step *step) {
-    Shape a = graph_value(graph, step->reads[0])->shape, b = graph_value(graph, step->reads[1])->shape;
-    return MAX(a.kind, b.kind) == SHAPE_LINEAR && (a.stride | b.stride) == 1 && a.stride != b.stride &&
-           form_is(&step->form, "lt_s32 le_s32 gt_s32 ge_s32 lt_u32 le_u32 gt_u32 ge_u32 eq_32 ne_32");
+    Shape a = graph_value(graph, step->reads[0])->shape,
+          b = graph_value(graph, step->reads[1])->shape;
+    return MAX(a.kind, b.kind) == SHAPE_LINEAR && (a.stride | b.stride) == 1 &&
+           a.stride != b.stride &&
+           form_is(&step->form,
+                   "lt_s32 le_s32 gt_s32 ge_s32 lt_u32 le_u32 gt_u32 ge_u32 eq_32 ne_32");
 }
 
 static void find_mask(const Graph *graph, const Step *step) {
@@ -74,7 +78,8 @@ static void find_mask(const Graph *graph, const Step *step) {
     bool is_logic = form_is(&step->form, "and_32 or_32 xor_32 not_32 mov_32") &&
                     (graph_value(graph, step->reads[0])->has_mask ||
                      graph_value(graph, step->reads[1])->has_mask);
-    if (value->writes == 1 && value->shape.kind == SHAPE_VARYING && !step->blends[0] && !step->op->guard)
+    if (value->writes == 1 && value->shape.kind == SHAPE_VARYING && !step->blends[0] &&
+        !step->op->guard)
         value->has_mask = is_logic || step_tests_bound(graph, step);
 }
 

@@ -58,10 +58,7 @@ static void reads_of(const Op *op, Reg *regs) {
 }
 
 static unsigned write_count(const Op *op) {
-    return op->run == run_collective ? 2
-           : op->loads               ? op->count
-           : op->stores              ? 0
-                                     : op->out[0] != 0;
+    return op->run == run_collective ? 2 : op->loads ? op->count : op->stores ? 0 : op->out[0] != 0;
 }
 
 static bool op_jumps(const Op *op) {
@@ -238,7 +235,8 @@ static bool may_wait_on(const Op *op) {
 
 const char *graph_build(Arena *arena, const Code *code, unsigned row, Graph *graph) {
     *graph = (Graph){.arena = arena,
-                     .code = code, .row = row,
+                     .code = code,
+                     .row = row,
                      .kernel = &code->routines[code->kernel->id],
                      .places = reg_place((Reg)code->file_size)};
     const char *refusal = refusal_of(graph);
@@ -261,8 +259,8 @@ const char *graph_build(Arena *arena, const Code *code, unsigned row, Graph *gra
         return "memory has run out";
     graph->polls = false;
     VEC_EACH (step, &graph->steps)
-        graph->polls |= may_wait_on(step->op) ||
-                        (step->op->run == run_atomic && graph_value(graph, step->writes[0])->is_read);
+        graph->polls |= may_wait_on(step->op) || (step->op->run == run_atomic &&
+                                                  graph_value(graph, step->writes[0])->is_read);
     shapes_find(graph);
     contents_find(graph);
     return NULL;

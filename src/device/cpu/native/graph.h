@@ -8,7 +8,7 @@
 // A row is a run of a warp's lanes with the same y and z, and each x one more than the last.
 typedef enum {
     SHAPE_UNIFORM, // the same in every lane that needs it: a scalar
-    SHAPE_LINEAR,  // a scalar for each row, and a constant stride along it, which is 0 if it is wide
+    SHAPE_LINEAR, // a scalar for each row, and a constant stride along it, which is 0 if it is wide
     SHAPE_INDEXED, // wide: a base, plus a word for each lane times a constant scale
     SHAPE_VARYING,
 } ShapeKind;
@@ -30,7 +30,7 @@ typedef struct {
     uint64_t constant;
     bool is_read;
     uint32_t writes; // how many steps write it
-    bool crosses; // the start of a block
+    bool crosses;    // the start of a block
     bool has_mask;   // a predicate that is worked out as a scalar too, a bit for each lane
     bool is_exact;   // which NaN it holds can be told
     bool may_signal; // it can be a signalling NaN

@@ -14,15 +14,14 @@ static bool warps_prepare(Runtime *runtime) {
     for (uint32_t i = 0; i < worker->grid->warps; i++) {
         Warp *warp = &worker->warps[i];
         bool shares = i && !code->warps_interleave;
-        runtime->warps[i] = (WarpFrame){
-            .thread = &worker->grid->thread_index[0][(size_t)i * LANES],
-            .file = warp->file,
-            .saved = saved ? worker_bytes(worker, saved) : NULL,
-            .stack = shares  ? runtime->warps->stack
-                     : stack ? (uint32_t *)worker_bytes(worker, stack)
-                             : NULL,
-            .pcs = warp->pcs,
-            .polls = &warp->polls};
+        runtime->warps[i] = (WarpFrame){.thread = &worker->grid->thread_index[0][(size_t)i * LANES],
+                                        .file = warp->file,
+                                        .saved = saved ? worker_bytes(worker, saved) : NULL,
+                                        .stack = shares  ? runtime->warps->stack
+                                                 : stack ? (uint32_t *)worker_bytes(worker, stack)
+                                                         : NULL,
+                                        .pcs = warp->pcs,
+                                        .polls = &warp->polls};
     }
     return !worker->arena.exhausted;
 }
@@ -54,10 +53,12 @@ static Mask lanes_at_start(const Grid *grid, uint32_t warp) {
 bool native_block_start(Worker *worker) {
     const Grid *grid = worker->grid;
     const Compilation *compilation = grid->compilation;
-    if (!worker->runtime && (!compilation || !(worker->runtime = runtime_create(worker, compilation))))
+    if (!worker->runtime &&
+        (!compilation || !(worker->runtime = runtime_create(worker, compilation))))
         return false;
     Runtime *runtime = worker->runtime;
-    for (uint32_t i = 0; (!runtime->is_fresh || compilation->source.polls) && i < grid->warps; i++) {
+    for (uint32_t i = 0; (!runtime->is_fresh || compilation->source.polls) && i < grid->warps;
+         i++) {
         if (!runtime->is_fresh)
             warp_start(&worker->warps[i]);
         worker->warps[i].is_compiled = true;

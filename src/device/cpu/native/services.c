@@ -204,9 +204,11 @@ static bool can_meet(Frame *frame, uint32_t index, Mask mask) {
     const Warp *warp = warp_of(frame);
     Reg members = op_of(frame, index)->in[3];
     for (Mask left = mask; left;) {
-        Mask wanted = (Mask)reg_get(warp, members, first_lane(left)) & frame->warp->alive, there = 0;
+        Mask wanted = (Mask)reg_get(warp, members, first_lane(left)) & frame->warp->alive,
+             there = 0;
         EACH_ACTIVE (lane, left)
-            there |= (Mask)(((Mask)reg_get(warp, members, lane) & frame->warp->alive) == wanted) << lane;
+            there |= (Mask)(((Mask)reg_get(warp, members, lane) & frame->warp->alive) == wanted)
+                     << lane;
         if (there != wanted)
             return false;
         left &= ~there;

@@ -1,4 +1,5 @@
-// Finds how each value follows from the thread's index, and which writes must spare the lanes that wait.
+// Finds how each value follows from the thread's index, and which writes must spare the lanes that
+// wait.
 //
 // A warp runs the lanes that are furthest behind, so it is known where others can be waiting as a
 // block runs. A write that one of those would still need is blended, and makes its value vary; that
@@ -117,8 +118,8 @@ Shape step_shape(const Graph *graph, const Step *step) {
 
 bool block_diverges(const Graph *graph, const Block *block) {
     const Step *last = block_last(graph, block);
-    return block->next.count > 1 &&
-           (last->op->run == run_indexed_branch || !value_is_uniform(graph, last->reads[READ_GUARD]));
+    return block->next.count > 1 && (last->op->run == run_indexed_branch ||
+                                     !value_is_uniform(graph, last->reads[READ_GUARD]));
 }
 
 static bool set(bool *flag) {

@@ -4,6 +4,8 @@
 #include "base/checked.h"
 #include "compile/assets.h"
 
+#include <string.h>
+
 enum { MAX_TEXT = 8 << 20 };
 
 static const Block *block_at(const Writer *w, size_t index) {
@@ -50,21 +52,33 @@ static void write_step(Writer *w, const Step *step) {
         write_once(w, "}");
 }
 
-static void write_parking(Writer *w, const Block *block, const char *mask, bool is_first) {
-    write_once(w, "if (%s) { park(f, %s, %u);", mask, mask, block_pc(w, block));
-    for (size_t i = 0; i < w->graph->places; i++)
-        write_to_file(w, block->live[i], is_first ? NULL : mask);
-    write_once(w, "}");
+// `filed` has the value that each register has been given for all lanes, or 0.
+static void write_parking(Writer *w, const Block *block, const char *mask, uint32_t *filed) {
+    write_once(w, "park(f, %s, %u);", mask, block_pc(w, block));
+    for (size_t i = 0; i < w->graph->places; i++) {
+        if (!block->live[i] || block->live[i] == filed[i])
+            continue;
+        write_to_file(w, block->live[i], filed[i] ? mask : NULL);
+        filed[i] = filed[i] ? filed[i] : block->live[i];
+    }
 }
 
 // The interpreter takes the warp from the start of the block to its end.
 static void write_handover(Writer *w, const Block *block, const char *condition) {
+    uint32_t *filed = arena_array(w->arena, w->graph->places, sizeof *filed);
+    if (!filed)
+        return;
     write_once(w, "if (UNLIKELY(%s)) {", condition);
-    write_parking(w, block, "m", true);
+    write_parking(w, block, "m", filed);
     for (size_t i = 0; i < w->graph->blocks.count; i++)
         if (block->waiting[i])
-            write_parking(w, block_at(w, i), FORMAT(w, "w%zu", i), false);
+            write_parking(w, block_at(w, i), FORMAT(w, "w%zu", i), filed);
     write_once(w, "return WARP_HANDED_OVER; }");
+    arena_release(w->arena, filed);
+}
+
+static bool has_waiting(const Writer *w, const Block *block) {
+    return memchr(block->waiting, true, w->graph->blocks.count);
 }
 
 // Copies what the block brings in to or from the warp's own store, unless it lives there.
@@ -91,11 +105,13 @@ static void write_barrier(Writer *w, const Block *block) {
     w->mask = "m";
     if (step->op->guard)
         write_once(w, "if (%s) {", guard_mask(w, step));
-    write_handover(w, block, FORMAT(w, "%s != w->alive", guard_mask(w, step)));
+    if (step->op->guard || has_waiting(w, block))
+        write_handover(w, block, FORMAT(w, "%s != w->alive", guard_mask(w, step)));
     write_inputs(w, step);
     write_keeping(w, next, true);
     write_once(w, "w->resume = %u; %s;", step->index + 1,
-               is_syncthreads(step->op) ? "f->any_waits = true; goto next" : "return WARP_AT_BARRIER");
+               is_syncthreads(step->op) ? "f->any_waits = true; goto next"
+                                        : "return WARP_AT_BARRIER");
     write_once(w, "resume%u:;", step->index + 1);
     write_keeping(w, next, false);
     write_outputs(w, step);
@@ -105,9 +121,14 @@ static void write_barrier(Writer *w, const Block *block) {
 
 static void write_meeting(Writer *w, const Block *block, const Step *step) {
     const char *mask = guard_mask(w, step);
+    const Value *members = graph_value(w->graph, step->reads[3]);
+    if (members->is_constant && (Mask)members->constant == UINT32_MAX && !step->op->guard &&
+        !has_waiting(w, block))
+        return;
     if (value_is_uniform(w->graph, step->reads[3])) {
-        write_handover(w, block, FORMAT(w, "%s && (%s & w->alive) != %s", mask,
-                                        as_scalar(w, step->reads[3]), mask));
+        write_handover(
+            w, block,
+            FORMAT(w, "%s && (%s & w->alive) != %s", mask, as_scalar(w, step->reads[3]), mask));
         return;
     }
     write_to_file(w, step->reads[3], NULL);
@@ -130,7 +151,8 @@ static void write_choice(Writer *w, const Block *block) {
 }
 
 // Lanes wait only where the graph says that they may: anywhere else, they are furthest behind.
-static void write_jump(Writer *w, const Block *block, uint32_t to, const char *mask, bool is_alone) {
+static void write_jump(Writer *w, const Block *block, uint32_t to, const char *mask,
+                       bool is_alone) {
     bool is_first = is_alone;
     for (size_t i = 0; i < to; i++)
         is_first &= !block->waiting[i];
@@ -278,18 +300,20 @@ static void write_variables(Writer *w, const bool *is_kept) {
 }
 
 static void write_function(Writer *w) {
-    static const char *const prelude[] = {"frame", "vectors", "arithmetic",
+    static const char *const prelude[] = {"frame",  "vectors",  "arithmetic",
                                           "memory", "pictures", "flow"};
     const Graph *graph = w->graph;
-    write_once(w, "#define N %u\n#define ROW %u\n#define STACK_START %dU\n#define FRAME_SIZE %uU", w->source->lanes, graph->row,
-               STACK_START, graph->kernel->frame_size);
+    write_once(w, "#define N %u\n#define ROW %u\n#define STACK_START %dU\n#define FRAME_SIZE %uU",
+               w->source->lanes, graph->row, STACK_START, graph->kernel->frame_size);
     for (size_t i = 0; i < COUNT_OF(prelude); i++)
-        text_puts(&w->text, asset_text(FORMAT(w, "src/device/cpu/native/prelude/%s.h", prelude[i])));
+        text_puts(&w->text,
+                  asset_text(FORMAT(w, "src/device/cpu/native/prelude/%s.h", prelude[i])));
     const bool *is_kept = find_kept(w);
     if (!is_kept)
         return;
     write_store(w, is_kept);
-    write_once(w, "WarpEnd " NATIVE_ENTRY "(Frame *f) {\nEACH_WARP {\nMask m = w->alive, g;\nif (!m) continue;");
+    write_once(w, "WarpEnd " NATIVE_ENTRY
+                  "(Frame *f) {\nEACH_WARP {\nMask m = w->alive, g;\nif (!m) continue;");
     write_variables(w, is_kept);
     VEC_EACH (block, &graph->blocks) {
         const Step *last = block_last(graph, block);
@@ -302,15 +326,19 @@ static void write_function(Writer *w) {
     write_once(w, "next:;\n}\nreturn WARP_DONE;\nstop: return WARP_STOPPED;\n}");
 }
 
-const char *source_write(Arena *arena, const Code *code, unsigned lanes, unsigned row, Source *source) {
+const char *source_write(Arena *arena, const Code *code, unsigned lanes, unsigned row,
+                         Source *source) {
     Graph graph;
     *source = (Source){.lanes = lanes};
     const char *refusal = graph_build(arena, code, row < lanes ? 0 : row, &graph);
     if (refusal)
         return refusal;
-    Writer w = {.arena = arena, .graph = &graph, .source = source, .text.arena = arena, .run.arena = arena};
+    Writer w = {
+        .arena = arena, .graph = &graph, .source = source, .text.arena = arena, .run.arena = arena};
     write_function(&w);
     source->polls = graph.polls;
     source->text = text_string(&w.text);
-    return arena->exhausted ? "memory has run out" : w.text.length >= MAX_TEXT ? "it is too large" : NULL;
+    return arena->exhausted            ? "memory has run out"
+           : w.text.length >= MAX_TEXT ? "it is too large"
+                                       : NULL;
 }

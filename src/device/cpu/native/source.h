@@ -16,4 +16,5 @@ typedef struct {
 
 // Gives why the kernel is left to the interpreter, or NULL. It serves any launch whose warps
 // are made of rows of `row` threads that differ only in x.
-const char *source_write(Arena *arena, const Code *code, unsigned lanes, unsigned row, Source *source);
+const char *source_write(Arena *arena, const Code *code, unsigned lanes, unsigned row,
+                         Source *source);

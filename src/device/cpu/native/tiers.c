@@ -23,14 +23,14 @@ enum { LOOKS_BETWEEN_STARTS = 25, MOST_LOOKS = 60000 };
 struct Native {
     const Code *code;
     unsigned row; // of the launches that it serves
-    Arena arena; // until it is settled
+    Arena arena;  // until it is settled
     Builder builder;
     DigestHex key;
     Compilation compilation;
     void *library;
-    Error problem;     // why it stays in the interpreter
-    bool is_unsuited;  // and that is the kernel's doing
-    double spent;      // in the interpreter, before this launch
+    Error problem;    // why it stays in the interpreter
+    bool is_unsuited; // and that is the kernel's doing
+    double spent;     // in the interpreter, before this launch
     double next_look;
     unsigned looks; // since it was worth building
 };
@@ -44,7 +44,8 @@ static bool prepare(Native *native) {
         return false;
     Arena scratch = arena_beside(&native->arena);
     Source *source = &native->compilation.source;
-    const char *refusal = source_write(&scratch, native->code, native->builder.lanes, native->row, source);
+    const char *refusal =
+        source_write(&scratch, native->code, native->builder.lanes, native->row, source);
     source->text = refusal ? NULL : arena_strdup(&native->arena, source->text);
     arena_free(&scratch);
     native->is_unsuited = refusal;

@@ -44,7 +44,10 @@ static const char *vector_result(Writer *w, const Step *step, const char *mask) 
         text_printf(&inputs, "Word op = %u; Mask mask = %s; ", step->index, mask);
     return FORMAT(w, "({ enum { EXACT = %d, QUIET = %d, BITS = %u }; %s(%s)(%s); })",
                   graph_value(w->graph, step->writes[0])->is_exact, is_quiet, bits,
-                  text_string(&inputs), form->source.wide[0] ? "L" : is_halved ? "HW" : "W",
+                  text_string(&inputs),
+                  form->source.wide[0] ? "L"
+                  : is_halved          ? "HW"
+                                       : "W",
                   form->result);
 }
 
@@ -61,8 +64,8 @@ static void write_shaped(Writer *w, const Step *step, Shape shape) {
     uint32_t first = step->reads[0];
     if (form_is(&step->form, "narrow_64") && graph_value(w->graph, first)->shape.is_linear)
         assign_shaped(w, step, 0, shape,
-                      FORMAT(w, "((Word)%s + %s * %u)", as_scalar(w, first), as_first_index(w, first),
-                             graph_value(w->graph, first)->shape.scale),
+                      FORMAT(w, "((Word)%s + %s * %u)", as_scalar(w, first),
+                             as_first_index(w, first), graph_value(w->graph, first)->shape.scale),
                       0);
     else if (shape.kind == SHAPE_INDEXED && !input_is_wide(&step->form, 0))
         assign_shaped(w, step, 0, shape, as_scalar(w, step->reads[2]), first);
@@ -75,10 +78,10 @@ static const char *bound_mask(Writer *w, const Step *step) {
     bool is_swapped = shape_is_flat(graph_value(w->graph, step->reads[0])->shape);
     unsigned relation = step->op->mode.relation, less = is_swapped ? IS_GREATER : IS_LESS,
              greater = is_swapped ? IS_LESS : IS_GREATER;
-    const char *row = FORMAT(w, " | row_test(%s, %s, %d, %d, %d, %d) << ` * ROW",
-                             as_scalar(w, step->reads[is_swapped]), as_scalar(w, step->reads[!is_swapped]),
-                             ptx_type_is_signed(step->op->mode.types[0]), (relation & less) != 0,
-                             (relation & IS_EQUAL) != 0, (relation & greater) != 0);
+    const char *row = FORMAT(
+        w, " | row_test(%s, %s, %d, %d, %d, %d) << ` * ROW", as_scalar(w, step->reads[is_swapped]),
+        as_scalar(w, step->reads[!is_swapped]), ptx_type_is_signed(step->op->mode.types[0]),
+        (relation & less) != 0, (relation & IS_EQUAL) != 0, (relation & greater) != 0);
     return FORMAT(w, "0%s", all_rows(w, row));
 }
 
@@ -120,8 +123,8 @@ void write_compute(Writer *w, const Step *step) {
 }
 
 void write_special(Writer *w, const Step *step) {
-    static const char *const by_lane[] = {"LANE",   "OWN - 1",    "OWN | (OWN - 1)",
-                                          "OWN",    "~(OWN - 1)", "~(OWN | (OWN - 1))"};
+    static const char *const by_lane[] = {"LANE", "OWN - 1",    "OWN | (OWN - 1)",
+                                          "OWN",  "~(OWN - 1)", "~(OWN | (OWN - 1))"};
     uint32_t special = step->op->target;
     Shape shape = step_shape(w->graph, step);
     if (shape.kind != SHAPE_VARYING && (special < SPECIAL_BLOCK || special == SPECIAL_LANE)) {
@@ -132,8 +135,9 @@ void write_special(Writer *w, const Step *step) {
                           : FORMAT(w, "w->thread[%u + %s]", special * MAX_BLOCK_THREADS, lane),
                       0);
     } else if (special < SPECIAL_BLOCK)
-        assign_words(w, step, 0,
-                     FORMAT(w, "((const LooseW *)(w->thread + %u))[@]", special * MAX_BLOCK_THREADS));
+        assign_words(
+            w, step, 0,
+            FORMAT(w, "((const LooseW *)(w->thread + %u))[@]", special * MAX_BLOCK_THREADS));
     else if (special < SPECIAL_BLOCK_DIM)
         assign_scalar(w, step, 0, FORMAT(w, "f->block_index[%u]", special - SPECIAL_BLOCK));
     else if (special < SPECIAL_LANE)

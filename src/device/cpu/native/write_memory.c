@@ -80,9 +80,9 @@ typedef struct {
     Shape shape;
     const char *base; // of the row; without the register's value, if that is the index
     uint32_t scale;
-    bool is_short;  // only the low word counts, so a negative index does no harm
-    bool is_wide;   // there is no index of one word
-    bool has_step;  // along a row, they are known to be `step` bytes apart
+    bool is_short;   // only the low word counts, so a negative index does no harm
+    bool is_wide;    // there is no index of one word
+    bool has_step;   // along a row, they are known to be `step` bytes apart
     bool may_be_row; // or it is worth a look
     unsigned step;
 } Addressing;
@@ -123,7 +123,8 @@ static const char *write_indices(Writer *w, const Step *step, const Addressing *
                                           as_longs(w, a->id), (uintmax_t)step->op->offset)));
         return "s->start";
     }
-    if (a->shape.kind != SHAPE_LINEAR && a->shape.kind != SHAPE_VARYING && !a->shape.has_row_bases) {
+    if (a->shape.kind != SHAPE_LINEAR && a->shape.kind != SHAPE_VARYING &&
+        !a->shape.has_row_bases) {
         write_parts(w, "W x@ = %s;", as_index(w, a->shape.kind == SHAPE_INDEXED ? a->id : 0));
         return a->base;
     }
@@ -153,9 +154,9 @@ static void write_access(Writer *w, const Step *step, const Addressing *a) {
     write_parts(w, "AT(f->index, @) = x@;%s", is_wide ? " AT(f->high, @) = y@;" : "");
     write_once(w, "const Access access = {%u, %u, %u, INDEX_%s, %u}; Long base = %s;", step->index,
                w->source->sites - 1, a->shape.has_row_bases ? 1 : a->scale,
-               is_wide                              ? "WIDE"
+               is_wide                             ? "WIDE"
                : a->is_short || a->shape.is_signed ? "SIGNED"
-                                                    : "UNSIGNED",
+                                                   : "UNSIGNED",
                reach_of(w, step->op, a), base);
 }
 
@@ -196,8 +197,9 @@ static void write_moves(Writer *w, const Op *op, const char *offset, unsigned st
 // A small index cannot wrap along its row.
 static void write_known_rows(Writer *w, const Op *op, const Addressing *a) {
     const char *first = first_index(w, a);
-    write_once(w, "%s", all_rows(w, FORMAT(w, "Long o` = %s - s->start + (Long)%s * %u; ", a->base,
-                                           first, a->scale)));
+    write_once(w, "%s",
+               all_rows(w, FORMAT(w, "Long o` = %s - s->start + (Long)%s * %u; ", a->base, first,
+                                  a->scale)));
     write_once(w, "if (%sLIKELY(!((0%s) %% %u)) && LIKELY((0%s) < 1U << 30))",
                all_rows(w, "LIKELY(o` < s->row_room) && "), all_rows(w, " | o`"), size_of(op),
                all_rows(w, FORMAT(w, " | %s", a->is_short ? "0" : first)));
@@ -212,11 +214,10 @@ static void write_likely_rows(Writer *w, const Step *step, const Addressing *a) 
     else
         base = write_indices(w, step, a, a->is_wide);
     write_parts(w, "Long o@ = %s - s->start + (Long)x@[0] * %u;", base, a->scale);
-    write_once(w, "if (LIKELY(!(0%s)))",
-               all_parts(w, FORMAT(w, " | row_miss(s, o@, x@, %u, %u, %s)%s", size / a->scale, size,
-                                   part,
-                                   a->is_wide ? FORMAT(w, " | (unequal(y@, splat(0)) & %s)", part)
-                                              : "")));
+    write_once(
+        w, "if (LIKELY(!(0%s)))",
+        all_parts(w, FORMAT(w, " | row_miss(s, o@, x@, %u, %u, %s)%s", size / a->scale, size, part,
+                            a->is_wide ? FORMAT(w, " | (unequal(y@, splat(0)) & %s)", part) : "")));
     write_moves(w, step->op, "o@", size);
 }
 
@@ -252,7 +253,8 @@ static void write_poll(Writer *w, const Op *op) {
 // Shared and local memory are one host thread's, and need none of the interpreter's fences.
 void write_transfer(Writer *w, const Step *step) {
     const Op *op = step->op;
-    if ((op->is_ordered && op->space != SPACE_SHARED && op->space != SPACE_LOCAL) || (size_of(op) & (size_of(op) - 1))) {
+    if ((op->is_ordered && op->space != SPACE_SHARED && op->space != SPACE_LOCAL) ||
+        (size_of(op) & (size_of(op) - 1))) {
         write_interpreted(w, step);
         return;
     }
@@ -268,8 +270,9 @@ void write_transfer(Writer *w, const Step *step) {
 
 static const char *atomic_name(const Op *op) {
     PtxType type = op->mode.types[0];
-    if (op->target < ATOMIC_COMPUTED || op->size != 4 || op->mode.packed || op->mode.flags & FLAG(ftz) ||
-        reg_is_wide(op->out[0]) || (op->space != SPACE_GLOBAL && op->space != SPACE_SHARED))
+    if (op->target < ATOMIC_COMPUTED || op->size != 4 || op->mode.packed ||
+        op->mode.flags & FLAG(ftz) || reg_is_wide(op->out[0]) ||
+        (op->space != SPACE_GLOBAL && op->space != SPACE_SHARED))
         return NULL;
     if (ptx_type_is_float(type))
         return op->mode.opcode == OP_add ? "add_float" : NULL;

@@ -87,7 +87,8 @@ Variables variables_of(Writer *w, uint32_t id) {
 const char *as_scalar(Writer *w, uint32_t id) {
     const Value *value = graph_value(w->graph, id);
     if (value->is_constant)
-        return FORMAT(w, "0x%jxU%s", (uintmax_t)value->constant, reg_is_wide(value->reg) ? "LL" : "");
+        return FORMAT(w, "0x%jxU%s", (uintmax_t)value->constant,
+                      reg_is_wide(value->reg) ? "LL" : "");
     return shape_has_rows(value->shape) ? FORMAT(w, "r%u_`", id) : FORMAT(w, "u%u", id);
 }
 
@@ -110,7 +111,8 @@ const char *as_index(Writer *w, uint32_t id) {
 const char *as_words(Writer *w, uint32_t id) {
     const Value *value = graph_value(w->graph, id);
     if (value->shape.kind == SHAPE_INDEXED)
-        return FORMAT(w, "(%s * %u + (Word)%s)", as_index(w, id), value->shape.scale, as_scalar(w, id));
+        return FORMAT(w, "(%s * %u + (Word)%s)", as_index(w, id), value->shape.scale,
+                      as_scalar(w, id));
     return value->shape.kind == SHAPE_VARYING && reg_is_wide(value->reg)
                ? FORMAT(w, "evens(v%u_@_0, v%u_@_1)", id, id)
                : as_index(w, id);
@@ -157,7 +159,8 @@ void assign_shaped(Writer *w, const Step *step, unsigned index, Shape shape, con
     if (shape_has_vectors(value->shape))
         write_parts(w, "v%u_@ = %s;", id, as_index(w, shape.kind == SHAPE_INDEXED ? indexed : 0));
     const char *statement = FORMAT(w, "%s = %s; ", as_scalar(w, id), scalar);
-    statement = shape_has_rows(value->shape) || row_count(w) == 1 ? all_rows(w, statement) : statement;
+    statement =
+        shape_has_rows(value->shape) || row_count(w) == 1 ? all_rows(w, statement) : statement;
     if (value->shape.is_linear)
         statement = FORMAT(w, "%s%s", statement,
                            all_rows(w, FORMAT(w, "x%u_` = %s; ", id, as_first_index(w, indexed))));
@@ -198,12 +201,14 @@ void write_to_file(Writer *w, uint32_t id, const char *mask) {
     bool is_wide = reg_is_wide(value->reg);
     if (value->is_constant)
         return;
-    const char *place = FORMAT(w, is_wide ? "LONG_AT(w->file + %u, 2 * @ + $)" : "AT(w->file + %u, @)",
-                               value->reg & ~1U),
+    const char *place =
+                   FORMAT(w, is_wide ? "LONG_AT(w->file + %u, 2 * @ + $)" : "AT(w->file + %u, @)",
+                          value->reg & ~1U),
                *data = is_wide ? as_longs(w, id) : as_words(w, id);
     if (mask)
-        data = FORMAT(w, is_wide ? "blend_long(%s, %s, %s >> (2 * @ + $) * N / 2)"
-                                 : "blend(%s, %s, %s >> @ * N)",
+        data = FORMAT(w,
+                      is_wide ? "blend_long(%s, %s, %s >> (2 * @ + $) * N / 2)"
+                              : "blend(%s, %s, %s >> @ * N)",
                       place, data, mask);
     const char *statement = FORMAT(w, "%s = %s; ", place, data);
     write_parts(w, "%s", is_wide ? both_halves(w, statement) : statement);

@@ -1,10 +1,10 @@
 // What the parts of writing a source share. Not for use outside them.
 //
 // Value 7 is the scalar u7, the rows' scalars r7_0 and r7_1, or the vectors v7_0, v7_1 and so on.
-// If it is wide, each vector has two halves, v7_0_0 and v7_0_1. If it is indexed, its base is one of
-// the first two, and its index is in vectors or in the rows' scalars x7_0 and x7_1. In text that is
-// to be repeated, @ stands for the vector's number, ` for its row's, and $ for the half's.
-// The mask of the active lanes is m, and that of the lanes waiting at block 3 is w3.
+// If it is wide, each vector has two halves, v7_0_0 and v7_0_1. If it is indexed, its base is one
+// of the first two, and its index is in vectors or in the rows' scalars x7_0 and x7_1. In text that
+// is to be repeated, @ stands for the vector's number, ` for its row's, and $ for the half's. The
+// mask of the active lanes is m, and that of the lanes waiting at block 3 is w3.
 #pragma once
 
 #include "device/cpu/native/graph.h"

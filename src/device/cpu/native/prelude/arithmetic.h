@@ -172,7 +172,8 @@ INLINE W field_insert(W a, W b, W at, W length) {
 }
 
 INLINE W logic_by_table(W a, W b, W c, W table) {
-#define ENTRY(i) ((W)((table & 1 << i) != 0) & (i & 4 ? a : ~a) & (i & 2 ? b : ~b) & (i & 1 ? c : ~c))
+#define ENTRY(i) \
+    ((W)((table & 1 << i) != 0) & (i & 4 ? a : ~a) & (i & 2 ? b : ~b) & (i & 1 ? c : ~c))
     return ENTRY(0) | ENTRY(1) | ENTRY(2) | ENTRY(3) | ENTRY(4) | ENTRY(5) | ENTRY(6) | ENTRY(7);
 #undef ENTRY
 }
@@ -260,7 +261,10 @@ INLINE W shuffle_source(Word kind, W own, W b, W c, W *in_range) {
     W segment = c >> 8 & 31;
     I limit = (I)pick(segment, own, c & 31);
     b &= 31;
-    W from = kind == 0 ? own - b : kind == 1 ? own + b : kind == 2 ? own ^ b : pick(segment, own, b);
+    W from = kind == 0   ? own - b
+             : kind == 1 ? own + b
+             : kind == 2 ? own ^ b
+                         : pick(segment, own, b);
     *in_range = (W)(kind == 0 ? (I)from >= limit : (I)from <= limit);
     return pick(*in_range, from, own);
 }

@@ -25,13 +25,14 @@ INLINE Mask row_below(Word first, Big bound) {
 INLINE Mask row_test(Word first, Word bound, bool is_signed, bool if_less, bool if_equal,
                      bool if_greater) {
     Word bias = is_signed ? SIGN : 0;
-    Mask less = row_below(first + bias, bound + bias), most = row_below(first + bias, (Big)(bound + bias) + 1);
-    Mask wanted = if_less && if_equal       ? most
-                  : if_equal && if_greater  ? ~less
-                  : if_less && if_greater   ? less | ~most
-                  : if_equal                ? most & ~less
-                  : if_less                 ? less
-                                            : ~most;
+    Mask less = row_below(first + bias, bound + bias),
+         most = row_below(first + bias, (Big)(bound + bias) + 1);
+    Mask wanted = if_less && if_equal      ? most
+                  : if_equal && if_greater ? ~less
+                  : if_less && if_greater  ? less | ~most
+                  : if_equal               ? most & ~less
+                  : if_less                ? less
+                                           : ~most;
     return wanted & ROW_MASK;
 }
 

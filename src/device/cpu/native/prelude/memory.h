@@ -30,8 +30,8 @@ INLINE void row_load(const uint8_t *at, Word size, W *words) {
         else
             __asm__("vpmovzxwd %1, %0" : "=v"(words[0]) : "m"(*(const LooseShorts *)at));
 #else
-        words[0] = size == 1 ? CONVERT(*(const LooseBytes *)at, W)
-                             : CONVERT(*(const LooseShorts *)at, W);
+        words[0] =
+            size == 1 ? CONVERT(*(const LooseBytes *)at, W) : CONVERT(*(const LooseShorts *)at, W);
 #endif
     } else if (size == 4) {
         words[0] = row[0];
@@ -99,10 +99,12 @@ INLINE void stepped_load(const uint8_t *bytes, Long offset, Word size, Word step
         return;
     }
 #define WORD(i) \
-    (!step         ? splat(size == 1 ? *at : size == 2 ? *(const uint16_t *)at : ((const Word *)at)[i]) \
-     : step > 8    ? small_piece(gather(at + 4 * (i), offsets), splat(0), size) \
-     : step == 4   ? small_piece(window[0], offsets, size) \
-                   : small_piece(permute(window[0], window[1], offsets / 4), offsets, size))
+    (!step       ? splat(size == 1   ? *at \
+                         : size == 2 ? *(const uint16_t *)at \
+                                     : ((const Word *)at)[i]) \
+     : step > 8  ? small_piece(gather(at + 4 * (i), offsets), splat(0), size) \
+     : step == 4 ? small_piece(window[0], offsets, size) \
+                 : small_piece(permute(window[0], window[1], offsets / 4), offsets, size))
     words[0] = WORD(0);
     if (size >= 8)
         words[1] = WORD(1);
@@ -139,7 +141,9 @@ INLINE void channel_store(uint8_t *at, Word size, Word step, W data, Mask mask) 
                                                             : 0x1111111111111111);
 #define MASKED_AT(instruction, i, value, bits) \
     __asm__(instruction " %1, %0%{%2%}" : "+m"(((LooseW *)at)[i]) : "v"(value), "Yk"(bits))
-#define SPREAD(i) MASKED_AT("vmovdqu32", i, permute(data, data, (IOTA + i * N) / apart), (uint16_t)(places >> i * N))
+#define SPREAD(i) \
+    MASKED_AT("vmovdqu32", i, permute(data, data, (IOTA + i * N) / apart), \
+              (uint16_t)(places >> i * N))
     if (size == 4) {
         SPREAD(0);
         SPREAD(1);
@@ -181,7 +185,8 @@ INLINE bool locate(const Frame *f, const Site *s, Access access, Long base, Word
     Mask good = 0;
     EACH_PART {
         W index = AT(f->index, p), offset = index * access.scale + (Word)shift;
-        W is_good = (W)((index + bias < bound + bias) & (offset < room) & ((offset & (size - 1)) == 0));
+        W is_good =
+            (W)((index + bias < bound + bias) & (offset < room) & ((offset & (size - 1)) == 0));
         if (access.kind == INDEX_WIDE)
             is_good &= (W)(AT(f->high, p) == 0);
         offsets[p] = offset & is_good;
@@ -213,12 +218,14 @@ INLINE void lane_store(uint8_t *at, Word size, const Frame *f, unsigned lane) {
 INLINE bool look_up(Frame *f, const Site *s, Word start, const W *offsets, Word size, Mask mask) {
     start &= ~3U;
     if (N != 16 || (Long)start + 256 > s->size ||
-        ((bits_of((W)(offsets[0] - start > 255)) | bits_of((W)(offsets[1] - start > 255)) << N) & mask))
+        ((bits_of((W)(offsets[0] - start > 255)) | bits_of((W)(offsets[1] - start > 255)) << N) &
+         mask))
         return false;
     const LooseW *table = (const LooseW *)(s->bytes + start);
     EACH_PART {
         W at = offsets[p] - start;
-        W word = pick((I)at > 127, permute(table[2], table[3], at >> 2), permute(table[0], table[1], at >> 2));
+        W word = pick((I)at > 127, permute(table[2], table[3], at >> 2),
+                      permute(table[0], table[1], at >> 2));
         AT(f->words[0], p) = small_piece(word, at, size);
     }
     return true;
@@ -232,9 +239,9 @@ INLINE bool load_scattered(Frame *f, Access access, Long base, Word size, Mask m
     if (size <= 4 && look_up(f, s, (Word)(base - s->start), offsets, size, mask))
         return true;
     EACH_PART
-        for (Word i = 0; PART(mask, p) && i < WORDS(size); i++)
-            AT(f->words[i], p) =
-                small_piece(words_at(s, offsets[p] + 4 * i, PART(mask, p)), offsets[p], size);
+    for (Word i = 0; PART(mask, p) && i < WORDS(size); i++)
+        AT(f->words[i], p) =
+            small_piece(words_at(s, offsets[p] + 4 * i, PART(mask, p)), offsets[p], size);
     return true;
 }
 
@@ -276,9 +283,9 @@ INLINE bool load_local(Frame *f, Access access, Long base, Word size, Mask mask)
     if (UNLIKELY(!locate_local(f, access, base, size, mask, offsets)))
         return f->transfer(f, access, base, mask);
     EACH_PART
-        for (Word i = 0; PART(mask, p) && i < WORDS(size); i++)
-            AT(f->words[i], p) =
-                small_piece(gather(f->warp->stack + 32 * i, offsets[p] & ~3U), offsets[p], size);
+    for (Word i = 0; PART(mask, p) && i < WORDS(size); i++)
+        AT(f->words[i], p) =
+            small_piece(gather(f->warp->stack + 32 * i, offsets[p] & ~3U), offsets[p], size);
     return true;
 }
 
@@ -350,7 +357,8 @@ INLINE Word float_sum(Word a, Word b, bool flushes) {
             while ((updated) != a && !__sync_bool_compare_and_swap(at, a, updated)); \
         return a; \
     } \
-    INLINE bool name(Frame *f, Access access, Long base, Mask mask, bool is_shared, bool returns) { \
+    INLINE bool name(Frame *f, Access access, Long base, Mask mask, bool is_shared, \
+                     bool returns) { \
         const Site *s = &f->sites[access.site]; \
         uint8_t *bytes = s->bytes; \
         W offsets[PARTS]; \

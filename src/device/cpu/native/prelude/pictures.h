@@ -1,6 +1,6 @@
-// The common fetches and surface accesses, by the rules of texture.c and surface.c. Coordinates come
-// in `index` and `high`, and data goes through `words`. Each is false, with nothing done, if the
-// interpreter must do it.
+// The common fetches and surface accesses, by the rules of texture.c and surface.c. Coordinates
+// come in `index` and `high`, and data goes through `words`. Each is false, with nothing done, if
+// the interpreter must do it.
 
 // A coordinate in 256ths of a texel, rounded if it is to be filtered. Gives the lanes too far out.
 INLINE Mask position(const Picture *t, unsigned axis, W bits, I *fixed) {
@@ -125,7 +125,8 @@ APART bool fetch_2d(Frame *f, const Picture *shared, Mask mask) {
         I fixed[2];
         if (!PART(mask, p))
             continue;
-        Mask rare = position(t, 0, AT(f->index, p), fixed) | position(t, 1, AT(f->high, p), fixed + 1);
+        Mask rare =
+            position(t, 0, AT(f->index, p), fixed) | position(t, 1, AT(f->high, p), fixed + 1);
         if (t->filters)
             rare |= fetch_filtered(f, t, p, fixed, PART(mask, p));
         else

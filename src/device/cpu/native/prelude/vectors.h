@@ -164,7 +164,8 @@ INLINE Mask bits_of(W a) {
     __asm__("vmovmskps %1, %0" : "=r"(bits) : "x"(a));
 #else
     Mask bits = 0;
-    EACH_LANE bits |= a[l] >> 31 << l;
+    EACH_LANE
+        bits |= a[l] >> 31 << l;
 #endif
     return bits;
 }
@@ -213,7 +214,8 @@ INLINE W permute(W low, W high, W index) {
     return pick((I)(index << 28) >> 31, high, low);
 #else
     W r;
-    EACH_LANE r[l] = index[l] & N ? high[index[l] % N] : low[index[l] % N];
+    EACH_LANE
+        r[l] = index[l] & N ? high[index[l] % N] : low[index[l] % N];
     return r;
 #endif
 }
@@ -228,7 +230,8 @@ INLINE W gather(const void *bytes, W offsets) {
                      : "r"(bytes), "v"(offsets)
                      : "memory");
 #else
-    EACH_LANE r[l] = *(const Word *)((const uint8_t *)bytes + offsets[l]);
+    EACH_LANE
+        r[l] = *(const Word *)((const uint8_t *)bytes + offsets[l]);
 #endif
     return r;
 }
