@@ -4,6 +4,7 @@ Usage: checks.py BUILD_FOLDER
 """
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -42,6 +43,7 @@ def race(b: Bench, name: str, source: Path, pixels: int) -> None:
 
 
 def main() -> None:
+    os.environ["PTXRUN_CPU"] = "interpret"  # as a checked launch is
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as work:

@@ -29,7 +29,7 @@ typedef struct {
     bool has_opencl;
 
     uint8_t *in, *out, *expected;
-    uint64_t device_in, device_out, texture;
+    uint64_t device_in[READINGS], device_out;
     void *cl_in, *cl_out, *cl_image;
 
     const Work *work;
@@ -60,7 +60,7 @@ static bool memory_add(Race *race, MemoryKind kind, uint8_t *bytes, Memory *memo
 
 static bool open_device(Race *race, Error *err) {
     Memory in, out, array;
-    View view = {.sampler = {.filter = FILTER_LINEAR, .read_float = true}};
+    View nearest = {0}, linear = {.sampler = {.filter = FILTER_LINEAR, .read_float = true}};
     if (!device_open((DeviceChoice){DEVICE_CPU, 0}, NULL, NULL, &race->device, err) ||
         !queue_open(race->device, NULL, &race->queue, err) ||
         !program_load(&race->arena, "bench/cpu/kernels.cu", &(Strings){0}, &(CompilerFlags){0},
@@ -70,9 +70,13 @@ static bool open_device(Race *race, Error *err) {
         !memory_add(race, MEMORY_LINEAR, race->in, &in, err) ||
         !memory_add(race, MEMORY_LINEAR, race->out, &out, err) ||
         !memory_add(race, MEMORY_ARRAY, race->in, &array, err) ||
-        !view_create(race->queue, race->module, &array, &view, err))
+        !view_create(race->queue, race->module, &array, &nearest, err) ||
+        !view_create(race->queue, race->module, &array, &linear, err))
         return false;
-    race->device_in = in.address, race->device_out = out.address, race->texture = view.handle;
+    race->device_in[BY_POINTER] = in.address;
+    race->device_in[BY_NEAREST_TEXEL] = nearest.handle;
+    race->device_in[BY_LINEAR_FILTER] = linear.handle;
+    race->device_out = out.address;
     return true;
 }
 
@@ -104,8 +108,7 @@ static bool run_on_device(Race *race, Error *err) {
     const struct {
         uint64_t in, out;
         int32_t width, height;
-    } given = {work->has_texture ? race->texture : race->device_in, race->device_out, WIDTH,
-               HEIGHT};
+    } given = {race->device_in[work->reading], race->device_out, WIDTH, HEIGHT};
     Launch launch = {.signature = &race->signature,
                      .grid = {race->grid[0], race->grid[1], 1},
                      .block = {work->block[0], work->block[1], 1},
@@ -121,7 +124,7 @@ static bool run_on_opencl(Race *race, Error *err) {
                  all[] = {race->grid[0] * block[0], race->grid[1] * block[1]};
     void *kernel = race->cl_kernel;
     return !(cl->SetKernelArg(kernel, 0, sizeof(void *),
-                              work->has_texture ? &race->cl_image : &race->cl_in) ||
+                              work->reading != BY_POINTER ? &race->cl_image : &race->cl_in) ||
              cl->SetKernelArg(kernel, 1, sizeof(void *), &race->cl_out) ||
              cl->SetKernelArg(kernel, 2, sizeof(int), &(int){WIDTH}) ||
              cl->SetKernelArg(kernel, 3, sizeof(int), &(int){HEIGHT}) ||

@@ -4,6 +4,9 @@
 #ifndef __OPENCL_VERSION__
 #define KERNEL(name, In, Out) \
     extern "C" __global__ void name(const In *in, Out *out, int width, int height)
+#define TEXTURE_KERNEL(name) \
+    extern "C" __global__ void name(cudaTextureObject_t in, uchar4 *out, int width, int height)
+#define FETCH_BYTES tex2D<uchar4>
 #define X int(blockIdx.x * blockDim.x + threadIdx.x)
 #define Y int(blockIdx.y * blockDim.y + threadIdx.y)
 #define COLUMN int(threadIdx.x)
@@ -164,11 +167,13 @@ KERNEL(vignette, byte, byte) {
     out[i] = in[i] * (1 - sqrt(dx * dx + dy * dy));
 }
 
-#ifdef __OPENCL_VERSION__
-__kernel void turn(__read_only image2d_t in, __global uchar4 *out, int width, int height) {
-#else
-extern "C" __global__ void turn(cudaTextureObject_t in, uchar4 *out, int width, int height) {
-#endif
+TEXTURE_KERNEL(swizzle) {
+    PIXEL;
+    uchar4 p = FETCH_BYTES(in, x + 0.5f, y + 0.5f);
+    out[i] = make_uchar4(p.z, p.y, p.x, p.w);
+}
+
+TEXTURE_KERNEL(turn) {
     PIXEL;
     float dx = x - width / 2, dy = y - height / 2;
     float4 p = FETCH(in, 0.875f * dx - 0.5f * dy + width / 2, 0.5f * dx + 0.875f * dy + height / 2);

@@ -195,6 +195,12 @@ ROWS(vignette, Byte, Byte) {
     }
 }
 
+ROWS(swizzle, Pixel, Pixel) {
+    PIXELS {
+        out[i] = (Pixel){in[i].z, in[i].y, in[i].x, in[i].w};
+    }
+}
+
 ROWS(turn, Pixel, Pixel) {
     PIXELS {
         float dx = (float)(x - (width >> 1)), dy = (float)(y - (height >> 1));
@@ -256,26 +262,27 @@ ROWS(scan, Byte, uint32_t) {
 }
 
 const Work works[] = {
-    {"invert", "pointwise", invert, {32, 8}, {1, 1}, true, false},
-    {"grey", "pointwise, in floats", grey, {16, 16}, {1, 1}, false, false},
-    {"sepia", "pointwise, 3 bytes a pixel", sepia, {32, 8}, {1, 1}, false, false},
-    {"lookup", "a table", lookup, {32, 8}, {1, 1}, true, false},
-    {"halve", "strided reads", halve, {16, 16}, {2, 2}, true, false},
-    {"box7", "7x7 stencil", box7, {16, 16}, {1, 1}, true, false},
-    {"tent", "stencil of any radius", tent, {32, 8}, {1, 1}, false, false},
-    {"laplace", "small stencil", laplace, {32, 8}, {1, 1}, true, false},
-    {"median5", "sorting network", median5, {16, 16}, {1, 1}, true, false},
-    {"insertion", "indexed local array", insertion, {16, 16}, {1, 1}, true, false},
-    {"mandelbrot", "divergent loop", mandelbrot, {16, 16}, {1, 1}, false, false},
-    {"degamma", "powf", degamma, {32, 8}, {1, 1}, false, false},
-    {"waves", "sinf and expf", waves, {16, 16}, {1, 1}, false, false},
-    {"bilateral", "__expf in a stencil", bilateral, {16, 16}, {1, 1}, false, false},
-    {"vignette", "doubles", vignette, {32, 8}, {1, 1}, false, false},
-    {"turn", "linear texture reads", turn, {16, 16}, {1, 1}, false, true},
-    {"sobel", "shared tile", sobel, {16, 16}, {1, 1}, false, false},
-    {"flip", "transposing by a shared tile", flip, {16, 16}, {1, 1}, true, false},
-    {"histogram", "atomics", histogram, {16, 16}, {1, 1 << 16}, true, false},
-    {"reduce", "a tree of barriers", reduce, {16, 16}, {1, 1}, true, false},
-    {"scan", "shuffles", scan, {256, 1}, {1, 1}, true, false},
+    {"invert", "pointwise", invert, {32, 8}, {1, 1}, true, BY_POINTER},
+    {"grey", "pointwise, in floats", grey, {16, 16}, {1, 1}, false, BY_POINTER},
+    {"sepia", "pointwise, 3 bytes a pixel", sepia, {32, 8}, {1, 1}, false, BY_POINTER},
+    {"lookup", "a table", lookup, {32, 8}, {1, 1}, true, BY_POINTER},
+    {"halve", "strided reads", halve, {16, 16}, {2, 2}, true, BY_POINTER},
+    {"box7", "7x7 stencil", box7, {16, 16}, {1, 1}, true, BY_POINTER},
+    {"tent", "stencil of any radius", tent, {32, 8}, {1, 1}, false, BY_POINTER},
+    {"laplace", "small stencil", laplace, {32, 8}, {1, 1}, true, BY_POINTER},
+    {"median5", "sorting network", median5, {16, 16}, {1, 1}, true, BY_POINTER},
+    {"insertion", "indexed local array", insertion, {16, 16}, {1, 1}, true, BY_POINTER},
+    {"mandelbrot", "divergent loop", mandelbrot, {16, 16}, {1, 1}, false, BY_POINTER},
+    {"degamma", "powf", degamma, {32, 8}, {1, 1}, false, BY_POINTER},
+    {"waves", "sinf and expf", waves, {16, 16}, {1, 1}, false, BY_POINTER},
+    {"bilateral", "__expf in a stencil", bilateral, {16, 16}, {1, 1}, false, BY_POINTER},
+    {"vignette", "doubles", vignette, {32, 8}, {1, 1}, false, BY_POINTER},
+    {"swizzle", "point texture reads", swizzle, {16, 16}, {1, 1}, true, BY_NEAREST_TEXEL},
+    {"turn", "linear texture reads", turn, {16, 16}, {1, 1}, false, BY_LINEAR_FILTER},
+    {"sobel", "shared tile", sobel, {16, 16}, {1, 1}, false, BY_POINTER},
+    {"flip", "transposing by a shared tile", flip, {16, 16}, {1, 1}, true, BY_POINTER},
+    {"histogram", "atomics", histogram, {16, 16}, {1, 1 << 16}, true, BY_POINTER},
+    {"reduce", "a tree of barriers", reduce, {16, 16}, {1, 1}, true, BY_POINTER},
+    {"scan", "shuffles", scan, {256, 1}, {1, 1}, true, BY_POINTER},
 };
 const size_t work_count = sizeof works / sizeof *works;

@@ -121,6 +121,14 @@ EOF
     equal "$(starts)" 0
 }
 
+@test "nothing is built in a folder that others can write" {
+    fresh
+    mkdir -m 777 cache
+    PTXRUN_CPU=compile exits 5 "${spin[@]}" --arg rounds=2
+    says "no private cache" PTXRUN_CACHE_DIR
+    equal "$(starts)" 0
+}
+
 @test "doctor says which is in use" {
     fresh
     run ptxrun doctor

@@ -232,6 +232,7 @@ static void fill_coordinates(Rig *rig, uint64_t seed, float side) {
     for (size_t i = 0; i < (size_t)2 * BLOCKS * THREADS; i++) {
         uint32_t word = random_next(&seed);
         float x = (float)word * 0x1p-32F * 5 - 2;
+        x = i / 64 % 4 == 1 ? (x + 2) / 5.2F : x;
         x = (i / 64 % 3 ? x : roundf(x * 1024) / 1024) * side;
         if (i % 200 > 1)
             memcpy(rig->in + i * sizeof x, &x, sizeof x);

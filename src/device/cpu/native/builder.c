@@ -78,6 +78,14 @@ static const char *program_find(Arena *arena, const char *name) {
     return NULL;
 }
 
+// The compiler writes by name, so nobody else may be able to put a link there.
+static bool is_fit_to_build_in(const char *folder) {
+    struct stat status;
+    return stat(folder, &status) == 0 && status.st_uid == geteuid() &&
+           !(status.st_mode & S_IWOTH) &&
+           (!(status.st_mode & S_IWGRP) || status.st_gid == getegid());
+}
+
 bool builder_find(Arena *arena, unsigned row, Builder *builder, Error *err) {
     static const char *const usual[] = {"cc", "gcc", "clang"};
     const char *named = environment_get("PTXRUN_CC"), *folder = cache_folder(arena);
@@ -93,10 +101,10 @@ bool builder_find(Arena *arena, unsigned row, Builder *builder, Error *err) {
         return FAIL(err, STATUS_SYSTEM,
                     "there is no C compiler on the PATH" REMEDY
                     "install gcc or clang, or name one with PTXRUN_CC");
-    if (!folder || (file_exists(folder) && !cache_is_own(folder)))
+    if (!folder || (file_exists(folder) && !is_fit_to_build_in(folder)))
         return FAIL(err, STATUS_SYSTEM,
-                    "there is no cache to build in" REMEDY
-                    "set PTXRUN_CACHE_DIR to a folder of your own");
+                    "there is no private cache to build in" REMEDY
+                    "set PTXRUN_CACHE_DIR to a folder that only you can write");
     builder->folder = folder;
     return arena_check(arena, err);
 }
@@ -203,9 +211,9 @@ static int job_claim(int descriptor) {
 
 bool builder_start(Arena *arena, const Builder *builder, DigestHex key, const char *source,
                    bool is_in_program, Error *err) {
-    int problem = !folder_make(builder->folder, 0700) ? errno
-                  : cache_is_own(builder->folder)     ? 0
-                                                      : EACCES;
+    int problem = !folder_make(builder->folder, 0700)   ? errno
+                  : is_fit_to_build_in(builder->folder) ? 0
+                                                        : EACCES;
     if (!problem && jobs_at_work(arena, builder->folder) >= budget_threads(NULL))
         return true;
     const char *stem = path_join(arena, path_resolve(arena, builder->folder), key.text),

@@ -155,6 +155,7 @@ static bool describe_texture(const CpuView *view, const Op *op, Picture *picture
     picture->filters = t.filters;
     picture->is_normalized = t.is_normalized;
     picture->promotes = t.promotes;
+    picture->is_direct = !t.filters && !t.is_normalized && t.strides[0] <= sizeof(Word);
     picture->texel_size = (uint32_t)t.strides[0];
     picture->sample_size = (uint32_t)t.sample_size;
     picture->channels = (uint32_t)t.channels;

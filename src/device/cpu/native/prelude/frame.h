@@ -19,6 +19,7 @@ typedef struct {
     uint64_t handle;
     bool is_known, is_simple; // only the interpreter serves one that is not simple
     bool filters, is_normalized, promotes;
+    bool is_direct; // it does neither of the first two, and a texel fits in a word
     Site memory;
     int32_t sides[2]; // a surface's width is in bytes
     uint32_t pitch, texel_size, sample_size, channels;

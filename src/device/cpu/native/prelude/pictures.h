@@ -42,14 +42,41 @@ INLINE W sample_of(const Picture *t, const W *words, Word channel) {
     return words[at / 4] >> at % 4 * 8 & ~0U >> (32 - 8 * t->sample_size);
 }
 
-INLINE void give_texels(Frame *f, const Picture *t, unsigned p, const W *words) {
+INLINE void give_samples(Frame *f, unsigned p, const W *words, Word size, Word channels,
+                         bool promotes) {
+#pragma GCC unroll 4
     for (Word c = 0; c < 4; c++) {
-        W sample = c < t->channels ? sample_of(t, words, c) : (W){0};
-        AT(f->words[c], p) =
-            t->promotes && c < t->channels
-                ? (W)(CONVERT((I)sample, F) / (t->sample_size == 1 ? 255.0F : 65535.0F))
-                : sample;
+        W sample = c < channels ? words[c * size / 4] >> c * size % 4 * 8 & ~0U >> (32 - 8 * size)
+                                : (W){0};
+        AT(f->words[c], p) = promotes && c < channels
+                                 ? (W)(CONVERT((I)sample, F) / (size == 1 ? 255.0F : 65535.0F))
+                                 : sample;
     }
+}
+
+INLINE void give_texels(Frame *f, const Picture *t, unsigned p, const W *words) {
+    if (t->sample_size == 1)
+        give_samples(f, p, words, 1, t->channels, t->promotes);
+    else if (t->sample_size == 2)
+        give_samples(f, p, words, 2, t->channels, t->promotes);
+    else
+        give_samples(f, p, words, 4, t->channels, false);
+}
+
+// The usual fetch: the nearest texel, of at most a word, by plain coordinates that are inside. The
+// bits of floats that are not negative are in their order.
+APART bool fetch_inside(Frame *f, const Picture *t, Mask mask) {
+    W width = (W)CONVERT((I)splat(t->sides[0]), F), height = (W)CONVERT((I)splat(t->sides[1]), F);
+    EACH_PART {
+        W x = AT(f->index, p), y = AT(f->high, p), is_inside = (W)((x < width) & (y < height));
+        if (PART(mask, p) & ~bits_of(is_inside))
+            return false;
+        W offsets = ((W)int_of((F)x) * t->texel_size + (W)int_of((F)y) * t->pitch) & is_inside;
+        __builtin_prefetch(t->memory.bytes + offsets[0] + 256);
+        give_texels(f, t, p,
+                    (W[4]){words_at(&t->memory, offsets, PART(mask, p)) >> (offsets & 3) * 8});
+    }
+    return true;
 }
 
 APART bool fetch_by_index(Frame *f, const Picture *t, Mask mask) {
@@ -119,7 +146,7 @@ INLINE Mask fetch_filtered(Frame *f, const Picture *t, unsigned p, const I *fixe
     return rare;
 }
 
-APART bool fetch_2d(Frame *f, const Picture *shared, Mask mask) {
+APART bool fetch_anywhere(Frame *f, const Picture *shared, Mask mask) {
     Picture own = *shared, *t = &own; // which no store can change
     for (unsigned p = 0; p < PARTS; p++) {
         I fixed[2];
@@ -135,6 +162,10 @@ APART bool fetch_2d(Frame *f, const Picture *shared, Mask mask) {
             return false;
     }
     return true;
+}
+
+INLINE bool fetch_2d(Frame *f, const Picture *t, Mask mask) {
+    return (t->is_direct && fetch_inside(f, t, mask)) || fetch_anywhere(f, t, mask);
 }
 
 INLINE bool surface_access(Frame *f, const Picture *t, Word size, bool stores, Mask mask) {
