@@ -2,10 +2,10 @@
 
 #include "base/file.h"
 #include "compile/cache.h"
+#include "compile/cpu_builder.h"
 #include "compile/nvrtc.h"
 #include "compile/program/host_compiler.h"
 #include "compile/program/host_headers.h"
-#include "device/cpu/native/builder.h"
 #include "device/gpu/gpu.h"
 #include "image/codec/libraries.h"
 #include "image/codec/png_fast.h"

@@ -234,6 +234,10 @@ static void fill_coordinates(Rig *rig, uint64_t seed, float side) {
         float x = (float)word * 0x1p-32F * 5 - 2;
         x = i / 64 % 4 == 1 ? (x + 2) / 5.2F : x;
         x = (i / 64 % 3 ? x : roundf(x * 1024) / 1024) * side;
+        // Some warps read along a row, which may start or end outside.
+        if (i / 64 % 4 == 2)
+            x = (i % 2 ? (float)(i / 256) * 7 : (float)(i / 2 % 32 + i / 256 * 2) - 1) +
+                x / side / 16 + 0.25F;
         if (i % 200 > 1)
             memcpy(rig->in + i * sizeof x, &x, sizeof x);
     }
@@ -271,7 +275,8 @@ TEST(fetches_agree) {
         Rig plane, line;
         choose_width(width);
         open_fetching(&plane, "tex.2d.v4.f32.f32 {r0,r1,r2,r3},[handle,{n0,n1}]");
-        open_fetching(&line, "rem.s32 t,n0,2000; tex.1d.v4.f32.s32 {r0,r1,r2,r3},[handle,{t}]");
+        open_fetching(&line, "rem.s32 t,n0,2000; setp.gt.u32 q,place,99; @q mad.lo.s32 "
+                             "t,%ctaid.x,160,place; tex.1d.v4.f32.s32 {r0,r1,r2,r3},[handle,{t}]");
         for (uint32_t i = 0; i < 32 * COUNT_OF(formats); i++) {
             DirectView view = {
                 .sampler = {(Filter)(i & 1), (AddressMode)(i >> 1 & 3), i & 8, i & 16},

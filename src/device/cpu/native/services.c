@@ -164,6 +164,8 @@ static bool describe_texture(const CpuView *view, const Op *op, Picture *picture
         picture->sides[axis] = (int32_t)t.sides[axis];
         picture->edges[axis] = edges[t.address[axis]];
     }
+    for (size_t i = 0; i < MIN(t.channels, COUNT_OF(picture->masks)); i++)
+        picture->masks[i] = (uint32_t)low_bits(8 * (unsigned)t.sample_size);
     bool is_2d = view->layout.geometry == GEOMETRY_2D && !t.is_linear &&
                  MAX(t.sides[0], t.sides[1]) <= 1 << 16 &&
                  t.strides[1] % MIN(t.strides[0], sizeof(Word)) == 0;
@@ -192,6 +194,8 @@ static bool describe(Frame *frame, uint32_t index, Picture *picture, Mask mask) 
     picture->is_simple = picture->memory.room && size <= INT32_MAX &&
                          (view->is_surface ? layout->pitch % MIN(each, sizeof(Word)) == 0
                                            : describe_texture(view, op, picture));
+    if (picture->is_simple && picture->is_direct && picture->texel_size == sizeof(Word))
+        picture->row_width = (uint32_t)picture->sides[0];
     return true;
 }
 

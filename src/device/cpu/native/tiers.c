@@ -1,6 +1,6 @@
 // When a kernel is compiled. Each step is taken only once the interpreter has spent several times
 // what the step costs the launch, so short work pays nothing.
-#include "device/cpu/native/builder.h"
+#include "compile/cpu_builder.h"
 #include "device/cpu/native/loaded.h"
 #include "device/cpu/native/native.h"
 

@@ -314,6 +314,17 @@ static const char *picture_call(Writer *w, const Op *op) {
     return FORMAT(w, "fetch_%s(f, t, %s)", by_index ? "by_index" : "2d", w->mask);
 }
 
+// Writes `if (...) {...} else`.
+static void write_texel_rows(Writer *w, const Step *step) {
+    write_parts(w, "Long o@;");
+    write_once(w, "if (!(0%s)) {",
+               all_parts(w, FORMAT(w, " | texel_row_miss(t, x@, y@, %d, PART(%s, @), &o@)",
+                                   step->op->mode.types[1] != PTX_F32, w->mask)));
+    write_parts(w, "texel_row(t, o@, t@);");
+    write_unpacking(w, step);
+    write_once(w, "} else");
+}
+
 void write_picture(Writer *w, const Step *step) {
     const Op *op = step->op;
     const char *call = picture_call(w, op);
@@ -325,8 +336,12 @@ void write_picture(Writer *w, const Step *step) {
     write_once(w, "if (UNLIKELY(!t->is_known || t->handle != %s)) {", as_scalar(w, step->reads[0]));
     write_to_file(w, step->reads[0], NULL);
     write_once(w, "if (!f->describe(f, %u, t, %s)) goto stop; }", step->index, w->mask);
-    write_parts(w, "W t@[%u]; AT(f->index, @) = %s; AT(f->high, @) = %s;", words_of(op),
-                as_words(w, step->reads[1]), as_words(w, step->reads[2]));
+    write_parts(w, "W t@[%u], x@ = %s, y@ = %s;", words_of(op), as_words(w, step->reads[1]),
+                as_words(w, step->reads[2]));
+    if (op->run == run_texture)
+        write_texel_rows(w, step);
+    write_once(w, "{");
+    write_parts(w, "AT(f->index, @) = x@; AT(f->high, @) = y@;");
     if (op->stores) {
         write_packing(w, step);
         write_words_out(w, op);
@@ -338,5 +353,5 @@ void write_picture(Writer *w, const Step *step) {
     }
     write_once(w, "} else {");
     write_interpreted(w, step);
-    write_once(w, "} }");
+    write_once(w, "} } }");
 }

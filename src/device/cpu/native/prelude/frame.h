@@ -24,6 +24,8 @@ typedef struct {
     int32_t sides[2]; // a surface's width is in bytes
     uint32_t pitch, texel_size, sample_size, channels;
     uint32_t step_bits; // a normalized coordinate keeps so many bits
+    uint32_t row_width; // the width, if it is direct and a texel is a whole word; else 0
+    uint32_t masks[4];  // the bits of each channel
     Edge edges[2];
 } Picture;
 

@@ -63,8 +63,29 @@ INLINE void give_texels(Frame *f, const Picture *t, unsigned p, const W *words) 
         give_samples(f, p, words, 4, t->channels, false);
 }
 
-// The usual fetch: the nearest texel, of at most a word, by plain coordinates that are inside. The
-// bits of floats that are not negative are in their order.
+// Not 0 unless the active lanes read a row of texels that are a word each, from `*at` on.
+INLINE Long texel_row_miss(const Picture *t, W x, W y, bool by_index, Mask mask, Long *at) {
+    W column = by_index ? x : (W)int_of((F)x), row = by_index ? (W){0} : (W)int_of((F)y);
+    *at = (Long)row[0] * t->pitch + (Long)column[0] * 4;
+    Mask astray = unequal(column, splat(column[0]) + IOTA) |
+                  (by_index ? 0 : unequal(row, splat(row[0])) | bits_of(x | y));
+    return (astray & mask) | ((Long)column[0] + N > t->row_width) | (row[0] >= (Word)t->sides[1]);
+}
+
+INLINE W texel_channel(const Picture *t, W word, Word channel) {
+    W sample = word >> (channel * 8 * t->sample_size & 31) & t->masks[channel];
+    return t->promotes ? (W)(CONVERT((I)sample, F) / (float)t->masks[0]) : sample;
+}
+
+INLINE void texel_row(const Picture *t, Long at, W *results) {
+    W word = *(const LooseW *)(t->memory.bytes + at);
+    __builtin_prefetch(t->memory.bytes + at + 256);
+    results[0] = texel_channel(t, word, 0), results[1] = texel_channel(t, word, 1);
+    results[2] = texel_channel(t, word, 2), results[3] = texel_channel(t, word, 3);
+}
+
+// The next most usual fetch: the nearest texel, of at most a word, by plain coordinates that are
+// inside. The bits of floats that are not negative are in their order.
 APART bool fetch_inside(Frame *f, const Picture *t, Mask mask) {
     W width = (W)CONVERT((I)splat(t->sides[0]), F), height = (W)CONVERT((I)splat(t->sides[1]), F);
     EACH_PART {

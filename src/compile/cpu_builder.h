@@ -1,5 +1,5 @@
-// The system's C compiler, which builds a generated source into the cache. It runs detached, so a
-// command never waits for it, and the next one finds what it has made.
+// The system's C compiler, which builds the CPU device's generated sources into the cache. It runs
+// detached, so a command never waits for it, and the next one finds what it has made.
 #pragma once
 
 #include "base/digest.h"

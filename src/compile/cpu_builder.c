@@ -1,6 +1,6 @@
 // A job's files are in the cache, named by its key. The job holds a lock on KEY.source for as long
 // as it lives, and leaves KEY.built, or the compiler's words in KEY.failed.
-#include "device/cpu/native/builder.h"
+#include "compile/cpu_builder.h"
 
 #include "base/checked.h"
 #include "base/output.h"
@@ -34,7 +34,7 @@ enum { LARGE_SOURCE = 400 << 10 };
 #define JOB \
     "stem=$1; shift; umask 077; " \
     "{ ulimit -t 300; " \
-    "if \"$@\" -x c \"$stem.source\" -o \"$stem.linking\" -lm >\"$stem.log\" 2>&1; " \
+    "if \"$@\" >\"$stem.log\" 2>&1; " \
     "then command -p mv -f \"$stem.linking\" \"$stem.built\"; else command -p mv -f " \
     "\"$stem.log\" \"$stem.failed\"; fi; " \
     "command -p rm -f \"$stem.log\" \"$stem.linking\" \"$stem.source\"; } &"
@@ -185,15 +185,22 @@ static unsigned jobs_at_work(Arena *arena, const char *folder) {
 // Gives 0 or an errno.
 static int job_start(Arena *arena, const Builder *builder, const char *stem, size_t size, int lock,
                      bool is_in_program) {
+    const char *const first[] = {"/bin/sh", "-c", JOB, "sh", stem, builder->compiler};
+    const char *const last[] = {size > LARGE_SOURCE ? "-O1" : "-O2",
+                                "-xc",
+                                arena_printf(arena, "%s.source", stem),
+                                "-o",
+                                arena_printf(arena, "%s.linking", stem),
+                                "-lm",
+                                NULL};
     Strings flags = string_split(arena, arena_printf(arena, FLAGS "%s", builder->flags), ' ');
     Strings words = {0};
-    const char *const first[] = {
-        "/bin/sh", "-c", JOB, "sh", stem, builder->compiler, size > LARGE_SOURCE ? "-O1" : "-O2"};
     for (size_t i = 0; i < COUNT_OF(first); i++)
         VEC_ADD(arena, &words, first[i]);
     VEC_EACH (flag, &flags)
         VEC_ADD(arena, &words, *flag);
-    VEC_ADD(arena, &words, NULL);
+    for (size_t i = 0; i < COUNT_OF(last); i++)
+        VEC_ADD(arena, &words, last[i]);
     return arena->exhausted ? ENOMEM : process_detach(words.items, lock, is_in_program);
 }
 
