@@ -7,7 +7,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { THREADS = 256, OUTPUT_SIZE = 8 << 20, WIDTHS = 3 };
+// Generated code is not sanitized, so one width is enough there.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+enum { WIDTHS = 1, SEEDS = 6 };
+#else
+enum { WIDTHS = 3, SEEDS = 12 };
+#endif
+
+enum { THREADS = 256 };
 
 typedef struct {
     Device *device;
@@ -142,7 +149,7 @@ TEST(random_kernels_agree) {
     const char *given = getenv("PTXRUN_TEST_SEEDS");
     char *rest = NULL;
     uint64_t first = given ? strtoull(given, &rest, 10) : 0,
-             count = given && *rest ? strtoull(rest + 1, NULL, 10) : 12;
+             count = given && *rest ? strtoull(rest + 1, NULL, 10) : SEEDS;
     unsigned faults = 0;
     for (uint64_t seed = first; seed < first + count; seed++) {
         faults += compare_random(seed);
@@ -235,9 +242,9 @@ static void fill_coordinates(Rig *rig, uint64_t seed, float side) {
         x = i / 64 % 4 == 1 ? (x + 2) / 5.2F : x;
         x = (i / 64 % 3 ? x : roundf(x * 1024) / 1024) * side;
         // Some warps read along a row, which may start or end outside.
+        size_t row = i / 256, place = i % 2 ? row * 7 + 1 : i / 2 % 32 + row * 2;
         if (i / 64 % 4 == 2)
-            x = (i % 2 ? (float)(i / 256) * 7 : (float)(i / 2 % 32 + i / 256 * 2) - 1) +
-                x / side / 16 + 0.25F;
+            x = (float)place - 0.75F + x / side / 16;
         if (i % 200 > 1)
             memcpy(rig->in + i * sizeof x, &x, sizeof x);
     }

@@ -23,6 +23,8 @@ enum { REGISTERS = 8, AREA = 8192, BLOCKS = 3, RECORD = 256, INPUT_SIZE = 1 << 1
 static const char *const computations[] = {
     SIGNLESS("16", "H"), SIGNLESS("32", "R"), SIGNLESS("64", "D"),
     INTEGERS("div", " R,R,R"), INTEGERS("rem", " R,R,R"), INTEGERS("div", " R,R,#"), INTEGERS("mul24.lo", " R,R,R"),
+    FOR_2("div", ".s16", ".u16", " H,H,H"), FOR_2("rem", ".s16", ".u16", " H,H,H"), FOR_2("cvt.rn.f32", ".s64", ".u64", " R,D"),
+    FOR_2("cvt.rn.f64", ".s64", ".u64", " D,D"),
     INTEGERS("sad", " R,R,R,R"), INTEGERS("bfe", " R,R,#,#"), INTEGERS("mul.wide", " D,R,R"), INTEGERS("mul.wide", " D,R,#"),
     INTEGERS("mad.wide", " D,R,#,D"), FOR_2("mul.wide", ".s16", ".u16", " R,H,H"), "and.b32 R,R,255", "and.b16 H,H,255",
     "bfi.b32 R,R,R,#,#", "lop3.b32 R,R,R,R,0x6a", "shf.l.wrap.b32 R,R,R,#", "shf.r.wrap.b32 R,R,R,#", "prmt.b32 R,R,R,R",

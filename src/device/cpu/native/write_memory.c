@@ -38,7 +38,7 @@ static void write_unpacking(Writer *w, const Step *step) {
         else if (shift + bits == 32)
             word = FORMAT(w, "(%s >> %u)", word, shift);
         else if (op->count > 1)
-            word = FORMAT(w, "(%s >> %u & %u)", word, shift, (1U << bits) - 1);
+            word = FORMAT(w, "(%s >> %u & %u)", word, shift, (unsigned)low_bits(bits));
         if (reg_is_wide(op->data[i]) && is_signed)
             assign_longs(w, step, i, FORMAT(w, "widen_signed(half_$(%s))", word));
         else

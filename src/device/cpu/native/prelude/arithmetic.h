@@ -133,6 +133,12 @@ INLINE W high_word(W a, W b, bool is_signed) {
     return (W)(even >> 32 | (odd & 0xffffffff00000000U));
 }
 
+INLINE L high_long(L a, L b) {
+    L first = low_product(a >> 32, b) + (low_product(a, b) >> 32);
+    L second = low_product(a, b >> 32) + (first & 0xffffffff);
+    return low_product(a >> 32, b >> 32) + (first >> 32) + (second >> 32);
+}
+
 // A double holds the quotient of two words closely enough to cut it.
 INLINE W signed_quotient(W a, W b) {
     return join(int_of_double(double_of_int(half_0(a)) / double_of_int(half_0(b))),
