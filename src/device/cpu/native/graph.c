@@ -77,6 +77,8 @@ static void mark_starts(const Graph *graph, uint32_t *block_of) {
         block_of[at + 1] |= op_jumps(op) || op->run == run_barrier;
         if (op->run == run_branch)
             block_of[op->target - first] = 1;
+        for (Step *each = step; goes_back && each->index > op->target;)
+            (--each)->is_in_loop = true;
         VEC_EACH (target, &op->targets)
             block_of[*target - first] = 1;
     }

@@ -47,6 +47,7 @@ typedef struct {
     uint32_t reads[READS], writes[4];
     unsigned write_count;
     bool blends[4]; // other lanes need what they had there
+    bool is_in_loop;
     Form form;
 } Step;
 

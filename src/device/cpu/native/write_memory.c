@@ -134,7 +134,7 @@ static const char *write_indices(Writer *w, const Step *step, const Addressing *
 
 // Opens a scope with the site s.
 static void write_site(Writer *w, const Step *step) {
-    write_once(w, "{ const Site *s = sites + %u;", w->source->sites++);
+    write_once(w, "{ Site *s = sites + %u;", w->source->sites++);
     write_parts(w, "W t@[%u];", words_of(step->op));
 }
 
@@ -182,10 +182,14 @@ static void write_local_rows(Writer *w, const Op *op, const Addressing *a) {
     write_once(w, "} else");
 }
 
-static void write_moves(Writer *w, const Op *op, const char *offset, unsigned step) {
+static void write_moves(Writer *w, const Op *op, const char *offset, unsigned step, bool strides) {
     write_once(w, "{ uint8_t *bytes = s->bytes;");
-    if (op->space == SPACE_GLOBAL && step && step <= 16)
+    if (op->space == SPACE_GLOBAL && strides) {
+        write_once(w, "Long ahead = look_ahead(s, o0);");
+        write_parts(w, "__builtin_prefetch(bytes + %s + ahead);", offset);
+    } else if (op->space == SPACE_GLOBAL && step && step <= 16) {
         write_parts(w, "prefetch_row(bytes + %s, %u, @);", offset, step);
+    }
     if (op->loads)
         write_parts(w, "stepped_load(bytes, %s, %u, %u, t@);", offset, size_of(op), step);
     else
@@ -195,7 +199,8 @@ static void write_moves(Writer *w, const Op *op, const char *offset, unsigned st
 }
 
 // A small index cannot wrap along its row.
-static void write_known_rows(Writer *w, const Op *op, const Addressing *a) {
+static void write_known_rows(Writer *w, const Step *step, const Addressing *a) {
+    const Op *op = step->op;
     const char *first = first_index(w, a);
     write_once(w, "%s",
                all_rows(w, FORMAT(w, "Long o` = %s - s->start + (Long)%s * %u; ", a->base, first,
@@ -203,7 +208,7 @@ static void write_known_rows(Writer *w, const Op *op, const Addressing *a) {
     write_once(w, "if (%sLIKELY(!((0%s) %% %u)) && LIKELY((0%s) < 1U << 30))",
                all_rows(w, "LIKELY(o` < s->row_room) && "), all_rows(w, " | o`"), size_of(op),
                all_rows(w, FORMAT(w, " | %s", a->is_short ? "0" : first)));
-    write_moves(w, op, FORMAT(w, "o` + @ * N %% ROW * %u", a->step), a->step);
+    write_moves(w, op, FORMAT(w, "o` + @ * N %% ROW * %u", a->step), a->step, step->is_in_loop);
 }
 
 static void write_likely_rows(Writer *w, const Step *step, const Addressing *a) {
@@ -218,7 +223,7 @@ static void write_likely_rows(Writer *w, const Step *step, const Addressing *a) 
         w, "if (LIKELY(!(0%s)))",
         all_parts(w, FORMAT(w, " | row_miss(s, o@, x@, %u, %u, %s)%s", size / a->scale, size, part,
                             a->is_wide ? FORMAT(w, " | (unequal(y@, splat(0)) & %s)", part) : "")));
-    write_moves(w, step->op, "o@", size);
+    write_moves(w, step->op, "o@", size, step->is_in_loop);
 }
 
 static void write_lanes(Writer *w, const Step *step, const Addressing *a) {
@@ -229,7 +234,7 @@ static void write_lanes(Writer *w, const Step *step, const Addressing *a) {
     if (is_local && a->shape.kind == SHAPE_UNIFORM)
         write_local_rows(w, op, a);
     else if (!is_local && a->has_step)
-        write_known_rows(w, op, a);
+        write_known_rows(w, step, a);
     else if (!is_local && a->may_be_row)
         write_likely_rows(w, step, a);
     write_once(w, "{");

@@ -10,6 +10,7 @@ typedef struct {
     uint64_t start, size;
     uint64_t room, row_room; // offsets below these can take one lane's access, and a row's
     uint8_t *bytes;
+    uint64_t last; // the offset of the latest row, in a loop
 } Site;
 
 typedef enum { EDGE_CLAMP, EDGE_WRAP, EDGE_MIRROR, EDGE_BORDER } Edge;

@@ -51,6 +51,13 @@ INLINE void prefetch_row(const uint8_t *at, Word step, unsigned p) {
         __builtin_prefetch(at + (step < 4 ? 256 : 64 * step));
 }
 
+// A loop that strides over the grid goes on as it has; one that stays near is part of a stencil.
+INLINE Long look_ahead(Site *s, Long offset) {
+    Long stride = offset - s->last;
+    s->last = offset;
+    return stride - (1 << 15) < 1U << 30 ? 4 * stride : 256;
+}
+
 // Only AVX-512 can leave lanes out of a store cheaply.
 INLINE bool row_can_store(Word size, Mask mask) {
     return (N == 16 && size <= 4) || mask == (1U << N) - 1;
