@@ -48,7 +48,7 @@ ASSETS := $(sort $(BUILTINS) $(wildcard ptx/*.ptx ptx/prelude/*) \
 PAGE_FILES := $(sort $(wildcard src/report/page/*))
 NATIVE_PRELUDE := $(sort $(wildcard src/device/cpu/native/prelude/*))
 # Whatever shapes a cached compilation.
-COMPILER_FILES := $(filter-out %.ptx,$(ASSETS)) $(sort $(shell find src/ptx src/analysis src/compile -type f))
+COMPILER_FILES := $(filter-out %.ptx,$(ASSETS)) $(sort $(shell find src/ptx src/analysis src/compile src/device/cpu -type f))
 
 .PHONY: all deps demo test test-programs bench lint format ptx record fuzz docs install uninstall dist deb clean FORCE
 .SECONDARY:

@@ -6,6 +6,7 @@
 #include "base/output.h"
 #include "base/process.h"
 #include "base/processor.h"
+#include "compile/build.h"
 #include "compile/cache.h"
 
 #include <elf.h>
@@ -109,19 +110,18 @@ bool builder_find(Arena *arena, unsigned row, Builder *builder, Error *err) {
     return arena_check(arena, err);
 }
 
-DigestHex builder_key(const Builder *builder, const char *source) {
+DigestHex builder_key(const Builder *builder, Digest digest) {
     struct stat status = {0};
     (void)!stat(builder->compiler, &status);
     struct utsname system = {0};
     (void)!uname(&system);
     const int64_t stamp[] = {status.st_size, status.st_mtime};
-    Digest digest = digest_start();
     digest_add(&digest, stamp, sizeof stamp);
     digest_add_string(&digest, builder->compiler);
     digest_add_string(&digest, builder->flags);
     digest_add_string(&digest, FLAGS);
     digest_add_string(&digest, system.machine);
-    digest_add_string(&digest, source);
+    digest_add_string(&digest, ptxrun_build_id);
     return digest_hex(&digest);
 }
 

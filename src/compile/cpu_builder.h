@@ -23,8 +23,8 @@ typedef struct {
 MUST_USE bool cpu_mode_get(CpuMode *mode, Error *err);
 // Fails with what is missing. It starts nothing. Vectors are no longer than `row`, unless it is 0.
 MUST_USE bool builder_find(Arena *arena, unsigned row, Builder *builder, Error *err);
-// Changes with the compiler and with the processor's instructions too.
-DigestHex builder_key(const Builder *builder, const char *source);
+// Adds ptxrun's own code, the compiler and the processor's instructions to the kernel's digest.
+DigestHex builder_key(const Builder *builder, Digest digest);
 // Sets `*library` to the path of what has been built, or to NULL. Fails if building it has.
 MUST_USE bool builder_collect(Arena *arena, const Builder *builder, DigestHex key,
                               const char **library, Error *err);

@@ -44,7 +44,7 @@ typedef struct {
     Native *native;                           // NULL if the launch keeps to the interpreter
     _Atomic(const Compilation *) compilation; // once it is there
     pthread_t launcher;
-    double start;
+    double start; // on its processor clock
     uint64_t compiled_blocks;
 } Grid;
 

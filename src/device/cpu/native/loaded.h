@@ -2,12 +2,11 @@
 #pragma once
 
 #include "device/cpu/native/prelude/frame.h"
-#include "device/cpu/native/source.h"
 #include "device/cpu/warp.h"
 
 struct Compilation {
     WarpEnd (*run_warps)(Frame *);
-    Source source; // without its text
+    Needs needs;
 };
 
 struct Runtime {

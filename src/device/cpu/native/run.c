@@ -10,7 +10,7 @@ static bool warps_prepare(Runtime *runtime) {
     Worker *worker = runtime->worker;
     const Code *code = worker->grid->code;
     size_t stack = (size_t)code->routines[code->kernel->id].frame_size * LANES,
-           saved = runtime->compilation->source.saved_size;
+           saved = runtime->compilation->needs.saved_size;
     for (uint32_t i = 0; i < worker->grid->warps; i++) {
         Warp *warp = &worker->warps[i];
         bool shares = i && !code->warps_interleave;
@@ -28,7 +28,7 @@ static bool warps_prepare(Runtime *runtime) {
 
 static Runtime *runtime_create(Worker *worker, const Compilation *compilation) {
     const Grid *grid = worker->grid;
-    const Source *source = &compilation->source;
+    const Needs *needs = &compilation->needs;
     Runtime *runtime = (Runtime *)worker_bytes(worker, sizeof *runtime);
     if (!runtime)
         return NULL;
@@ -37,8 +37,8 @@ static Runtime *runtime_create(Worker *worker, const Compilation *compilation) {
     runtime->worker = worker;
     frame->block_index = worker->block_index;
     frame->parameters = grid->launch->parameters.data;
-    frame->sites = (Site *)worker_bytes(worker, source->sites * sizeof(Site));
-    frame->pictures = (Picture *)worker_bytes(worker, source->pictures * sizeof(Picture));
+    frame->sites = (Site *)worker_bytes(worker, needs->sites * sizeof(Site));
+    frame->pictures = (Picture *)worker_bytes(worker, needs->pictures * sizeof(Picture));
     memcpy(frame->dimensions + SPECIAL_BLOCK_DIM, grid->launch->block, sizeof grid->launch->block);
     memcpy(frame->dimensions + SPECIAL_GRID_DIM, grid->launch->grid, sizeof grid->launch->grid);
     services_offer(frame);
@@ -57,8 +57,7 @@ bool native_block_start(Worker *worker) {
         (!compilation || !(worker->runtime = runtime_create(worker, compilation))))
         return false;
     Runtime *runtime = worker->runtime;
-    for (uint32_t i = 0; (!runtime->is_fresh || compilation->source.polls) && i < grid->warps;
-         i++) {
+    for (uint32_t i = 0; (!runtime->is_fresh || compilation->needs.polls) && i < grid->warps; i++) {
         if (!runtime->is_fresh)
             warp_start(&worker->warps[i]);
         worker->warps[i].is_compiled = true;
@@ -136,5 +135,5 @@ BlockState native_block_run(Worker *worker) {
 
 bool native_never_waits(const Grid *grid) {
     const Compilation *compilation = grid->compilation;
-    return compilation && !compilation->source.polls;
+    return compilation && !compilation->needs.polls;
 }

@@ -184,7 +184,7 @@ static bool describe(Frame *frame, uint32_t index, Picture *picture, Mask mask) 
     const MemoryLayout *layout = &view->layout;
     size_t offset = view->address - region->start, size = region->size - offset,
            each = view->is_surface ? (size_t)op->size * op->count : format_size(layout->format);
-    unsigned lanes = ((Runtime *)frame)->compilation->source.lanes;
+    unsigned lanes = ((Runtime *)frame)->compilation->needs.lanes;
     *picture = (Picture){.handle = reg_get(warp, op->in[0], first_lane(mask)),
                          .is_known = true,
                          .memory = site_over(region->bytes + offset, 0, size, each, each * lanes),

@@ -5,16 +5,9 @@
 #include "device/cpu/code.h"
 
 #define NATIVE_ENTRY "run_warps"
-
-typedef struct {
-    const char *text;
-    unsigned lanes; // in a vector
-    uint32_t sites, pictures;
-    size_t saved_size; // what a warp keeps at a barrier
-    bool polls;        // it may wait for another block
-} Source;
+#define NATIVE_NEEDS "needs"
 
 // Gives why the kernel is left to the interpreter, or NULL. It serves any launch whose warps
 // are made of rows of `row` threads that differ only in x.
 const char *source_write(Arena *arena, const Code *code, unsigned lanes, unsigned row,
-                         Source *source);
+                         const char **source);

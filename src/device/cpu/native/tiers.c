@@ -6,14 +6,15 @@
 
 #include "base/checked.h"
 #include "base/clock.h"
+#include "device/cpu/native/source.h"
 
 #include <dlfcn.h>
 #include <string.h>
 #include <unistd.h>
 
-// In seconds of all the launch's threads: before the cache is searched, with more for each
-// operation; and before the compiler is started.
-static const double BEFORE_LOOKING = 0.01, FOR_EACH_OP = 2e-5, BEFORE_BUILDING = 0.05;
+// In processor seconds: before the cache is searched, with more for each byte of PTX that its key
+// takes in; and before the compiler is started.
+static const double BEFORE_LOOKING = 0.005, FOR_EACH_BYTE = 5e-8, BEFORE_BUILDING = 0.05;
 // By the clock.
 static const double BETWEEN_LOOKS = 0.01;
 
@@ -25,7 +26,9 @@ struct Native {
     unsigned row; // of the launches that it serves
     Arena arena;  // until it is settled
     Builder builder;
-    DigestHex key;
+    size_t ptx_size;
+    DigestHex key;      // empty until the first look
+    const char *source; // NULL until it is to be built
     Compilation compilation;
     void *library;
     Error problem;    // why it stays in the interpreter
@@ -39,27 +42,40 @@ static bool is_settled(const Native *native) {
     return native->library || native->problem.status != STATUS_OK;
 }
 
-static bool prepare(Native *native) {
+// Of all that the source is made from, since writing it takes milliseconds. The constants have the
+// variables' addresses.
+static bool find_key(Native *native, const Module *module) {
     if (!builder_find(&native->arena, native->row, &native->builder, &native->problem))
         return false;
+    const Code *code = native->code;
+    const uint64_t numbers[] = {code->kernel->id, code->stack_size, native->row};
+    Digest digest = digest_start();
+    digest_add(&digest, module->program->ptx, native->ptx_size);
+    digest_add(&digest, numbers, sizeof numbers);
+    VEC_EACH (constant, &code->constants)
+        digest_add(&digest, (uint64_t[]){constant->reg, constant->value}, 2 * sizeof(uint64_t));
+    native->key = builder_key(&native->builder, digest);
+    return true;
+}
+
+static bool write_source(Native *native) {
     Arena scratch = arena_beside(&native->arena);
-    Source *source = &native->compilation.source;
-    const char *refusal =
-        source_write(&scratch, native->code, native->builder.lanes, native->row, source);
-    source->text = refusal ? NULL : arena_strdup(&native->arena, source->text);
-    arena_free(&scratch);
+    const char *source, *refusal = source_write(&scratch, native->code, native->builder.lanes,
+                                                native->row, &source);
+    native->source = refusal ? NULL : arena_strdup(&native->arena, source);
     native->is_unsuited = refusal;
-    if (refusal)
-        return FAIL(&native->problem, STATUS_COMPILE, "%s", refusal);
-    native->key = builder_key(&native->builder, source->text);
-    return arena_check(&native->arena, &native->problem);
+    arena_free(&scratch);
+    return refusal ? FAIL(&native->problem, STATUS_COMPILE, "%s", refusal)
+                   : arena_check(&native->arena, &native->problem);
 }
 
 static void load(Native *native, const char *path) {
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL),
          *entry = library ? dlsym(library, NATIVE_ENTRY) : NULL;
-    if (entry) {
+    const Needs *needs = entry ? dlsym(library, NATIVE_NEEDS) : NULL;
+    if (needs) {
         native->library = library;
+        native->compilation.needs = *needs;
         memcpy(&native->compilation.run_warps, &entry, sizeof entry);
         return;
     }
@@ -70,10 +86,9 @@ static void load(Native *native, const char *path) {
 }
 
 static void advance(Native *native, const Module *module, bool may_build) {
-    Source *source = &native->compilation.source;
     Arena scratch = arena_beside(&native->arena);
     const char *path = NULL;
-    bool ok = (source->text || prepare(native)) &&
+    bool ok = (*native->key.text || find_key(native, module)) &&
               builder_collect(&scratch, &native->builder, native->key, &path, &native->problem);
     if (path)
         load(native, path);
@@ -81,19 +96,26 @@ static void advance(Native *native, const Module *module, bool may_build) {
         error_set(&native->problem, STATUS_SYSTEM,
                   "%s has built nothing in ten minutes" REMEDY "name another with PTXRUN_CC",
                   native->builder.compiler);
-    else if (ok && may_build && native->looks++ % LOOKS_BETWEEN_STARTS == 0)
-        (void)!builder_start(&scratch, &native->builder, native->key, source->text,
+    else if (ok && may_build && native->looks++ % LOOKS_BETWEEN_STARTS == 0 &&
+             (native->source || write_source(native)))
+        (void)!builder_start(&scratch, &native->builder, native->key, native->source,
                              module->is_programs, &native->problem);
     arena_free(&scratch);
-    if (is_settled(native)) {
-        source->text = NULL;
+    if (is_settled(native))
         arena_free(&native->arena);
-    }
 }
 
-static double spent_by(const Grid *grid, double now) {
+// Not the clock's, so that a busy machine does not make short work look long.
+static double own_seconds(void) {
+    struct timespec now = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+// The launching thread stands for all.
+static double spent_by(const Grid *grid) {
     size_t threads = MIN(budget_threads(grid->cpu->arena.budget), grid->blocks);
-    return grid->native->spent + (now - grid->start) * (double)threads;
+    return grid->native->spent + (own_seconds() - grid->start) * (double)threads;
 }
 
 // Only the thread that launched may load a library: it may hold the loader's lock.
@@ -103,8 +125,8 @@ void native_look(Grid *grid, double now) {
         now < native->next_look)
         return;
     native->next_look = now + BETWEEN_LOOKS / 10;
-    double spent = spent_by(grid, now);
-    if (spent < BEFORE_LOOKING + FOR_EACH_OP * (double)native->code->ops.count)
+    double spent = spent_by(grid);
+    if (spent < BEFORE_LOOKING + FOR_EACH_BYTE * (double)native->ptx_size)
         return;
     advance(native, grid->module, spent >= BEFORE_BUILDING);
     native->next_look = clock_seconds() + BETWEEN_LOOKS;
@@ -128,6 +150,7 @@ static Native *native_of(Module *module, const Code *code, unsigned row) {
         return NULL;
     native->code = code;
     native->row = row;
+    native->ptx_size = strlen(module->program->ptx);
     native->arena = arena_beside(&module->arena);
     if (module->program->avoids_cache) {
         native->is_unsuited = true;
@@ -151,7 +174,7 @@ bool native_launch_begin(Module *module, Grid *grid, Error *err) {
         advance(native, module, true);
     }
     grid->launcher = pthread_self();
-    grid->start = clock_seconds();
+    grid->start = is_settled(native) ? 0 : own_seconds();
     grid->compilation = native->library ? &native->compilation : NULL;
     return mode != CPU_COMPILE || native->library || native->is_unsuited ||
            FAIL(err, STATUS_SYSTEM, "PTXRUN_CPU is compile, but %s" REMEDY "%s",
@@ -169,7 +192,7 @@ void native_launch_end(Grid *grid) {
         notes_add(grid->launch->notes, NOTE_VERBOSE, "kernel '%s' is interpreted, since %s", name,
                   native->problem.message);
     if (!is_settled(native))
-        native->spent = spent_by(grid, clock_seconds());
+        native->spent = spent_by(grid);
 }
 
 void native_free(Native *native) {

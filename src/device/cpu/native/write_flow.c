@@ -273,7 +273,7 @@ static void write_store(Writer *w, const bool *is_kept) {
                 if (each->is_vector != vectors)
                     continue;
                 write_once(w, "%s %s;", each->type, each->name);
-                w->source->saved_size += vectors ? w->source->lanes * sizeof(Word) : sizeof(Long);
+                w->needs.saved_size += vectors ? w->needs.lanes * 4 : 8;
             }
         }
     }
@@ -304,7 +304,7 @@ static void write_function(Writer *w) {
                                           "memory", "pictures", "flow"};
     const Graph *graph = w->graph;
     write_once(w, "#define N %u\n#define ROW %u\n#define STACK_START %dU\n#define FRAME_SIZE %uU",
-               w->source->lanes, graph->row, STACK_START, graph->kernel->frame_size);
+               w->needs.lanes, graph->row, STACK_START, graph->kernel->frame_size);
     for (size_t i = 0; i < COUNT_OF(prelude); i++)
         text_puts(&w->text,
                   asset_text(FORMAT(w, "src/device/cpu/native/prelude/%s.h", prelude[i])));
@@ -327,17 +327,20 @@ static void write_function(Writer *w) {
 }
 
 const char *source_write(Arena *arena, const Code *code, unsigned lanes, unsigned row,
-                         Source *source) {
+                         const char **source) {
     Graph graph;
-    *source = (Source){.lanes = lanes};
     const char *refusal = graph_build(arena, code, row < lanes ? 0 : row, &graph);
     if (refusal)
         return refusal;
-    Writer w = {
-        .arena = arena, .graph = &graph, .source = source, .text.arena = arena, .run.arena = arena};
+    Writer w = {.arena = arena,
+                .graph = &graph,
+                .needs.lanes = lanes,
+                .text.arena = arena,
+                .run.arena = arena};
     write_function(&w);
-    source->polls = graph.polls;
-    source->text = text_string(&w.text);
+    write_once(&w, "const Needs " NATIVE_NEEDS " = {N, %u, %u, %u, %d};", w.needs.sites,
+               w.needs.pictures, w.needs.saved_size, graph.polls);
+    *source = text_string(&w.text);
     return arena->exhausted            ? "memory has run out"
            : w.text.length >= MAX_TEXT ? "it is too large"
                                        : NULL;

@@ -134,13 +134,13 @@ static const char *write_indices(Writer *w, const Step *step, const Addressing *
 
 // Opens a scope with the site s.
 static void write_site(Writer *w, const Step *step) {
-    write_once(w, "{ Site *s = sites + %u;", w->source->sites++);
+    write_once(w, "{ Site *s = sites + %u;", w->needs.sites++);
     write_parts(w, "W t@[%u];", words_of(step->op));
 }
 
 // How far from its start a row is read.
 static unsigned reach_of(const Writer *w, const Op *op, const Addressing *a) {
-    unsigned lanes = w->source->lanes, size = size_of(op);
+    unsigned lanes = w->needs.lanes, size = size_of(op);
     if (!a->has_step)
         return lanes * size;
     return (w->graph->row - lanes) * a->step +
@@ -153,7 +153,7 @@ static void write_access(Writer *w, const Step *step, const Addressing *a) {
     const char *base = write_indices(w, step, a, is_wide);
     write_parts(w, "AT(f->index, @) = x@;%s", is_wide ? " AT(f->high, @) = y@;" : "");
     write_once(w, "const Access access = {%u, %u, %u, INDEX_%s, %u}; Long base = %s;", step->index,
-               w->source->sites - 1, a->shape.has_row_bases ? 1 : a->scale,
+               w->needs.sites - 1, a->shape.has_row_bases ? 1 : a->scale,
                is_wide                             ? "WIDE"
                : a->is_short || a->shape.is_signed ? "SIGNED"
                                                    : "UNSIGNED",
@@ -337,7 +337,7 @@ void write_picture(Writer *w, const Step *step) {
         write_interpreted(w, step);
         return;
     }
-    write_once(w, "{ Picture *t = f->pictures + %u;", w->source->pictures++);
+    write_once(w, "{ Picture *t = f->pictures + %u;", w->needs.pictures++);
     write_once(w, "if (UNLIKELY(!t->is_known || t->handle != %s)) {", as_scalar(w, step->reads[0]));
     write_to_file(w, step->reads[0], NULL);
     write_once(w, "if (!f->describe(f, %u, t, %s)) goto stop; }", step->index, w->mask);

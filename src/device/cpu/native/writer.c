@@ -30,7 +30,7 @@ const char *both_halves(Writer *w, const char *text) {
 }
 
 const char *all_parts(Writer *w, const char *text) {
-    return repeated(w, text, '@', LANES / w->source->lanes);
+    return repeated(w, text, '@', LANES / w->needs.lanes);
 }
 
 const char *all_rows(Writer *w, const char *text) {
@@ -74,7 +74,7 @@ Variables variables_of(Writer *w, uint32_t id) {
         if (shape.is_linear)
             VEC_ADD(w->arena, &all, (Variable){"Word", FORMAT(w, "x%u_%u", id, i), false});
     }
-    for (unsigned i = 0; shape_has_vectors(shape) && i < LANES / w->source->lanes; i++) {
+    for (unsigned i = 0; shape_has_vectors(shape) && i < LANES / w->needs.lanes; i++) {
         if (shape.kind == SHAPE_INDEXED || !reg_is_wide(value->reg))
             VEC_ADD(w->arena, &all, (Variable){"W", FORMAT(w, "v%u_%u", id, i), true});
         else

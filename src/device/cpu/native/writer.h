@@ -8,12 +8,13 @@
 #pragma once
 
 #include "device/cpu/native/graph.h"
+#include "device/cpu/native/prelude/frame.h"
 #include "device/cpu/native/source.h"
 
 typedef struct {
     Arena *arena;
     const Graph *graph;
-    Source *source;
+    Needs needs;
     Text text;
     Text run;         // statements that wait to be written for one vector after the other
     const char *mask; // of the step's lanes

@@ -56,6 +56,14 @@ typedef struct {
     uint32_t *pcs, *polls;
 } WarpFrame;
 
+// What compiled code says of itself.
+typedef struct {
+    uint32_t lanes; // in a vector
+    uint32_t sites, pictures;
+    uint32_t saved_size; // what a warp keeps at a barrier
+    bool polls;          // it may wait for another block
+} Needs;
+
 typedef struct Frame Frame;
 
 struct Frame {
