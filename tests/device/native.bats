@@ -223,16 +223,31 @@ EOF
     equal "$(starts)" 1
 }
 
-@test "the conformance set agrees with the interpreter bit for bit" {
-    fresh
-    [[ ${CC:-} != *sanitize* ]] || skip "the generated code is the same in every build"
-    load ../conformance/cases
-    for name in "${CASES[@]}"; do
+# agrees CASE...: compiled code gives the interpreter's bits.
+agrees() {
+    local name
+    for name; do
         PTXRUN_CPU=interpret run_case "$name" 2>/dev/null
         mv "$name.npy" expected.npy && mv "$name.txt" expected.txt
         PTXRUN_CPU=compile run_case "$name" -v 2>told
         cmp expected.npy "$name.npy"
         cmp expected.txt "$name.txt"
+        # That one exits from inside a function, and so is not compiled.
         [[ $name == control ]] || contains "$(<told)" "ran compiled"
     done
+}
+
+@test "the conformance set's quicker cases agree with the interpreter bit for bit" {
+    fresh
+    [[ ${CC:-} != *sanitize* ]] || skip "the generated code is the same in every build"
+    load ../conformance/cases
+    agrees logic singles doubles approximate spaces warps indices formats samplers-{2d,bytes} weights \
+        surface_{reads,writes} references
+}
+
+@test "the whole conformance set does" {
+    fresh
+    [[ -n ${PTXRUN_TEST_LARGE:-} ]] || skip "it compiles for two minutes; set PTXRUN_TEST_LARGE=1"
+    load ../conformance/cases
+    agrees "${CASES[@]}"
 }

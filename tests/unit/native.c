@@ -9,12 +9,12 @@
 
 // Generated code is not sanitized, so one width is enough there.
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-enum { WIDTHS = 1, SEEDS = 6 };
+enum { WIDTHS = 1 };
 #else
-enum { WIDTHS = 3, SEEDS = 12 };
+enum { WIDTHS = 3 };
 #endif
 
-enum { THREADS = 256 };
+enum { THREADS = 256, SEEDS = 12 };
 
 typedef struct {
     Device *device;
