@@ -2,6 +2,7 @@
 // processor has. PTXRUN_TEST_SEEDS=FIRST,COUNT runs other random kernels.
 #include "random_kernel.h"
 
+#include "base/file.h"
 #include "device/cpu/direct.h"
 
 #include <math.h>
@@ -158,7 +159,7 @@ TEST(random_kernels_agree) {
     require(given || faults, "%s", "no kernel faulted");
 }
 
-// Each reads registers 1 to 3 and sets register 0, which a call then stores in a row of its own.
+// Each reads registers 1 to 3 and sets register 0, which is then stored in a row of its own.
 static void say_computation(Author *a, const char *line, size_t row, unsigned threads) {
     unsigned next = 0;
     char kind = line[strcspn(line, "RHDP")];
@@ -203,16 +204,26 @@ static void compare_computations(size_t first, size_t end) {
     rig_close(&rig);
 }
 
-TEST(each_instruction_agrees) {
+static void compare_instructions(unsigned width) {
     enum { AT_ONCE = 50 };
-    for (unsigned width = 0; width < WIDTHS; width++) {
-        choose_width(width);
-        for (size_t i = 0; i < COUNT_OF(computations); i += AT_ONCE)
-            compare_computations(i, MIN(i + AT_ONCE, COUNT_OF(computations)));
-    }
+    choose_width(width);
+    for (size_t i = 0; i < COUNT_OF(computations); i += AT_ONCE)
+        compare_computations(i, MIN(i + AT_ONCE, COUNT_OF(computations)));
 }
 
-// Every float whose low bits are `number`'s goes through each, and each thread sums the results.
+TEST(each_instruction_agrees) {
+    for (unsigned width = 0; width < MIN(WIDTHS, 2); width++)
+        compare_instructions(width);
+}
+
+// It compiles for a minute.
+TEST(each_portable_instruction_agrees) {
+    if (!environment_get("PTXRUN_TEST_LARGE"))
+        skip();
+    compare_instructions(2);
+}
+
+// Every 4099th float, from `number` on, goes through each, and each thread sums the results.
 TEST(approximate_functions_agree) {
     static const char *const names[] = {"ex2.approx.ftz", "ex2.approx", "lg2.approx",
                                         "rsqrt.approx",   "sin.approx", "cos.approx"};
@@ -335,4 +346,5 @@ TEST(surfaces_agree) {
 }
 
 RUN_TESTS(CASE(random_kernels_agree), CASE(each_instruction_agrees),
-          CASE(approximate_functions_agree), CASE(fetches_agree), CASE(surfaces_agree))
+          CASE(each_portable_instruction_agrees), CASE(approximate_functions_agree),
+          CASE(fetches_agree), CASE(surfaces_agree))
