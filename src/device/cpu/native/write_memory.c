@@ -119,7 +119,7 @@ static const char *first_index(Writer *w, const Addressing *a) {
 static const char *write_indices(Writer *w, const Step *step, const Addressing *a, bool is_wide) {
     if (is_wide) {
         write_parts(w, "%sW x@ = evens(a@_0, a@_1), y@ = odds(a@_0, a@_1);",
-                    both_halves(w, FORMAT(w, "L a@_$ = %s + (0x%jxULL - s->start); ",
+                    both_halves(w, FORMAT(w, "L a@_$ = %s + (Long)(0x%jxULL - s->start); ",
                                           as_longs(w, a->id), (uintmax_t)step->op->offset)));
         return "s->start";
     }
