@@ -232,7 +232,7 @@ agrees() {
         PTXRUN_CPU=compile run_case "$name" -v 2>told
         cmp expected.npy "$name.npy"
         cmp expected.txt "$name.txt"
-        # That one exits from inside a function, and so is not compiled.
+        # A function that this one calls may wait or exit, so it is not compiled.
         [[ $name == control ]] || contains "$(<told)" "ran compiled"
     done
 }
