@@ -11,7 +11,8 @@ PTXRUN_TEST_DATA=$(realpath -m "${PTXRUN_TEST_DATA:-../shared}")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 export BUILD PTXRUN_TEST_DATA work PATH="$PATH:$PWD/.deps/root/usr/bin" PTXRUN_CACHE_DIR=$work/cache
-unset PTXRUN_DEVICE
+export PTXRUN_WARM_DIR=$work/warm
+unset PTXRUN_DEVICE PTXRUN_KEEP_WARM
 # Background compiles would slow every suite. PTXRUN_CPU=compile runs them all on compiled code.
 export PTXRUN_CPU=${PTXRUN_CPU:-interpret}
 # The leak check can crash on what gcc 12's sanitizer guesses about a loaded library's TLS.

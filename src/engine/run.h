@@ -55,6 +55,7 @@ typedef struct {
     StageRun *stage;
     const Resource *resource;
     Image image;      // in the resource's format; pixels that are set beforehand are filled
+    uint64_t address; // on the device, where it is to be copied packed and not fetched; or 0
     bool is_complete; // the kernel is known to write every pixel
     bool is_traced;   // the chain's traced pixel is one of its
 } Result;
@@ -74,8 +75,6 @@ typedef struct Run {
     bool goes_on;      // from the pipeline's last run, with the variables as that left them
     bool repeats_last; // on another frame, whose pixels are not searched for mistakes
 
-    bool is_unfinished; // a loop will go on, so a flat picture is no surprise
-
     // Once it is planned.
     const Chain *chain;
     StageRun *stages;
@@ -88,4 +87,11 @@ typedef struct Run {
 
 static inline StageRun *run_last_stage(const Run *run) {
     return &run->stages[run->chain->stages.count - 1];
+}
+
+static inline bool run_has_loops(const Run *run) {
+    for (const StageRun *stage = run->stages; stage <= run_last_stage(run); stage++)
+        if (stage->loop)
+            return true;
+    return false;
 }

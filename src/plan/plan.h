@@ -35,6 +35,7 @@ typedef struct {
     size_t samples;   // as the kernel saw them
     const char *key;
     const Handoff *handoff; // where the pixels are, if they are on the device
+    uint64_t address;       // or where they lie packed in the caller's memory there; else 0
     Resident *resident;     // where to keep them on the device for later runs, or NULL
 } Input;
 
@@ -123,7 +124,8 @@ typedef struct {
     const Signature *signature;
     Extent domain;
     bool works_on_table; // so its domain is no picture's
-    AtomSet late;        // the slots whose values are worked out before each launch
+    bool follows_iteration;
+    AtomSet late; // the slots whose values are worked out before each launch
     uint32_t grid[3], block[3], shared;
     int64_t last[3];     // the last thread along each axis that has work
     uint8_t *parameters; // with zeroes where addresses and handles go

@@ -215,7 +215,9 @@ END
     PTXRUN_DRIVER=none PTXRUN_DEVICE=auto shape no_driver 0 doctor
     PTXRUN_DRIVER=none PTXRUN_DEVICE=auto PTXRUN_NVRTC=none shape no_nvrtc 5 doctor
     PTXRUN_DRIVER=none PTXRUN_DEVICE=auto CXX=absent shape no_compiler 0 doctor
-    on_stand_in card 0 doctor
+    export PTXRUN_WARM_DIR=$PWD/warm
+    exits 0 run ripples --size 4x4 -o out.png --keep-warm 10
+    on_stand_in card 0 doctor --stop-warm
     keeps_fields doctor
 }
 
@@ -233,4 +235,16 @@ END
     mv unknown.json other.json
     run -1 fields check none
     prints "other: nothing is recorded" "unknown: ok is lost"
+}
+
+@test "test" {
+    folders
+    echo 'invert a.png -o out.png' >plain.args
+    echo 'copy a.png --expect a.png --expect b.png' >different.args
+    echo 'copy bad.png' >bad.args
+    shape passes 0 test plain.args
+    shape differs 1 test different.args
+    shape fails 2 test bad.args
+    shape empty 2 test in
+    keeps_fields test
 }
