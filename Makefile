@@ -34,7 +34,7 @@ SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
 sources = $(sort $(wildcard $(addsuffix /*.c,$(1))))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 
-LIBRARY_SOURCES := $(call sources,$(filter-out src/cli% src/cuda% src/library%,$(wildcard src/* src/*/*)))
+LIBRARY_SOURCES := $(call sources,$(filter-out src/cli% src/cuda% src/library%,$(wildcard src/* src/*/*)) src/device/cpu/native)
 CLI_SOURCES := $(call sources,src/cli)
 MANUAL_SOURCES := $(call sources,src/cli/manual) $(filter-out src/cli/main.c,$(CLI_SOURCES))
 MANUALS := $(addprefix $(BUILD)/manual/,ptxrun.1 ptxrun.bash ptxrun.zsh options.md)
@@ -47,8 +47,9 @@ BUILTINS :=  $(wildcard ptx/*.cu)
 ASSETS := $(sort $(BUILTINS) $(wildcard ptx/*.ptx ptx/prelude/*) \
 	$(shell find ptx/include ptx/host -type f 2>/dev/null))
 PAGE_FILES := $(sort $(wildcard src/report/page/*))
+NATIVE_PRELUDE := $(sort $(wildcard src/device/cpu/native/prelude/*))
 # Whatever shapes a cached compilation.
-COMPILER_FILES := $(filter-out %.ptx,$(ASSETS)) $(sort $(shell find src/ptx src/analysis src/compile -type f))
+COMPILER_FILES := $(filter-out %.ptx,$(ASSETS)) $(sort $(shell find src/ptx src/analysis src/compile src/device/cpu -type f))
 
 .PHONY: all deps demo test test-programs bench lint format ptx record fuzz docs install uninstall dist deb clean FORCE
 .SECONDARY:
@@ -73,8 +74,8 @@ $(BUILD)/%.o: %.c $(BUILD)/found.mk Makefile
 	@echo "  CC  $<"
 	@$(CC) $(ALL_CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/assets.c: scripts/embed.sh $(ASSETS) $(PAGE_FILES) $(COMPILER_FILES) ptx/. $(BUILD)/found.mk
-	@scripts/embed.sh "$$(cat $(COMPILER_FILES) | cksum)" $(ASSETS) $(PAGE_FILES) >$@
+$(BUILD)/assets.c: scripts/embed.sh $(ASSETS) $(PAGE_FILES) $(NATIVE_PRELUDE) $(COMPILER_FILES) ptx/. $(BUILD)/found.mk
+	@scripts/embed.sh "$$(cat $(COMPILER_FILES) | cksum)" $(ASSETS) $(PAGE_FILES) $(NATIVE_PRELUDE) >$@
 
 $(BUILD)/assets.o: $(BUILD)/assets.c
 	@$(CC) $(ALL_CFLAGS) -c $< -o $@
@@ -110,6 +111,10 @@ $(TEST_LIBRARIES): $(BUILD)/%.so: %.c $(BUILD)/found.mk
 
 $(BENCHMARKS): %: %.o $(BUILD)/libptxrun.a
 	@$(LINK) $^ $(LIBS) -o $@
+
+# The CPU device is held against the best that the compiler makes of plain C.
+$(BUILD)/bench/cpu_kernels: $(BUILD)/bench/cpu/plain.o
+$(BUILD)/bench/cpu/plain.o: ALL_CFLAGS += -O3 -march=native -ffp-contract=fast
 
 include src/cuda/driver/driver.mk src/cuda/runtime/runtime.mk scripts/calls_page.mk
 include src/library/library.mk python/python.mk

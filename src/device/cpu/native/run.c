@@ -1,0 +1,139 @@
+// Runs blocks in compiled code. Warps take their turns in the interpreter's order.
+#include "device/cpu/native/loaded.h"
+#include "device/cpu/native/native.h"
+
+#include "base/checked.h"
+
+#include <string.h>
+
+static bool warps_prepare(Runtime *runtime) {
+    Worker *worker = runtime->worker;
+    const Code *code = worker->grid->code;
+    size_t stack = (size_t)code->routines[code->kernel->id].frame_size * LANES,
+           saved = runtime->compilation->needs.saved_size;
+    for (uint32_t i = 0; i < worker->grid->warps; i++) {
+        Warp *warp = &worker->warps[i];
+        bool shares = i && !code->warps_interleave;
+        runtime->warps[i] = (WarpFrame){.thread = &worker->grid->thread_index[0][(size_t)i * LANES],
+                                        .file = warp->file,
+                                        .saved = saved ? worker_bytes(worker, saved) : NULL,
+                                        .stack = shares  ? runtime->warps->stack
+                                                 : stack ? (uint32_t *)worker_bytes(worker, stack)
+                                                         : NULL,
+                                        .pcs = warp->pcs,
+                                        .polls = &warp->polls};
+    }
+    return !worker->arena.exhausted;
+}
+
+static Runtime *runtime_create(Worker *worker, const Compilation *compilation) {
+    const Grid *grid = worker->grid;
+    const Needs *needs = &compilation->needs;
+    Runtime *runtime = (Runtime *)worker_bytes(worker, sizeof *runtime);
+    if (!runtime)
+        return NULL;
+    Frame *frame = &runtime->frame;
+    runtime->compilation = compilation;
+    runtime->worker = worker;
+    frame->block_index = worker->block_index;
+    frame->parameters = grid->launch->parameters.data;
+    frame->sites = (Site *)worker_bytes(worker, needs->sites * sizeof(Site));
+    frame->pictures = (Picture *)worker_bytes(worker, needs->pictures * sizeof(Picture));
+    memcpy(frame->dimensions + SPECIAL_BLOCK_DIM, grid->launch->block, sizeof grid->launch->block);
+    memcpy(frame->dimensions + SPECIAL_GRID_DIM, grid->launch->grid, sizeof grid->launch->grid);
+    services_offer(frame);
+    return warps_prepare(runtime) ? runtime : NULL;
+}
+
+static Mask lanes_at_start(const Grid *grid, uint32_t warp) {
+    return (Mask)low_bits(MIN(grid->threads - warp * LANES, LANES));
+}
+
+// Compiled code leaves a warp's stack as it found it, so only the interpreter's use costs a start.
+bool native_block_start(Worker *worker) {
+    const Grid *grid = worker->grid;
+    const Compilation *compilation = grid->compilation;
+    if (!worker->runtime &&
+        (!compilation || !(worker->runtime = runtime_create(worker, compilation))))
+        return false;
+    Runtime *runtime = worker->runtime;
+    for (uint32_t i = 0; (!runtime->is_fresh || compilation->needs.polls) && i < grid->warps; i++) {
+        if (!runtime->is_fresh)
+            warp_start(&worker->warps[i]);
+        worker->warps[i].is_compiled = true;
+        worker->warps[i].polls = 0;
+    }
+    runtime->is_fresh = true;
+    for (WarpFrame *own = runtime->warps, *end = own + grid->warps; own < end; own++)
+        own->alive = UINT32_MAX, own->resume = 0;
+    runtime->warps[grid->warps - 1].alive = lanes_at_start(grid, grid->warps - 1);
+    worker->compiled_blocks++;
+    return true;
+}
+
+static WarpEnd run_warps(Runtime *runtime, uint32_t first, uint32_t end) {
+    runtime->frame.warp = runtime->warps + first;
+    runtime->frame.end = runtime->warps + end;
+    runtime->frame.any_waits = false;
+    return runtime->compilation->run_warps(&runtime->frame);
+}
+
+bool native_warp_run(Warp *warp) {
+    Runtime *runtime = warp->worker->runtime;
+    const WarpFrame *own = &runtime->warps[warp->index];
+    WarpEnd end = warp->untold_end ? (WarpEnd)warp->untold_end
+                                   : run_warps(runtime, warp->index, warp->index + 1);
+    warp->worker->has_acted = true;
+    warp->alive = own->alive;
+    warp->untold_end = warp->active = warp->rejoin = 0;
+    if (end == WARP_HANDED_OVER) {
+        warp->is_compiled = false;
+        stack_exchange(warp, own->stack, warp->alive, false);
+    } else if (end != WARP_STOPPED) {
+        warp->pc = own->resume;
+        run_barrier(warp, NULL, warp->alive);
+    }
+    return end != WARP_STOPPED;
+}
+
+// The scheduler hears where the round's warps have come to as it gives them their turns.
+static BlockState leave_to_scheduler(Runtime *runtime, WarpEnd end) {
+    Worker *worker = runtime->worker;
+    for (uint32_t i = 0; i < worker->grid->warps; i++) {
+        const WarpFrame *own = &runtime->warps[i];
+        Warp *warp = &worker->warps[i];
+        warp->alive = own->alive;
+        warp->untold_end = own == runtime->frame.warp                ? end
+                           : own < runtime->frame.warp && own->alive ? WARP_AT_BARRIER
+                                                                     : 0;
+    }
+    memset(worker->barriers, 0, sizeof worker->barriers);
+    return BLOCK_WAITS;
+}
+
+// __syncthreads needs no counting: a round ends with every warp there or done.
+BlockState native_block_run(Worker *worker) {
+    Runtime *runtime = worker->runtime;
+    for (uint32_t first = 0;;) {
+        WarpEnd end = run_warps(runtime, first, worker->grid->warps);
+        if (end == WARP_DONE && !runtime->frame.any_waits)
+            return BLOCK_DONE;
+        if (end == WARP_STOPPED || !worker_may_go_on(worker))
+            return BLOCK_STOPPED;
+        if (end == WARP_DONE)
+            continue;
+        runtime->is_fresh = false;
+        if (worker->grid->code->warps_interleave)
+            return leave_to_scheduler(runtime, end);
+        Warp *warp = &worker->warps[runtime->frame.warp - runtime->warps];
+        warp->untold_end = end;
+        if (!warp_run(warp) || (warp->alive && !fault_deadlock(worker)))
+            return BLOCK_STOPPED;
+        first = warp->index + 1;
+    }
+}
+
+bool native_never_waits(const Grid *grid) {
+    const Compilation *compilation = grid->compilation;
+    return compilation && !compilation->needs.polls;
+}

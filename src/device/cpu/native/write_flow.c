@@ -1,0 +1,347 @@
+// The function around a kernel's steps: its variables, its branches and its ways out.
+#include "device/cpu/native/writer.h"
+
+#include "base/checked.h"
+#include "compile/assets.h"
+
+#include <string.h>
+
+enum { MAX_TEXT = 8 << 20 };
+
+static const Block *block_at(const Writer *w, size_t index) {
+    return &w->graph->blocks.items[index];
+}
+
+static uint32_t block_pc(const Writer *w, const Block *block) {
+    return w->graph->steps.items[block->start].index;
+}
+
+static const char *guard_mask(Writer *w, const Step *step) {
+    if (!step->op->guard)
+        return "m";
+    return FORMAT(w, "(m & %s%s)", step->op->guard_flip ? "~" : "",
+                  as_mask(w, step->reads[READ_GUARD]));
+}
+
+static void write_operation(Writer *w, const Step *step) {
+    Handler *run = step->op->run;
+    if (step->op->loop || run == run_scalar)
+        write_compute(w, step);
+    else if (run == run_special)
+        write_special(w, step);
+    else if (run == run_load_parameter)
+        write_parameter(w, step);
+    else if (run == run_load || run == run_store)
+        write_transfer(w, step);
+    else if (run == run_atomic)
+        write_atomic(w, step);
+    else if (run == run_texture || run == run_surface)
+        write_picture(w, step);
+    else if (run == run_collective)
+        write_collective(w, step);
+    else
+        write_interpreted(w, step);
+}
+
+static void write_step(Writer *w, const Step *step) {
+    w->mask = step->op->guard ? "g" : "m";
+    if (step->op->guard)
+        write_once(w, "if ((g = %s)) {", guard_mask(w, step));
+    write_operation(w, step);
+    if (step->op->guard)
+        write_once(w, "}");
+}
+
+// `filed` has the value that each register has been given for all lanes, or 0.
+static void write_parking(Writer *w, const Block *block, const char *mask, uint32_t *filed) {
+    write_once(w, "park(f, %s, %u);", mask, block_pc(w, block));
+    for (size_t i = 0; i < w->graph->places; i++) {
+        if (!block->live[i] || block->live[i] == filed[i])
+            continue;
+        write_to_file(w, block->live[i], filed[i] ? mask : NULL);
+        filed[i] = filed[i] ? filed[i] : block->live[i];
+    }
+}
+
+// The interpreter takes the warp from the start of the block to its end.
+static void write_handover(Writer *w, const Block *block, const char *condition) {
+    uint32_t *filed = arena_array(w->arena, w->graph->places, sizeof *filed);
+    if (!filed)
+        return;
+    write_once(w, "if (UNLIKELY(%s)) {", condition);
+    write_parking(w, block, "m", filed);
+    for (size_t i = 0; i < w->graph->blocks.count; i++)
+        if (block->waiting[i])
+            write_parking(w, block_at(w, i), FORMAT(w, "w%zu", i), filed);
+    write_once(w, "return WARP_HANDED_OVER; }");
+    arena_release(w->arena, filed);
+}
+
+static bool has_waiting(const Writer *w, const Block *block) {
+    return memchr(block->waiting, true, w->graph->blocks.count);
+}
+
+// Copies what the block brings in to or from the warp's own store, unless it lives there.
+static void write_keeping(Writer *w, const Block *block, bool keeps) {
+    for (size_t i = 0; i < w->graph->places; i++) {
+        uint32_t id = block->live[i];
+        if (!id || graph_value(w->graph, id)->writes == 1)
+            continue;
+        Variables variables = variables_of(w, id);
+        VEC_EACH (each, &variables)
+            write_once(w, keeps ? "saved->%s = %s;" : "%s = saved->%s;", each->name, each->name);
+    }
+}
+
+static bool is_syncthreads(const Op *op) {
+    const PtxOperand *barrier = op->source->operands;
+    return op->target == BARRIER_SYNC && !op->in[1] && barrier->kind == OPERAND_INTEGER &&
+           !barrier->bits;
+}
+
+static void write_barrier(Writer *w, const Block *block) {
+    const Step *step = block_last(w->graph, block);
+    const Block *next = block_at(w, block->next.items[0]);
+    w->mask = "m";
+    if (step->op->guard)
+        write_once(w, "if (%s) {", guard_mask(w, step));
+    if (step->op->guard || has_waiting(w, block))
+        write_handover(w, block, FORMAT(w, "%s != w->alive", guard_mask(w, step)));
+    write_inputs(w, step);
+    write_keeping(w, next, true);
+    write_once(w, "w->resume = %u; %s;", step->index + 1,
+               is_syncthreads(step->op) ? "f->any_waits = true; goto next"
+                                        : "return WARP_AT_BARRIER");
+    write_once(w, "resume%u:;", step->index + 1);
+    write_keeping(w, next, false);
+    write_outputs(w, step);
+    if (step->op->guard)
+        write_once(w, "}");
+}
+
+static void write_meeting(Writer *w, const Block *block, const Step *step) {
+    const char *mask = guard_mask(w, step);
+    const Value *members = graph_value(w->graph, step->reads[3]);
+    if (members->is_constant && (Mask)members->constant == UINT32_MAX && !step->op->guard &&
+        !has_waiting(w, block))
+        return;
+    if (value_is_uniform(w->graph, step->reads[3])) {
+        write_handover(
+            w, block,
+            FORMAT(w, "%s && (%s & w->alive) != %s", mask, as_scalar(w, step->reads[3]), mask));
+        return;
+    }
+    write_to_file(w, step->reads[3], NULL);
+    write_handover(w, block, FORMAT(w, "!f->can_meet(f, %u, %s)", step->index, mask));
+}
+
+static bool is_among_next(const Block *block, size_t index) {
+    VEC_EACH (next, &block->next)
+        if (*next == index)
+            return true;
+    return false;
+}
+
+// Goes on with the lanes that are furthest behind, once the block's own have been parked.
+static void write_choice(Writer *w, const Block *block) {
+    for (size_t i = 0; i < w->graph->blocks.count; i++)
+        if (block_at(w, i)->is_awaited && (block->waiting[i] || is_among_next(block, i)))
+            write_once(w, "if (w%zu) { m = 0; goto block%zu; }", i, i);
+    write_once(w, "goto next;");
+}
+
+// Lanes wait only where the graph says that they may: anywhere else, they are furthest behind.
+static void write_jump(Writer *w, const Block *block, uint32_t to, const char *mask,
+                       bool is_alone) {
+    bool is_first = is_alone;
+    for (size_t i = 0; i < to; i++)
+        is_first &= !block->waiting[i];
+    if (block_at(w, to)->only_exits)
+        write_once(w, "w->alive &= ~%s;", mask);
+    else if (is_first || !block_at(w, to)->is_awaited)
+        write_once(w, "if (%s) { m = %s; goto block%u; }", mask, mask, to);
+    else
+        write_once(w, "w%u |= %s;", to, mask);
+}
+
+static void write_two_ways(Writer *w, const Block *block, const Step *step) {
+    const uint32_t *next = block->next.items;
+    static const char *const masks[] = {"g", "(m ^ g)"};
+    size_t near = next[1] < next[0], far = !near;
+    bool diverges = block_diverges(w->graph, block);
+    write_once(w, "g = %s;", guard_mask(w, step));
+    if (next[0] == next[1]) {
+        write_jump(w, block, next[0], "m", true);
+    } else if (!diverges) {
+        write_once(w, "if (%s%s) {", step->op->guard_flip ? "!" : "",
+                   as_scalar(w, step->reads[READ_GUARD]));
+        write_jump(w, block, next[0], "m", true);
+        write_once(w, "} else {");
+        write_jump(w, block, next[1], "m", true);
+        write_once(w, "}");
+    } else if (block_at(w, next[near])->only_exits) {
+        write_jump(w, block, next[near], masks[near], true);
+        write_jump(w, block, next[far], masks[far], true);
+    } else {
+        write_jump(w, block, next[far], masks[far], false);
+        write_jump(w, block, next[near], masks[near], true);
+    }
+}
+
+static void write_way(Writer *w, const Block *block, const Step *step, uint32_t to) {
+    write_once(w, "{ Mask taken = 0;");
+    for (size_t i = 0; i < block->next.count; i++)
+        if (block->next.items[i] == to && i == step->op->targets.count)
+            write_once(w, "taken |= m ^ g;");
+        else if (block->next.items[i] == to)
+            write_parts(w, "taken |= g & bits_of((W)(%s == %zu)) << @ * N;",
+                        as_words(w, step->reads[0]), i);
+    write_jump(w, block, to, "taken", false);
+    write_once(w, "}");
+}
+
+// The nearest target comes last, since its lanes may run at once.
+static void write_many_ways(Writer *w, const Block *block, const Step *step) {
+    write_once(w, "g = %s;", guard_mask(w, step));
+    write_once(w, "if (UNLIKELY(g & (0%s))) {",
+               all_parts(w, FORMAT(w, " | bits_of((W)(%s >= %zu)) << @ * N",
+                                   as_words(w, step->reads[0]), step->op->targets.count)));
+    write_inputs(w, step);
+    write_once(w, "f->interpret(f, %u, g); goto stop; }", step->index);
+    for (int exits = 1; exits >= 0; exits--)
+        for (uint32_t to = (uint32_t)w->graph->blocks.count; to--;)
+            if (is_among_next(block, to) && block_at(w, to)->only_exits == exits)
+                write_way(w, block, step, to);
+}
+
+static void write_ending(Writer *w, const Block *block) {
+    const Step *step = block_last(w->graph, block);
+    Handler *run = step->op->run;
+    if (run == run_indexed_branch || (run == run_branch && step->op->target <= step->index)) {
+        if (w->graph->polls && run == run_branch)
+            write_handover(w, block, FORMAT(w, "*w->polls >= %d", POLLS_BEFORE_A_NAP));
+        write_once(w, "CHECK_THE_CLOCK;");
+    }
+    if (run == run_exit)
+        write_once(w, "g = %s; w->alive &= ~g; m ^= g;", guard_mask(w, step));
+    if (run == run_indexed_branch)
+        write_many_ways(w, block, step);
+    else if (block->next.count == 2)
+        write_two_ways(w, block, step);
+    else if (block->next.count)
+        write_jump(w, block, block->next.items[0], "m", true);
+    write_choice(w, block);
+}
+
+static void write_block(Writer *w, size_t index) {
+    const Block *block = block_at(w, index);
+    write_once(w, "block%zu:", index);
+    if (block->is_awaited)
+        write_once(w, "m |= w%zu; w%zu = 0;", index, index);
+    write_once(w, "if (!m) __builtin_unreachable();");
+    for (uint32_t at = block->start; at < block->end; at++) {
+        const Step *step = &w->graph->steps.items[at];
+        Handler *run = step->op->run;
+        if (op_meets(step->op))
+            write_meeting(w, block, step);
+        if (run == run_barrier)
+            write_barrier(w, block);
+        else if (run != run_branch && run != run_indexed_branch && run != run_exit)
+            write_step(w, step);
+    }
+    write_ending(w, block);
+}
+
+// For each value, whether it is needed after some barrier. NULL if there is no room.
+static bool *find_kept(Writer *w) {
+    const Graph *graph = w->graph;
+    bool *is_kept = arena_array(w->arena, graph->values.count, sizeof *is_kept);
+    VEC_EACH (block, &graph->blocks)
+        if (is_kept && block_last(graph, block)->op->run == run_barrier)
+            for (size_t i = 0; i < graph->places; i++)
+                is_kept[block_at(w, block->next.items[0])->live[i]] = true;
+    return is_kept;
+}
+
+// Vectors come first, so that the struct has no holes.
+static void write_store(Writer *w, const bool *is_kept) {
+    write_once(w, "typedef struct {");
+    for (int vectors = 1; vectors >= 0; vectors--) {
+        for (uint32_t id = 1; id < w->graph->values.count; id++) {
+            Variables variables = is_kept[id] ? variables_of(w, id) : (Variables){0};
+            VEC_EACH (each, &variables) {
+                if (each->is_vector != vectors)
+                    continue;
+                write_once(w, "%s %s;", each->type, each->name);
+                w->needs.saved_size += vectors ? w->needs.lanes * 4 : 8;
+            }
+        }
+    }
+    write_once(w, "} Saved;");
+}
+
+// What is written once and outlasts a barrier lives in the warp's store, and is never copied.
+static void write_variables(Writer *w, const bool *is_kept) {
+    const Graph *graph = w->graph;
+    write_once(w, "Saved *const saved = (Saved *)w->saved;");
+    for (uint32_t id = 0; id < graph->values.count; id++) {
+        const Value *value = graph_value(graph, id);
+        Variables variables =
+            value->is_read && !value->is_constant ? variables_of(w, id) : (Variables){0};
+        VEC_EACH (each, &variables)
+            if (is_kept[id] && value->writes == 1)
+                write_once(w, "#define %s (saved->%s)", each->name, each->name);
+            else
+                write_once(w, "%s %s = {0};", each->type, each->name);
+    }
+    for (size_t i = 0; i < graph->blocks.count; i++)
+        if (block_at(w, i)->is_awaited)
+            write_once(w, "Mask w%zu = 0;", i);
+}
+
+static void write_function(Writer *w) {
+    static const char *const prelude[] = {"frame",  "vectors",  "arithmetic",
+                                          "memory", "pictures", "flow"};
+    const Graph *graph = w->graph;
+    write_once(w, "#define N %u\n#define ROW %u\n#define STACK_START %dU\n#define FRAME_SIZE %uU",
+               w->needs.lanes, graph->row, STACK_START, graph->kernel->frame_size);
+    for (size_t i = 0; i < COUNT_OF(prelude); i++)
+        text_puts(&w->text,
+                  asset_text(FORMAT(w, "src/device/cpu/native/prelude/%s.h", prelude[i])));
+    const bool *is_kept = find_kept(w);
+    if (!is_kept)
+        return;
+    write_store(w, is_kept);
+    write_once(w, "WarpEnd " NATIVE_ENTRY
+                  "(Frame *f) {\nEACH_WARP {\nMask m = w->alive, g;\nif (!m) continue;");
+    write_variables(w, is_kept);
+    VEC_EACH (block, &graph->blocks) {
+        const Step *last = block_last(graph, block);
+        if (block->is_reached && last->op->run == run_barrier)
+            write_once(w, "if (w->resume == %u) goto resume%u;", last->index + 1, last->index + 1);
+    }
+    for (size_t i = 0; i < graph->blocks.count && w->text.length < MAX_TEXT; i++)
+        if (block_at(w, i)->is_reached)
+            write_block(w, i);
+    write_once(w, "next:;\n}\nreturn WARP_DONE;\nstop: return WARP_STOPPED;\n}");
+}
+
+const char *source_write(Arena *arena, const Code *code, unsigned lanes, unsigned row,
+                         const char **source) {
+    Graph graph;
+    const char *refusal = graph_build(arena, code, row < lanes ? 0 : row, &graph);
+    if (refusal)
+        return refusal;
+    Writer w = {.arena = arena,
+                .graph = &graph,
+                .needs.lanes = lanes,
+                .text.arena = arena,
+                .run.arena = arena};
+    write_function(&w);
+    write_once(&w, "const Needs " NATIVE_NEEDS " = {N, %u, %u, %u, %d};", w.needs.sites,
+               w.needs.pictures, w.needs.saved_size, graph.polls);
+    *source = text_string(&w.text);
+    return arena->exhausted            ? "memory has run out"
+           : w.text.length >= MAX_TEXT ? "it is too large"
+                                       : NULL;
+}
