@@ -41,7 +41,7 @@ typedef struct {
     // Memory ran out in one of its arenas. Strings and lists may have come out short since, so no
     // result is to be trusted.
     atomic_bool is_short;
-    atomic_bool is_interrupted; // its work is to end before the next launch
+    atomic_bool is_interrupted; // its work is to end; on a GPU, before the next launch
     atomic_uint slow_names; // mangled ones that took too long; after a few, no such name is tried
 } Budget;
 

@@ -195,7 +195,7 @@ static void run_by_turns(Runner *runner) {
         if (!any_waits)
             break;
         double now = clock_seconds();
-        if (now > schedule->grid->deadline)
+        if (grid_must_end(schedule->grid, now))
             schedule->grid->timed_out = true;
         start_more(runner, now);
         watch_for_deadlock(runner, has_acted, now);

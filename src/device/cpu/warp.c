@@ -135,13 +135,18 @@ bool run_special(Warp *warp, const Op *op, Mask mask) {
     return true;
 }
 
+bool grid_must_end(const Grid *grid, double now) {
+    const Budget *budget = grid->cpu->queue.budget;
+    return now > grid->deadline || (budget && budget->is_interrupted);
+}
+
 bool worker_may_go_on(Worker *worker) {
     Grid *grid = worker->grid;
     if (worker->patience--)
         return true;
     worker->patience = JUMPS_BETWEEN_CLOCKS;
     double now = clock_seconds();
-    if (now > grid->deadline)
+    if (grid_must_end(grid, now))
         grid->timed_out = true;
     native_look(grid, now);
     return !grid->timed_out && worker->block < grid->first_failure;

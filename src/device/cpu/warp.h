@@ -237,6 +237,8 @@ void reg_fill(const Warp *warp, Reg reg, Mask mask, uint64_t value);
 void warp_poll(Warp *warp, const Op *op, uint64_t address);
 // False once time has run out, or an earlier block has failed.
 bool worker_may_go_on(Worker *worker);
+// Its time is over, or its work has been interrupted.
+bool grid_must_end(const Grid *grid, double now);
 // -1 for a special register that the executor lacks.
 int special_find(const char *name);
 Handler run_scalar, run_special, run_branch, run_indexed_branch, run_exit, run_trap;
