@@ -186,8 +186,8 @@ ptxrun_status ptxrun_pipeline_plan(ptxrun_pipeline *pipeline, const ptxrun_call 
 // gives PTXRUN_UNPREPARED with no error object: call ptxrun_pipeline_run then.
 ptxrun_status ptxrun_pipeline_enqueue(ptxrun_pipeline *pipeline, const ptxrun_call *call,
                                       const ptxrun_error **error);
-// Has a run that is under way give PTXRUN_INTERRUPTED in place of its next launch. Any thread or
-// signal handler may call this, at any time.
+// Has a run that is under way give PTXRUN_INTERRUPTED; on a GPU, once its launch has ended. Any
+// thread or signal handler may call this, at any time.
 void ptxrun_pipeline_interrupt(ptxrun_pipeline *pipeline);
 
 // Of the last load, run or plan, even if that was a run that failed; they last until the next. The

@@ -101,6 +101,11 @@ def wrap_output(target: object) -> Wrapped:
             f"an output cannot go to this {type(target).__name__}",
             "give out= a name, a NumPy array that can be written, or an array on the GPU",
         )
+    if not target.dtype.isnative:
+        raise Error(
+            f"an output cannot go to an array of '{target.dtype}', in the other byte order",
+            "give out= one in this machine's order",
+        )
     return _wrap_host(target)
 
 

@@ -16,13 +16,15 @@ bool pipeline_plan(Pipeline *pipeline, Run *run, Error *err) {
     return prepared_plan(&pipeline->plans, run, err);
 }
 
-// A lone stage sets the same constants in every run, but a later one's would reach an earlier one.
+// A lone stage with the same arguments sets the same constants in every run, but a later one's
+// would reach an earlier one.
 static void forget_last_run(Pipeline *pipeline, Arena *arena) {
     const Chain *chain = pipeline->chain;
     for (size_t i = 0; i < chain->stages.count; i++)
         if (pipeline->modules[i] &&
             !variables_restore(arena, pipeline->pool.queue, pipeline->modules[i],
-                               &chain->stages.items[i].own_program, chain->stages.count > 1))
+                               &chain->stages.items[i].own_program,
+                               chain->stages.count > 1 || pipeline->varies_arguments))
             module_free(pipeline->pool.queue, &pipeline->modules[i]);
 }
 

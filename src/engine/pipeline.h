@@ -14,6 +14,7 @@ typedef struct {
     // It may be NULL.
     pthread_mutex_t *turn;
     unsigned turn_threads; // what the queue's budget has meanwhile
+    bool varies_arguments; // from run to run
     bool keeps_stages;     // on the device until pipeline_release, and fetches no results
 
     Module **modules; // by stage, of those that own one

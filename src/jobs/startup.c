@@ -51,6 +51,15 @@ static Readings readings_of(Job *job) {
     return readings;
 }
 
+// Every new case of a suite starts so.
+static void offer_update(const Job *job, const char *path, Error *err) {
+    VEC_EACH (golden, &job->goldens)
+        if (golden->file.path == path && file_is_missing(path))
+            string_copy(
+                err->remedy, sizeof err->remedy,
+                "check the path; in a suite, 'ptxrun test " SETTING("update") "' writes it");
+}
+
 // A bad input is the error that counts, whatever else failed meanwhile.
 static bool readings_collect(Job *job, Readings *readings, Error *err) {
     bool ok = true;
@@ -58,8 +67,10 @@ static bool readings_collect(Job *job, Readings *readings, Error *err) {
         arena_adopt(&job->arena, &r->arena);
         VEC_EACH (note, &r->notes.list)
             notes_add(&job->notes, note->level, "%s", note->text);
-        if (ok && r->err.status != STATUS_OK)
+        if (ok && r->err.status != STATUS_OK) {
             *err = r->err;
+            offer_update(job, r->path, err);
+        }
         ok &= r->err.status == STATUS_OK;
     }
     arena_release(&job->arena, readings->items);

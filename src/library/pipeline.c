@@ -70,6 +70,7 @@ static bool load(ptxrun_pipeline *p, ptxrun_device *device, const char *kernel,
     Job *job = &p->loaded.job;
     Chain *chain = &job->request.chain;
     p->pipeline.chain = chain;
+    p->pipeline.varies_arguments = true;
     if (!read_request(p, kernel, words, err) || !take_device(p, device, err) ||
         !startup_compile(job, p->device->device, err) || !open_queue(p, err))
         return false;

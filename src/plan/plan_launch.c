@@ -199,9 +199,27 @@ static bool find_dividing_side(Planner *p, Shape *shape, size_t axis) {
     return side_divides(p, shape, axis, side);
 }
 
+#define REPEATS_WORK \
+    "kernel '%s' never reads threadIdx.%c, so threads in a block of %s repeat each other's work"
+
+// That does no harm, unless they add to what they write.
+static void warn_of_twins(Planner *p) {
+    bool accumulates = false;
+    VEC_EACH (r, &p->plan->resources)
+        accumulates |= r->slot->use.read && r->slot->use.written;
+    for (size_t axis = 1; accumulates && p->dimensions && axis < 3; axis++)
+        if (p->plan->block[axis] > 1 && !p->signature->axes[axis].thread)
+            notes_add(&p->notes, NOTE_WARNING, REPEATS_WORK "; give " SETTING("block") " a 1 there",
+                      p->signature->kernel.name.name, "xyz"[axis], triple_name(p, p->plan->block));
+}
+
 static bool fail_indivisible(Planner *p, size_t axis, Coverage c) {
     static const char *const sides[] = {"width", "height", "depth"};
     int64_t unit = (int64_t)gcd_u64((uint64_t)c.unit, (uint64_t)c.step);
+    if (!p->signature->is_binary && !p->signature->axes[axis].thread && axis >= p->dimensions)
+        return PLAN_FAIL(p, REPEATS_WORK REMEDY "give " SETTING("block") " a 1 there",
+                         p->signature->kernel.name.name, "xyz"[axis],
+                         triple_name(p, p->plan->block));
     return PLAN_FAIL(
         p,
         "kernel '%s' has no bounds check along %c, and its blocks of %s do not divide %s" REMEDY
@@ -296,6 +314,7 @@ bool plan_launch(Planner *p) {
                         : choose_grid(p, &shape)) ||
         !check_shape(p, p->plan->grid))
         return false;
+    warn_of_twins(p);
     pad_images(p, shape.pads || (options->grid && !p->signature->axes[0].guarded && can_pad(p)));
     for (size_t i = 0; i < 3; i++) {
         Coverage c = p->signature->axes[i].block ? plan_coverage(p, i) : (Coverage){0};

@@ -105,3 +105,11 @@ run_the_page() {
     [[ $PTXRUN_DEVICE == cpu ]] || skip "--check always takes the CPU"
     run_the_page --check
 }
+
+@test "a block with a side that the kernel never reads is refused, or gets a warning" {
+    pngtool make in.png 32x32 r8 random
+    exits 2 run histogram in.png --block 16,16 --print bins
+    says 'never reads threadIdx.y'
+    exits 0 run "$ROOT/ptx/examples/plain/histogram.cu" in.png --block 16,16 --print bins
+    says "repeat each other's work"
+}

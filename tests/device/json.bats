@@ -211,6 +211,7 @@ END
 }
 
 @test "doctor" {
+    unset PTXRUN_CPU
     needs_compiler
     PTXRUN_DRIVER=none PTXRUN_DEVICE=auto shape no_driver 0 doctor
     PTXRUN_DRIVER=none PTXRUN_DEVICE=auto PTXRUN_NVRTC=none shape no_nvrtc 5 doctor

@@ -185,3 +185,13 @@ def test_the_manual() -> None:
     for snippet in snippets:
         if "import cupy" not in snippet:  # test_gpu.py runs that one
             exec(snippet, names)
+
+
+def test_a_constant_that_one_call_sets_does_not_reach_the_next(tmp_path: Path) -> None:
+    source = tmp_path / "gain.cu"
+    source.write_text("""__constant__ float gain = 1;
+        __global__ void scale(const float *in, float *out) {
+            out[threadIdx.x] = gain * in[threadIdx.x];
+        }""")
+    scale, ones = ptxrun.Kernel(str(source)), np.ones(3, np.float32)
+    assert [scale(ones).sum(), scale(ones, gain=5).sum(), scale(ones).sum()] == [3, 15, 3]
