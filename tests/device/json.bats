@@ -213,6 +213,8 @@ END
 @test "doctor" {
     unset PTXRUN_CPU
     needs_compiler
+    needs_library jpeg
+    needs_library tiff
     PTXRUN_DRIVER=none PTXRUN_DEVICE=auto shape no_driver 0 doctor
     PTXRUN_DRIVER=none PTXRUN_DEVICE=auto PTXRUN_NVRTC=none shape no_nvrtc 5 doctor
     PTXRUN_DRIVER=none PTXRUN_DEVICE=auto CXX=absent shape no_compiler 0 doctor

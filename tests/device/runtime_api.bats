@@ -119,8 +119,10 @@ END
 
 @test "there is a libcudart with the ABI of CUDA 12, and one with that of 13" {
     [[ $PTXRUN_DEVICE == cpu ]] || skip "managed memory is tested on the CPU device"
+    local cuda=${BUILD:-$ROOT/build}/cuda
     for major in 12 13; do
-        ${CC:-cc} -D MAJOR=$major "$PROGRAMS/releases.c" "${BUILD:-$ROOT/build}/cuda/libcudart.so.$major" -o program
+        # The linker would otherwise take a real libcuda from LD_LIBRARY_PATH.
+        ${CC:-cc} -D MAJOR=$major "$PROGRAMS/releases.c" "$cuda/libcudart.so.$major" -Wl,-rpath-link,"$cuda" -o program
         exits 0 exec -- ./program
         prints_exactly "CUDA $major, unified 1, opt-in right, ends 0 -1, on device 0"
     done
