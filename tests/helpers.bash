@@ -94,6 +94,13 @@ npy() {
     printf '\x93NUMPY\1\0\x76\0%-117s\n%b' "{'descr': '<$2', 'fortran_order': False, 'shape': ($3, $4), }" "$5" >"$1"
 }
 
+# needs_filter NAME: an ffmpeg with that filter, which can run under exec.
+needs_filter() {
+    needs_command ffmpeg
+    [[ ${CXX:-} != *-fsanitize* ]] || skip "ffmpeg cannot load sanitized libraries"
+    ffmpeg -hide_banner -filters | grep -w "$1" >/dev/null || skip "this ffmpeg has no $1"
+}
+
 # needs_library jpeg|tiff
 needs_library() {
     [[ $(ptxrun doctor --json) != *"\"$1\":null"* ]] || skip "this build has no $1 library"

@@ -176,9 +176,7 @@ EOF
 }
 
 @test "programs: FFmpeg scales a video" {
-    needs_command ffmpeg
-    [[ ${CXX:-} != *-fsanitize* ]] || skip "ffmpeg cannot load sanitized libraries"
-    ffmpeg -hide_banner -filters | grep -w scale_cuda >/dev/null || skip "this ffmpeg has no scale_cuda"
+    needs_filter scale_cuda
     ffmpeg -v error -f lavfi -i testsrc=size=64x48 -frames:v 1 -c:v mpeg4 in.mp4
     shown programs scale_cuda
     equal "$(frames_of out.mp4)" 640,360,1

@@ -7,12 +7,6 @@ load ../helpers
 FFMPEG=(ffmpeg -nostdin -loglevel error -y)
 CLIP=(-f lavfi -i testsrc2=size=64x48:rate=3:duration=1)
 
-needs_filter() {
-    needs_command ffmpeg
-    [[ ${CXX:-} != *-fsanitize* ]] || skip "ffmpeg cannot load sanitized libraries"
-    ffmpeg -hide_banner -filters | grep -w "$1" >/dev/null || skip "this ffmpeg has no $1"
-}
-
 # agrees GRAPH GRAPH: the first, on the device, makes of the clip what the second does on the host.
 agrees() {
     exits 0 exec -- "${FFMPEG[@]}" -init_hw_device cuda=card -filter_hw_device card "${CLIP[@]}" \
