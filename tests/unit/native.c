@@ -1,5 +1,6 @@
 // Compiled kernels against the interpreter, bit for bit, with each width of vector that this
 // processor has. PTXRUN_TEST_SEEDS=FIRST,COUNT runs other random kernels.
+#include "loaded_kernel.h"
 #include "random_kernel.h"
 
 #include "base/file.h"
@@ -18,11 +19,7 @@ enum { WIDTHS = 3 };
 enum { THREADS = 256, SEEDS = 12 };
 
 typedef struct {
-    Device *device;
-    Queue *queue;
-    Module *module;
-    Program program;
-    Signature signature;
+    Loaded loaded;
     uint8_t *in, *out, *expected;
     struct {
         uint64_t in, out, number, view;
@@ -59,34 +56,22 @@ static uint8_t *memory_add(Rig *rig, const char *name, uint32_t size, uint64_t *
     MemoryLayout layout = {
         .name = name, .format = {SAMPLE_U8, 1}, .extent = {size, 1, 1}, .pitch = size};
     Memory memory;
-    assert_ok(memory_create(rig->queue, NULL, &layout, &memory, &err));
+    assert_ok(memory_create(rig->loaded.queue, NULL, &layout, &memory, &err));
     *address = memory.address;
-    return cpu_bytes(rig->queue, memory.address, size);
+    return cpu_bytes(rig->loaded.queue, memory.address, size);
 }
 
 static void rig_open(Rig *rig, const char *ptx, uint64_t seed) {
-    *rig = (Rig){.program = {.name = "k.ptx", .ptx = ptx}, .grid = BLOCKS, .block = {THREADS, 1}};
-    Kernel kernel;
-    assert_ok(program_parse(&arena, &rig->program, &err) &&
-              program_find_kernel(&arena, &rig->program, NULL, &kernel, &err) &&
-              signature_build(&arena, &rig->program, kernel, &rig->signature, &err) &&
-              device_open((DeviceChoice){DEVICE_CPU, 0}, NULL, NULL, &rig->device, &err) &&
-              queue_open(rig->device, NULL, &rig->queue, &err) &&
-              module_load(rig->queue, &rig->program, &rig->module, &err));
+    *rig = (Rig){.grid = BLOCKS, .block = {THREADS, 1}};
+    loaded_open(&rig->loaded, ptx);
     rig->in = memory_add(rig, "in", INPUT_SIZE, &rig->given.in);
     fill(rig->in, INPUT_SIZE, seed);
-}
-
-static void rig_close(Rig *rig) {
-    module_free(rig->queue, &rig->module);
-    queue_close(&rig->queue);
-    device_close(&rig->device);
 }
 
 // Gives the fault's message, or "".
 static const char *launch(Rig *rig, const char *mode, size_t size) {
     Notes notes = {.arena = &arena};
-    Launch own = {.signature = &rig->signature,
+    Launch own = {.signature = &rig->loaded.signature,
                   .grid = {rig->grid, 1, 1},
                   .block = {rig->block[0], rig->block[1], 1},
                   .parameters = {(const uint8_t *)&rig->given, sizeof rig->given},
@@ -95,7 +80,7 @@ static const char *launch(Rig *rig, const char *mode, size_t size) {
     setenv("PTXRUN_CPU", mode, 1);
     memset(rig->out, 0, size);
     Error fault = {0};
-    require(queue_launch(rig->queue, rig->module, &own, &(double){0}, &fault) ||
+    require(queue_launch(rig->loaded.queue, rig->loaded.module, &own, &(double){0}, &fault) ||
                 fault.status == STATUS_FAULT,
             "%s", fault.message);
     bool ran_compiled = notes.list.count && strstr(notes.list.items->text, "ran compiled");
@@ -142,7 +127,7 @@ static bool compare_random(uint64_t seed) {
                 arena_printf(&arena, "seed %ju, launch %zu", (uintmax_t)seed, i));
     }
     require(may_fault || !rig.faults, "seed %ju has a fault", (uintmax_t)seed);
-    rig_close(&rig);
+    loaded_close(&rig.loaded);
     return rig.faults;
 }
 
@@ -201,7 +186,7 @@ static void compare_computations(size_t first, size_t end) {
         compare(&rig, (uint32_t)(end - first) * ALL * 8,
                 arena_printf(&arena, "rows of %d bytes from computation %zu", ALL * 8, first));
     }
-    rig_close(&rig);
+    loaded_close(&rig.loaded);
 }
 
 static void compare_instructions(unsigned width) {
@@ -241,7 +226,7 @@ TEST(approximate_functions_agree) {
         rig_open(&rig, text_string(&a->text), 0);
         rig.given.number = (uint64_t)1000 * width;
         compare(&rig, BLOCKS * THREADS * 4, "a sum");
-        rig_close(&rig);
+        loaded_close(&rig.loaded);
     }
 }
 
@@ -264,15 +249,15 @@ static void fill_coordinates(Rig *rig, uint64_t seed, float side) {
 static void compare_view(Rig *rig, DirectView view, uint64_t seed) {
     Memory texels;
     view.layout.pitch = view.layout.extent.width * format_size(view.layout.format);
-    assert_ok(memory_create(rig->queue, NULL, &view.layout, &texels, &err));
+    assert_ok(memory_create(rig->loaded.queue, NULL, &view.layout, &texels, &err));
     view.address = texels.address;
     size_t size = memory_size(&view.layout);
-    uint8_t *bytes = cpu_bytes(rig->queue, view.address, size);
+    uint8_t *bytes = cpu_bytes(rig->loaded.queue, view.address, size);
     fill(bytes, size, seed);
     // One rare float sends a whole warp to the interpreter.
     for (size_t i = 3; view.layout.format.type == SAMPLE_F32 && i < size; i += 4)
         bytes[i] = i % 4000 == 3 ? bytes[i] : (uint8_t)((bytes[i] & 0x83) | 0x40);
-    assert_ok(cpu_view_make(rig->queue, &view, &rig->given.view, &err));
+    assert_ok(cpu_view_make(rig->loaded.queue, &view, &rig->given.view, &err));
     compare(rig, BLOCKS * THREADS * 16, arena_printf(&arena, "view %ju", (uintmax_t)seed));
 }
 
@@ -309,8 +294,8 @@ TEST(fetches_agree) {
             if (i % 16 == 1)
                 compare_view(&line, view, i);
         }
-        rig_close(&plane);
-        rig_close(&line);
+        loaded_close(&plane.loaded);
+        loaded_close(&line.loaded);
     }
 }
 
@@ -337,11 +322,11 @@ TEST(surfaces_agree) {
                                           .format = FORMAT_RGBA8,
                                           .extent = {i ? 40 : 64, heights[i], 1},
                                           .geometry = GEOMETRY_2D}};
-            assert_ok(cpu_view_make(rig.queue, &view, &rig.given.view, &err));
+            assert_ok(cpu_view_make(rig.loaded.queue, &view, &rig.given.view, &err));
             compare(&rig, 8192, "a surface");
         }
         assert_int_equal(rig.faults, 1);
-        rig_close(&rig);
+        loaded_close(&rig.loaded);
     }
 }
 

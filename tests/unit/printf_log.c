@@ -1,5 +1,5 @@
 // A card's printf, without the card: ptx/vprintf.ptx fills its log on the CPU device.
-#include "unit.h"
+#include "loaded_kernel.h"
 
 #include "compile/assets.h"
 #include "device/gpu/context.h"
@@ -23,11 +23,7 @@ static const char kernel_text[] =
     "ld.param.b32 t, [r]; st.global.u32 [returned], t; }";
 
 typedef struct {
-    Device *device;
-    Queue *queue;
-    Module *module;
-    Program program;
-    Signature signature;
+    Loaded loaded;
     Memory given, log, state, returned;
     Gpu gpu;
     Notes notes;
@@ -40,33 +36,21 @@ static Memory variable(Rig *rig, const char *symbol, uint32_t size) {
                            .extent = {size, 1, 1},
                            .symbol = symbol};
     Memory memory;
-    assert_ok(memory_create(rig->queue, rig->module, &layout, &memory, &err));
+    assert_ok(memory_create(rig->loaded.queue, rig->loaded.module, &layout, &memory, &err));
     return memory;
 }
 
 static void rig_open(Rig *rig) {
-    *rig = (Rig){.program.name = "k.ptx", .notes.arena = &arena};
+    *rig = (Rig){.notes.arena = &arena};
     PtxModule plain;
-    Kernel kernel;
     assert_ok(ptx_parse(&arena, "k.ptx", kernel_text, &plain, &err));
-    rig->program.ptx = ptx_replace_printf(&arena, &plain, kernel_text, asset_text("vprintf.ptx"));
-    assert_ok(program_parse(&arena, &rig->program, &err) &&
-              program_find_kernel(&arena, &rig->program, NULL, &kernel, &err) &&
-              signature_build(&arena, &rig->program, kernel, &rig->signature, &err) &&
-              device_open((DeviceChoice){DEVICE_CPU, 0}, NULL, NULL, &rig->device, &err) &&
-              queue_open(rig->device, NULL, &rig->queue, &err) &&
-              module_load(rig->queue, &rig->program, &rig->module, &err));
+    const char *ptx = ptx_replace_printf(&arena, &plain, kernel_text, asset_text("vprintf.ptx"));
+    loaded_open(&rig->loaded, ptx);
     rig->given = variable(rig, "given", ROOM);
     rig->log = variable(rig, "log", ROOM);
     rig->state = variable(rig, "__ptxrun_log", 24);
     rig->returned = variable(rig, "returned", 4);
     rig->gpu.log = arena_alloc(&arena, MAX_PRINTED);
-}
-
-static void rig_close(Rig *rig) {
-    module_free(rig->queue, &rig->module);
-    queue_close(&rig->queue);
-    device_close(&rig->device);
 }
 
 // Leaves the records where a card would have. Gives what printf returned.
@@ -77,15 +61,16 @@ static int record(Rig *rig, const char *format, const void *arguments, uint32_t 
     memcpy(given, arguments, size);
     snprintf(given + size, ROOM - size, "%s", format);
     uint64_t state[] = {rig->log.address, log_size, 8};
-    Launch launch = {&rig->signature, .grid = {1, 1, 1}, .block = {threads, 1, 1}, .timeout = 60};
+    Launch launch = {&rig->loaded.signature, .grid = {1, 1, 1}, .block = {threads, 1, 1},
+                     .timeout = 60};
     double seconds;
     int returned;
-    assert_ok(memory_write(rig->queue, &rig->given, given, &err) &&
-              memory_write(rig->queue, &rig->state, state, &err) &&
-              memory_write(rig->queue, &rig->log, rig->gpu.log, &err) &&
-              queue_launch(rig->queue, rig->module, &launch, &seconds, &err) &&
-              memory_read(rig->queue, &rig->log, rig->gpu.log, &err) &&
-              memory_read(rig->queue, &rig->returned, &returned, &err));
+    assert_ok(memory_write(rig->loaded.queue, &rig->given, given, &err) &&
+              memory_write(rig->loaded.queue, &rig->state, state, &err) &&
+              memory_write(rig->loaded.queue, &rig->log, rig->gpu.log, &err) &&
+              queue_launch(rig->loaded.queue, rig->loaded.module, &launch, &seconds, &err) &&
+              memory_read(rig->loaded.queue, &rig->log, rig->gpu.log, &err) &&
+              memory_read(rig->loaded.queue, &rig->returned, &returned, &err));
     return returned;
 }
 
@@ -126,7 +111,7 @@ TEST(each_conversion_takes_its_own_argument) {
         assert_int_equal(count, cases[i].count);
     }
     assert_int_equal(rig.notes.list.count, 0);
-    rig_close(&rig);
+    loaded_close(&rig.loaded);
 }
 
 TEST(lanes_print_in_order_whatever_their_records_take) {
@@ -142,7 +127,7 @@ TEST(lanes_print_in_order_whatever_their_records_take) {
     }
     record(&rig, format, arguments, COUNT_OF(arguments), ROOM);
     assert_string_equal(play(&rig, true), text_string(&expected));
-    rig_close(&rig);
+    loaded_close(&rig.loaded);
 }
 
 // Each of these records takes three words, after the log's first.
@@ -160,7 +145,7 @@ TEST(a_full_log_keeps_its_start_and_warns) {
         assert_string_equal(play(&rig, true), "123");
         assert_int_equal(rig.notes.list.count, 1);
     }
-    rig_close(&rig);
+    loaded_close(&rig.loaded);
 }
 
 TEST(records_that_a_fault_cut_short_are_passed_over) {
@@ -171,7 +156,7 @@ TEST(records_that_a_fault_cut_short_are_passed_over) {
     rig.gpu.log[1 + 2 * 3] = 0;
     assert_string_equal(play(&rig, false), "24");
     assert_string_equal(play(&rig, false), "");
-    rig_close(&rig);
+    loaded_close(&rig.loaded);
 }
 
 RUN_TESTS(CASE(each_conversion_takes_its_own_argument),
