@@ -2,6 +2,8 @@
 // decoder gives one place to many short-lived registers, which come apart again here.
 #include "device/cpu/native/graph.h"
 
+#include "base/checked.h"
+
 #include <string.h>
 
 // Beyond these, a compiler takes minutes.
@@ -235,10 +237,14 @@ static bool may_wait_on(const Op *op) {
     return op->target < ATOMIC_COMPUTED || ptx_type_is_float(op->mode.types[0]);
 }
 
-const char *graph_build(Arena *arena, const Code *code, unsigned row, Graph *graph) {
+const char *graph_build(Arena *arena, const Code *code, unsigned lanes, BlockShape shape,
+                        Graph *graph) {
+    uint32_t threads = shape.sides[0] * shape.sides[1] * shape.sides[2];
     *graph = (Graph){.arena = arena,
                      .code = code,
-                     .row = row,
+                     .shape = shape,
+                     .warps = (unsigned)size_div_up(threads, LANES),
+                     .row = shape.row < lanes ? 0 : shape.row,
                      .kernel = &code->routines[code->kernel->id],
                      .places = reg_place((Reg)code->file_size)};
     const char *refusal = refusal_of(graph);
@@ -265,5 +271,8 @@ const char *graph_build(Arena *arena, const Code *code, unsigned row, Graph *gra
                                                   graph_value(graph, step->writes[0])->is_read);
     shapes_find(graph);
     contents_find(graph);
-    return NULL;
+    scopes_find(graph);
+    if (stretches_find(graph) > (size_t)2 * MAX_STEPS)
+        return "it is too large";
+    return arena->exhausted ? "memory has run out" : NULL;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/cpu/native/forms.h"
+#include "device/cpu/native/source.h"
 #include "device/cpu/warp.h"
 
 // A row is a run of a warp's lanes with the same y and z, and each x one more than the last.
@@ -20,6 +21,16 @@ typedef struct {
     bool has_row_bases;        // else the base is uniform
 } Shape;
 
+// How often a value is worked out. One call of compiled code runs blocks that differ only in x.
+typedef enum {
+    SCOPE_CALL,
+    SCOPE_BLOCK,
+    SCOPE_WARP, // from the thread's index, and anew after each barrier
+    SCOPE_STEP,
+} Scope;
+
+#define MANY_HOMES UINT32_MAX
+
 // All the writes to a register that reach a common read. It becomes one variable.
 typedef struct {
     uint32_t parent; // itself, unless it has been merged into another
@@ -35,6 +46,9 @@ typedef struct {
     bool is_exact;   // which NaN it holds can be told
     bool may_signal; // it can be a signalling NaN
     uint8_t bits;    // only so many of a narrow one's low bits can be set
+    Scope scope;
+    uint32_t effort; // steps that it takes in a warp's scope
+    uint32_t home;   // the pointer or the variable's address that it is made from, or 0
 } Value;
 
 // The places of an operation's reads: its inputs, what it stores, a fetch's operands, its guard.
@@ -48,6 +62,7 @@ typedef struct {
     unsigned write_count;
     bool blends[4]; // other lanes need what they had there
     bool is_in_loop;
+    Scope scope;
     Form form;
 } Step;
 
@@ -60,6 +75,16 @@ typedef struct {
     bool only_exits; // lanes that are sent here end at once
 } Block;
 
+// What a warp can run from the kernel's start or a barrier, until it ends or comes to a barrier.
+typedef struct {
+    const Step *barrier; // before it, or NULL
+    uint32_t resume;     // the operation after that, or 0
+    uint32_t start;      // block
+    bool *has;           // for each block
+    VEC(uint32_t) ends;  // the `resume` of each stretch that can follow
+    size_t steps;
+} Stretch;
+
 typedef struct {
     Arena *arena;
     const Code *code;
@@ -67,9 +92,13 @@ typedef struct {
     VEC(Step) steps;
     VEC(Block) blocks;
     VEC(Value) values;
+    VEC(Stretch) stretches;
+    BlockShape shape;
+    unsigned warps;
     unsigned row;  // lanes; 0 if rows are shorter than vectors
     size_t places; // in the register file
     bool polls;    // a loop may be waiting for another thread
+    bool thins;    // a warp may come to a barrier with some of its lanes ended
 } Graph;
 
 static inline size_t reg_place(Reg reg) {
@@ -89,6 +118,14 @@ static inline bool shape_is_flat(Shape shape) {
     return shape.kind <= SHAPE_LINEAR && !shape.stride;
 }
 
+static inline bool shape_has_vectors(Shape shape) {
+    return shape.kind >= SHAPE_INDEXED && !shape.is_linear;
+}
+
+static inline bool op_computes(const Op *op) {
+    return op->loop || op->run == run_scalar;
+}
+
 static inline const Step *block_last(const Graph *graph, const Block *block) {
     return &graph->steps.items[block->end - 1];
 }
@@ -99,7 +136,8 @@ static inline bool op_meets(const Op *op) {
 }
 
 // graph.c. Gives why the kernel is left to the interpreter, or NULL.
-const char *graph_build(Arena *arena, const Code *code, unsigned row, Graph *graph);
+const char *graph_build(Arena *arena, const Code *code, unsigned lanes, BlockShape shape,
+                        Graph *graph);
 
 // shapes.c
 void shapes_find(Graph *graph);
@@ -112,3 +150,12 @@ bool block_diverges(const Graph *graph, const Block *block);
 void contents_find(Graph *graph);
 // Whether it compares words that count up along a row with a bound.
 bool step_tests_bound(const Graph *graph, const Step *step);
+
+// scopes.c: sets each `scope` and `home`.
+void scopes_find(Graph *graph);
+// The variable that an address in shared memory is in, or SIZE_MAX.
+size_t shared_variable_at(const Graph *graph, uint64_t address);
+
+// stretches.c: sets `stretches` and `thins`, and gives the steps of them all.
+size_t stretches_find(Graph *graph);
+bool block_has_waiting(const Graph *graph, const Block *block);

@@ -35,18 +35,17 @@ static Runtime *runtime_create(Worker *worker, const Compilation *compilation) {
     Frame *frame = &runtime->frame;
     runtime->compilation = compilation;
     runtime->worker = worker;
+    frame->grid = grid->launch->grid;
     frame->block_index = worker->block_index;
+    frame->block = &worker->block;
+    frame->shared = worker->shared;
+    frame->shared_size = grid->code->shared_size + grid->launch->shared;
     frame->parameters = grid->launch->parameters.data;
     frame->sites = (Site *)worker_bytes(worker, needs->sites * sizeof(Site));
     frame->pictures = (Picture *)worker_bytes(worker, needs->pictures * sizeof(Picture));
-    memcpy(frame->dimensions + SPECIAL_BLOCK_DIM, grid->launch->block, sizeof grid->launch->block);
-    memcpy(frame->dimensions + SPECIAL_GRID_DIM, grid->launch->grid, sizeof grid->launch->grid);
+    frame->warp = frame->warps = runtime->warps;
     services_offer(frame);
     return warps_prepare(runtime) ? runtime : NULL;
-}
-
-static Mask lanes_at_start(const Grid *grid, uint32_t warp) {
-    return (Mask)low_bits(MIN(grid->threads - warp * LANES, LANES));
 }
 
 // Compiled code leaves a warp's stack as it found it, so only the interpreter's use costs a start.
@@ -64,25 +63,29 @@ bool native_block_start(Worker *worker) {
         worker->warps[i].polls = 0;
     }
     runtime->is_fresh = true;
-    for (WarpFrame *own = runtime->warps, *end = own + grid->warps; own < end; own++)
-        own->alive = UINT32_MAX, own->resume = 0;
-    runtime->warps[grid->warps - 1].alive = lanes_at_start(grid, grid->warps - 1);
     worker->compiled_blocks++;
     return true;
 }
 
-static WarpEnd run_warps(Runtime *runtime, uint32_t first, uint32_t end) {
-    runtime->frame.warp = runtime->warps + first;
-    runtime->frame.end = runtime->warps + end;
-    runtime->frame.any_waits = false;
-    return runtime->compilation->run_warps(&runtime->frame);
+static WarpEnd run_warps(Runtime *runtime, Mask turns, uint32_t resume, bool is_whole) {
+    Frame *frame = &runtime->frame;
+    frame->turns = turns;
+    frame->resume = resume;
+    frame->is_whole = is_whole;
+    WarpEnd end = runtime->compilation->run_warps(frame);
+    frame->more_blocks = 0;
+    // It may have gone on to another block, which began with all its warps.
+    Mask had = is_whole ? (Mask)low_bits(runtime->worker->grid->warps) : turns;
+    EACH_ACTIVE (i, had & ~frame->turns)
+        runtime->warps[i].alive = 0;
+    return end;
 }
 
 bool native_warp_run(Warp *warp) {
     Runtime *runtime = warp->worker->runtime;
     const WarpFrame *own = &runtime->warps[warp->index];
     WarpEnd end = warp->untold_end ? (WarpEnd)warp->untold_end
-                                   : run_warps(runtime, warp->index, warp->index + 1);
+                                   : run_warps(runtime, 1U << warp->index, own->resume, false);
     warp->worker->has_acted = true;
     warp->alive = own->alive;
     warp->untold_end = warp->active = warp->rejoin = 0;
@@ -102,35 +105,46 @@ static BlockState leave_to_scheduler(Runtime *runtime, WarpEnd end) {
     for (uint32_t i = 0; i < worker->grid->warps; i++) {
         const WarpFrame *own = &runtime->warps[i];
         Warp *warp = &worker->warps[i];
+        bool has_run = end == WARP_DONE || own < runtime->frame.warp;
         warp->alive = own->alive;
-        warp->untold_end = own == runtime->frame.warp                ? end
-                           : own < runtime->frame.warp && own->alive ? WARP_AT_BARRIER
-                                                                     : 0;
+        warp->untold_end = has_run                      ? own->alive ? WARP_AT_BARRIER : 0
+                           : own == runtime->frame.warp ? end
+                                                        : 0;
     }
     memset(worker->barriers, 0, sizeof worker->barriers);
     return BLOCK_WAITS;
 }
 
+// The rest of the worker's turn, as far as the end of the grid's row.
+static uint32_t blocks_that_follow(const Worker *worker) {
+    if (worker->runtime->compilation->needs.polls || worker->block >= worker->turn_end)
+        return 0;
+    return (uint32_t)MIN(worker->turn_end - worker->block,
+                         worker->grid->launch->grid[0] - worker->block_index[0]) -
+           1;
+}
+
 // __syncthreads needs no counting: a round ends with every warp there or done.
 BlockState native_block_run(Worker *worker) {
     Runtime *runtime = worker->runtime;
-    for (uint32_t first = 0;;) {
-        WarpEnd end = run_warps(runtime, first, worker->grid->warps);
-        if (end == WARP_DONE && !runtime->frame.any_waits)
-            return BLOCK_DONE;
+    Frame *frame = &runtime->frame;
+    frame->more_blocks = blocks_that_follow(worker);
+    for (Mask turns = (Mask)low_bits(worker->grid->warps); turns;) {
+        WarpEnd end = run_warps(runtime, turns, 0, true);
+        if (end == WARP_DONE && !frame->turns)
+            break;
         if (end == WARP_STOPPED || !worker_may_go_on(worker))
             return BLOCK_STOPPED;
-        if (end == WARP_DONE)
-            continue;
         runtime->is_fresh = false;
         if (worker->grid->code->warps_interleave)
             return leave_to_scheduler(runtime, end);
-        Warp *warp = &worker->warps[runtime->frame.warp - runtime->warps];
+        Warp *warp = &worker->warps[frame->warp - runtime->warps];
+        turns = frame->turns & ~(1U << warp->index);
         warp->untold_end = end;
         if (!warp_run(warp) || (warp->alive && !fault_deadlock(worker)))
             return BLOCK_STOPPED;
-        first = warp->index + 1;
     }
+    return BLOCK_DONE;
 }
 
 bool native_never_waits(const Grid *grid) {

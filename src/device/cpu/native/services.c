@@ -92,18 +92,27 @@ static Site site_over(uint8_t *bytes, uint64_t start, size_t size, size_t each, 
 }
 
 // The heap changes during a launch, and the grid's barrier is watched, so neither gets a site.
-static void renew_site(Frame *frame, Access access, uint64_t base, Mask mask) {
-    const Warp *warp = warp_of(frame);
-    const Op *op = op_of(frame, access.op);
-    unsigned lane = first_lane(mask);
-    Span span = span_at(warp, lane, address_of(frame, op, access, base, lane));
+static Site site_at(const Warp *warp, const Op *op, uint64_t address, size_t reach) {
+    Span span = span_at(warp, 0, address);
     size_t each = (size_t)op->size * op->count, skipped = (0 - span.start) % LARGEST_ACCESS;
     if (span.kind == SPAN_HEAP || span.kind == SPAN_STACK || span.start == warp->grid->workspace ||
         !span_admits(&span, op, each + skipped))
-        return;
+        return (Site){0};
     uint64_t start = op->space == SPACE_SHARED ? (uint32_t)span.start : span.start;
-    frame->sites[access.site] =
-        site_over(span.bytes + skipped, start + skipped, span.size - skipped, each, access.reach);
+    return site_over(span.bytes + skipped, start + skipped, span.size - skipped, each, reach);
+}
+
+static void renew_site(Frame *frame, Access access, uint64_t base, Mask mask) {
+    const Op *op = op_of(frame, access.op);
+    Site site = site_at(warp_of(frame), op, address_of(frame, op, access, base, first_lane(mask)),
+                        access.reach);
+    if (site.room)
+        frame->sites[access.site] = site;
+}
+
+static Site find_home(Frame *frame, uint32_t index, uint64_t address) {
+    const Op *op = op_of(frame, index);
+    return site_at(warp_of(frame), op, address_in_space(op, address), 0);
 }
 
 // A message may quote the register.
@@ -231,6 +240,7 @@ void services_offer(Frame *frame) {
     frame->interpret = interpret;
     frame->transfer = transfer;
     frame->renew_site = renew_site;
+    frame->find_home = find_home;
     frame->describe = describe;
     frame->may_go_on = may_go_on;
     frame->can_meet = can_meet;

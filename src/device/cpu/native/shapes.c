@@ -98,7 +98,7 @@ Shape step_shape(const Graph *graph, const Step *step) {
     bool is_alike = true;
     for (size_t i = 0; i < MAX_INPUTS; i++)
         is_alike &= value_is_uniform(graph, step->reads[i]);
-    if (op->loop || op->run == run_scalar)
+    if (op_computes(op))
         return is_alike ? uniform : computed_shape(graph, step);
     if (op->run == run_special)
         return special_shape(graph, op);

@@ -7,7 +7,11 @@
 #define NATIVE_ENTRY "run_warps"
 #define NATIVE_NEEDS "needs"
 
-// Gives why the kernel is left to the interpreter, or NULL. It serves any launch whose warps
-// are made of rows of `row` threads that differ only in x.
-const char *source_write(Arena *arena, const Code *code, unsigned lanes, unsigned row,
+typedef struct {
+    uint32_t sides[3];
+    unsigned row; // how many lanes at a time differ only in x: a power of two, or 0 if too few
+} BlockShape;
+
+// Gives why the kernel is left to the interpreter, or NULL. It serves any grid of such blocks.
+const char *source_write(Arena *arena, const Code *code, unsigned lanes, BlockShape shape,
                          const char **source);

@@ -23,8 +23,8 @@ enum { LOOKS_BETWEEN_STARTS = 25, MOST_LOOKS = 60000 };
 
 struct Native {
     const Code *code;
-    unsigned row; // of the launches that it serves
-    Arena arena;  // until it is settled
+    BlockShape shape; // of the launches that it serves
+    Arena arena;      // until it is settled
     Builder builder;
     size_t ptx_size;
     DigestHex key;      // empty until the first look
@@ -45,13 +45,14 @@ static bool is_settled(const Native *native) {
 // Of all that the source is made from, since writing it takes milliseconds. The constants have the
 // variables' addresses.
 static bool find_key(Native *native, const Module *module) {
-    if (!builder_find(&native->arena, native->row, &native->builder, &native->problem))
+    if (!builder_find(&native->arena, native->shape.row, &native->builder, &native->problem))
         return false;
     const Code *code = native->code;
-    const uint64_t numbers[] = {code->kernel->id, code->stack_size, native->row};
+    const uint64_t numbers[] = {code->kernel->id, code->stack_size};
     Digest digest = digest_start();
     digest_add(&digest, module->program->ptx, native->ptx_size);
     digest_add(&digest, numbers, sizeof numbers);
+    digest_add(&digest, native->shape.sides, sizeof native->shape.sides);
     VEC_EACH (constant, &code->constants)
         digest_add(&digest, (uint64_t[]){constant->reg, constant->value}, 2 * sizeof(uint64_t));
     native->key = builder_key(&native->builder, digest);
@@ -61,7 +62,7 @@ static bool find_key(Native *native, const Module *module) {
 static bool write_source(Native *native) {
     Arena scratch = arena_beside(&native->arena);
     const char *source, *refusal = source_write(&scratch, native->code, native->builder.lanes,
-                                                native->row, &source);
+                                                native->shape, &source);
     native->source = refusal ? NULL : arena_strdup(&native->arena, source);
     native->is_unsuited = refusal;
     arena_free(&scratch);
@@ -134,22 +135,22 @@ void native_look(Grid *grid, double now) {
         grid->compilation = &native->compilation;
 }
 
-// How many lanes at a time differ only in x: a power of two, or 0 if that is too few to use.
-static unsigned row_of(const Launch *launch) {
+static BlockShape shape_of(const Launch *launch) {
     const uint32_t *block = launch->block;
     unsigned row = block[1] * block[2] == 1 ? LANES : MIN(block[0] & (0 - block[0]), LANES);
-    return row < 8 ? 0 : row;
+    return (BlockShape){{block[0], block[1], block[2]}, row < 8 ? 0 : row};
 }
 
-static Native *native_of(Module *module, const Code *code, unsigned row) {
+static Native *native_of(Module *module, const Code *code, BlockShape shape) {
     VEC_EACH (known, &module->natives)
-        if ((*known)->code == code && (*known)->row == row)
+        if ((*known)->code == code &&
+            !memcmp((*known)->shape.sides, shape.sides, sizeof shape.sides))
             return *known;
     Native *native = arena_alloc(&module->arena, sizeof *native);
     if (!native || !VEC_PUSH(&module->arena, &module->natives, native))
         return NULL;
     native->code = code;
-    native->row = row;
+    native->shape = shape;
     native->ptx_size = strlen(module->program->ptx);
     native->arena = arena_beside(&module->arena);
     if (module->program->avoids_cache) {
@@ -165,7 +166,7 @@ bool native_launch_begin(Module *module, Grid *grid, Error *err) {
         return false;
     if (mode == CPU_INTERPRET || grid->observer)
         return true;
-    Native *native = grid->native = native_of(module, grid->code, row_of(grid->launch));
+    Native *native = grid->native = native_of(module, grid->code, shape_of(grid->launch));
     if (!native)
         return FAIL_MEMORY(err);
     while (mode == CPU_COMPILE && !is_settled(native)) {

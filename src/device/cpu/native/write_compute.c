@@ -122,26 +122,33 @@ void write_compute(Writer *w, const Step *step) {
     }
 }
 
+static const char *thread_of_row(Writer *w, uint32_t axis, Shape shape) {
+    const uint32_t *sides = w->graph->shape.sides;
+    uint32_t unit = axis == 0 ? 1 : axis == 1 ? sides[0] : sides[0] * sides[1];
+    return FORMAT(w, "((warp * 32 + %s) / %uU %% %uU)",
+                  shape.kind == SHAPE_UNIFORM ? "0" : "` * ROW", unit, sides[axis]);
+}
+
 void write_special(Writer *w, const Step *step) {
     static const char *const by_lane[] = {"LANE", "OWN - 1",    "OWN | (OWN - 1)",
                                           "OWN",  "~(OWN - 1)", "~(OWN | (OWN - 1))"};
     uint32_t special = step->op->target;
     Shape shape = step_shape(w->graph, step);
-    if (shape.kind != SHAPE_VARYING && (special < SPECIAL_BLOCK || special == SPECIAL_LANE)) {
-        const char *lane = shape.kind == SHAPE_UNIFORM ? "0" : "` * ROW";
-        assign_shaped(w, step, 0, shape,
-                      special == SPECIAL_LANE
-                          ? lane
-                          : FORMAT(w, "w->thread[%u + %s]", special * MAX_BLOCK_THREADS, lane),
-                      0);
-    } else if (special < SPECIAL_BLOCK)
+    if (shape.kind != SHAPE_VARYING && special < SPECIAL_BLOCK)
+        assign_shaped(w, step, 0, shape, thread_of_row(w, special, shape), 0);
+    else if (shape.kind != SHAPE_VARYING && special == SPECIAL_LANE)
+        assign_shaped(w, step, 0, shape, "` * ROW", 0);
+    else if (special < SPECIAL_BLOCK)
         assign_words(
             w, step, 0,
             FORMAT(w, "((const LooseW *)(w->thread + %u))[@]", special * MAX_BLOCK_THREADS));
     else if (special < SPECIAL_BLOCK_DIM)
         assign_scalar(w, step, 0, FORMAT(w, "f->block_index[%u]", special - SPECIAL_BLOCK));
+    else if (special < SPECIAL_GRID_DIM)
+        assign_scalar(w, step, 0,
+                      FORMAT(w, "%uU", w->graph->shape.sides[special - SPECIAL_BLOCK_DIM]));
     else if (special < SPECIAL_LANE)
-        assign_scalar(w, step, 0, FORMAT(w, "f->dimensions[%u]", special));
+        assign_scalar(w, step, 0, FORMAT(w, "f->grid[%u]", special - SPECIAL_GRID_DIM));
     else if (special < SPECIAL_WARP)
         assign_words(w, step, 0,
                      FORMAT(w, "({ W LANE = IOTA + @ * N, OWN = 1 << LANE; %s; })",

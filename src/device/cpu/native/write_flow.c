@@ -1,12 +1,5 @@
-// The function around a kernel's steps: its variables, its branches and its ways out.
+// A kernel's basic blocks: their steps, their branches and their ways out.
 #include "device/cpu/native/writer.h"
-
-#include "base/checked.h"
-#include "compile/assets.h"
-
-#include <string.h>
-
-enum { MAX_TEXT = 8 << 20 };
 
 static const Block *block_at(const Writer *w, size_t index) {
     return &w->graph->blocks.items[index];
@@ -23,9 +16,9 @@ static const char *guard_mask(Writer *w, const Step *step) {
                   as_mask(w, step->reads[READ_GUARD]));
 }
 
-static void write_operation(Writer *w, const Step *step) {
+void write_operation(Writer *w, const Step *step) {
     Handler *run = step->op->run;
-    if (step->op->loop || run == run_scalar)
+    if (op_computes(step->op))
         write_compute(w, step);
     else if (run == run_special)
         write_special(w, step);
@@ -68,24 +61,20 @@ static void write_handover(Writer *w, const Block *block, const char *condition)
     uint32_t *filed = arena_array(w->arena, w->graph->places, sizeof *filed);
     if (!filed)
         return;
-    write_once(w, "if (UNLIKELY(%s)) {", condition);
+    write_once(w, "if (UNLIKELY(%s)) { SHOW_WARP;", condition);
     write_parking(w, block, "m", filed);
     for (size_t i = 0; i < w->graph->blocks.count; i++)
-        if (block->waiting[i])
+        if (block->waiting[i] && w->stretch->has[i])
             write_parking(w, block_at(w, i), FORMAT(w, "w%zu", i), filed);
-    write_once(w, "return WARP_HANDED_OVER; }");
+    write_once(w, "LEAVE(WARP_HANDED_OVER); }");
     arena_release(w->arena, filed);
 }
 
-static bool has_waiting(const Writer *w, const Block *block) {
-    return memchr(block->waiting, true, w->graph->blocks.count);
-}
-
-// Copies what the block brings in to or from the warp's own store, unless it lives there.
-static void write_keeping(Writer *w, const Block *block, bool keeps) {
+void write_keeping(Writer *w, const Block *block, bool keeps) {
     for (size_t i = 0; i < w->graph->places; i++) {
         uint32_t id = block->live[i];
-        if (!id || graph_value(w->graph, id)->writes == 1)
+        if (graph_value(w->graph, id)->scope != SCOPE_STEP ||
+            graph_value(w->graph, id)->writes == 1)
             continue;
         Variables variables = variables_of(w, id);
         VEC_EACH (each, &variables)
@@ -101,20 +90,19 @@ static bool is_syncthreads(const Op *op) {
 
 static void write_barrier(Writer *w, const Block *block) {
     const Step *step = block_last(w->graph, block);
-    const Block *next = block_at(w, block->next.items[0]);
+    uint32_t resume = step->index + 1;
     w->mask = "m";
     if (step->op->guard)
         write_once(w, "if (%s) {", guard_mask(w, step));
-    if (step->op->guard || has_waiting(w, block))
-        write_handover(w, block, FORMAT(w, "%s != w->alive", guard_mask(w, step)));
-    write_inputs(w, step);
-    write_keeping(w, next, true);
-    write_once(w, "w->resume = %u; %s;", step->index + 1,
-               is_syncthreads(step->op) ? "f->any_waits = true; goto next"
-                                        : "return WARP_AT_BARRIER");
-    write_once(w, "resume%u:;", step->index + 1);
-    write_keeping(w, next, false);
-    write_outputs(w, step);
+    if (step->op->guard || block_has_waiting(w->graph, block))
+        write_handover(w, block, FORMAT(w, "%s != alive", guard_mask(w, step)));
+    write_keeping(w, block_at(w, block->next.items[0]), true);
+    if (is_syncthreads(step->op)) {
+        write_once(w, "ARRIVE(at%u);", resume);
+    } else {
+        write_inputs(w, step);
+        write_once(w, "w->resume = %u; LEAVE(WARP_AT_BARRIER);", resume);
+    }
     if (step->op->guard)
         write_once(w, "}");
 }
@@ -123,16 +111,16 @@ static void write_meeting(Writer *w, const Block *block, const Step *step) {
     const char *mask = guard_mask(w, step);
     const Value *members = graph_value(w->graph, step->reads[3]);
     if (members->is_constant && (Mask)members->constant == UINT32_MAX && !step->op->guard &&
-        !has_waiting(w, block))
+        !block_has_waiting(w->graph, block))
         return;
     if (value_is_uniform(w->graph, step->reads[3])) {
         write_handover(
             w, block,
-            FORMAT(w, "%s && (%s & w->alive) != %s", mask, as_scalar(w, step->reads[3]), mask));
+            FORMAT(w, "%s && (%s & alive) != %s", mask, as_scalar(w, step->reads[3]), mask));
         return;
     }
     write_to_file(w, step->reads[3], NULL);
-    write_handover(w, block, FORMAT(w, "!f->can_meet(f, %u, %s)", step->index, mask));
+    write_handover(w, block, FORMAT(w, "(SHOW_WARP, !f->can_meet(f, %u, %s))", step->index, mask));
 }
 
 static bool is_among_next(const Block *block, size_t index) {
@@ -145,7 +133,8 @@ static bool is_among_next(const Block *block, size_t index) {
 // Goes on with the lanes that are furthest behind, once the block's own have been parked.
 static void write_choice(Writer *w, const Block *block) {
     for (size_t i = 0; i < w->graph->blocks.count; i++)
-        if (block_at(w, i)->is_awaited && (block->waiting[i] || is_among_next(block, i)))
+        if (w->stretch->has[i] && block_at(w, i)->is_awaited &&
+            (block->waiting[i] || is_among_next(block, i)))
             write_once(w, "if (w%zu) { m = 0; goto block%zu; }", i, i);
     write_once(w, "goto next;");
 }
@@ -157,7 +146,7 @@ static void write_jump(Writer *w, const Block *block, uint32_t to, const char *m
     for (size_t i = 0; i < to; i++)
         is_first &= !block->waiting[i];
     if (block_at(w, to)->only_exits)
-        write_once(w, "w->alive &= ~%s;", mask);
+        write_once(w, "alive &= ~%s;", mask);
     else if (is_first || !block_at(w, to)->is_awaited)
         write_once(w, "if (%s) { m = %s; goto block%u; }", mask, mask, to);
     else
@@ -207,7 +196,7 @@ static void write_many_ways(Writer *w, const Block *block, const Step *step) {
                all_parts(w, FORMAT(w, " | bits_of((W)(%s >= %zu)) << @ * N",
                                    as_words(w, step->reads[0]), step->op->targets.count)));
     write_inputs(w, step);
-    write_once(w, "f->interpret(f, %u, g); goto stop; }", step->index);
+    write_once(w, "SHOW_WARP; f->interpret(f, %u, g); goto stop; }", step->index);
     for (int exits = 1; exits >= 0; exits--)
         for (uint32_t to = (uint32_t)w->graph->blocks.count; to--;)
             if (is_among_next(block, to) && block_at(w, to)->only_exits == exits)
@@ -223,7 +212,7 @@ static void write_ending(Writer *w, const Block *block) {
         write_once(w, "CHECK_THE_CLOCK;");
     }
     if (run == run_exit)
-        write_once(w, "g = %s; w->alive &= ~g; m ^= g;", guard_mask(w, step));
+        write_once(w, "g = %s; alive &= ~g; m ^= g;", guard_mask(w, step));
     if (run == run_indexed_branch)
         write_many_ways(w, block, step);
     else if (block->next.count == 2)
@@ -233,11 +222,13 @@ static void write_ending(Writer *w, const Block *block) {
     write_choice(w, block);
 }
 
-static void write_block(Writer *w, size_t index) {
+void write_block(Writer *w, size_t index) {
     const Block *block = block_at(w, index);
     write_once(w, "block%zu:", index);
     if (block->is_awaited)
         write_once(w, "m |= w%zu; w%zu = 0;", index, index);
+    if (!block_has_waiting(w->graph, block))
+        write_once(w, "m = alive;");
     write_once(w, "if (!m) __builtin_unreachable();");
     for (uint32_t at = block->start; at < block->end; at++) {
         const Step *step = &w->graph->steps.items[at];
@@ -246,102 +237,11 @@ static void write_block(Writer *w, size_t index) {
             write_meeting(w, block, step);
         if (run == run_barrier)
             write_barrier(w, block);
-        else if (run != run_branch && run != run_indexed_branch && run != run_exit)
+        else if (step->scope >= SCOPE_WARP && run != run_branch && run != run_indexed_branch &&
+                 run != run_exit)
             write_step(w, step);
     }
-    write_ending(w, block);
-}
-
-// For each value, whether it is needed after some barrier. NULL if there is no room.
-static bool *find_kept(Writer *w) {
-    const Graph *graph = w->graph;
-    bool *is_kept = arena_array(w->arena, graph->values.count, sizeof *is_kept);
-    VEC_EACH (block, &graph->blocks)
-        if (is_kept && block_last(graph, block)->op->run == run_barrier)
-            for (size_t i = 0; i < graph->places; i++)
-                is_kept[block_at(w, block->next.items[0])->live[i]] = true;
-    return is_kept;
-}
-
-// Vectors come first, so that the struct has no holes.
-static void write_store(Writer *w, const bool *is_kept) {
-    write_once(w, "typedef struct {");
-    for (int vectors = 1; vectors >= 0; vectors--) {
-        for (uint32_t id = 1; id < w->graph->values.count; id++) {
-            Variables variables = is_kept[id] ? variables_of(w, id) : (Variables){0};
-            VEC_EACH (each, &variables) {
-                if (each->is_vector != vectors)
-                    continue;
-                write_once(w, "%s %s;", each->type, each->name);
-                w->needs.saved_size += vectors ? w->needs.lanes * 4 : 8;
-            }
-        }
-    }
-    write_once(w, "} Saved;");
-}
-
-// What is written once and outlasts a barrier lives in the warp's store, and is never copied.
-static void write_variables(Writer *w, const bool *is_kept) {
-    const Graph *graph = w->graph;
-    write_once(w, "Saved *const saved = (Saved *)w->saved;");
-    for (uint32_t id = 0; id < graph->values.count; id++) {
-        const Value *value = graph_value(graph, id);
-        Variables variables =
-            value->is_read && !value->is_constant ? variables_of(w, id) : (Variables){0};
-        VEC_EACH (each, &variables)
-            if (is_kept[id] && value->writes == 1)
-                write_once(w, "#define %s (saved->%s)", each->name, each->name);
-            else
-                write_once(w, "%s %s = {0};", each->type, each->name);
-    }
-    for (size_t i = 0; i < graph->blocks.count; i++)
-        if (block_at(w, i)->is_awaited)
-            write_once(w, "Mask w%zu = 0;", i);
-}
-
-static void write_function(Writer *w) {
-    static const char *const prelude[] = {"frame",  "vectors",  "arithmetic",
-                                          "memory", "pictures", "flow"};
-    const Graph *graph = w->graph;
-    write_once(w, "#define N %u\n#define ROW %u\n#define STACK_START %dU\n#define FRAME_SIZE %uU",
-               w->needs.lanes, graph->row, STACK_START, graph->kernel->frame_size);
-    for (size_t i = 0; i < COUNT_OF(prelude); i++)
-        text_puts(&w->text,
-                  asset_text(FORMAT(w, "src/device/cpu/native/prelude/%s.h", prelude[i])));
-    const bool *is_kept = find_kept(w);
-    if (!is_kept)
-        return;
-    write_store(w, is_kept);
-    write_once(w, "WarpEnd " NATIVE_ENTRY
-                  "(Frame *f) {\nEACH_WARP {\nMask m = w->alive, g;\nif (!m) continue;");
-    write_variables(w, is_kept);
-    VEC_EACH (block, &graph->blocks) {
-        const Step *last = block_last(graph, block);
-        if (block->is_reached && last->op->run == run_barrier)
-            write_once(w, "if (w->resume == %u) goto resume%u;", last->index + 1, last->index + 1);
-    }
-    for (size_t i = 0; i < graph->blocks.count && w->text.length < MAX_TEXT; i++)
-        if (block_at(w, i)->is_reached)
-            write_block(w, i);
-    write_once(w, "next:;\n}\nreturn WARP_DONE;\nstop: return WARP_STOPPED;\n}");
-}
-
-const char *source_write(Arena *arena, const Code *code, unsigned lanes, unsigned row,
-                         const char **source) {
-    Graph graph;
-    const char *refusal = graph_build(arena, code, row < lanes ? 0 : row, &graph);
-    if (refusal)
-        return refusal;
-    Writer w = {.arena = arena,
-                .graph = &graph,
-                .needs.lanes = lanes,
-                .text.arena = arena,
-                .run.arena = arena};
-    write_function(&w);
-    write_once(&w, "const Needs " NATIVE_NEEDS " = {N, %u, %u, %u, %d};", w.needs.sites,
-               w.needs.pictures, w.needs.saved_size, graph.polls);
-    *source = text_string(&w.text);
-    return arena->exhausted            ? "memory has run out"
-           : w.text.length >= MAX_TEXT ? "it is too large"
-                                       : NULL;
+    const Op *last = block_last(w->graph, block)->op;
+    if (last->run != run_barrier || last->guard)
+        write_ending(w, block);
 }

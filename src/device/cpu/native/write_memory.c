@@ -119,9 +119,9 @@ static const char *first_index(Writer *w, const Addressing *a) {
 static const char *write_indices(Writer *w, const Step *step, const Addressing *a, bool is_wide) {
     if (is_wide) {
         write_parts(w, "%sW x@ = evens(a@_0, a@_1), y@ = odds(a@_0, a@_1);",
-                    both_halves(w, FORMAT(w, "L a@_$ = %s + (Long)(0x%jxULL - s->start); ",
+                    both_halves(w, FORMAT(w, "L a@_$ = %s + (Long)(0x%jxULL - h->start); ",
                                           as_longs(w, a->id), (uintmax_t)step->op->offset)));
-        return "s->start";
+        return "h->start";
     }
     if (a->shape.kind != SHAPE_LINEAR && a->shape.kind != SHAPE_VARYING &&
         !a->shape.has_row_bases) {
@@ -130,12 +130,6 @@ static const char *write_indices(Writer *w, const Step *step, const Addressing *
     }
     write_parts(w, "W x@ = %s;", as_words(w, a->id));
     return FORMAT(w, "%s0x%jxULL", a->is_short ? "(Long)(Int)" : "", (uintmax_t)step->op->offset);
-}
-
-// Opens a scope with the site s.
-static void write_site(Writer *w, const Step *step) {
-    write_once(w, "{ Site *s = sites + %u;", w->needs.sites++);
-    write_parts(w, "W t@[%u];", words_of(step->op));
 }
 
 // How far from its start a row is read.
@@ -147,13 +141,25 @@ static unsigned reach_of(const Writer *w, const Op *op, const Addressing *a) {
            (!a->step || a->step == size ? MAX(lanes * a->step, size) : lanes * MAX(a->step, 8) + 4);
 }
 
+// Opens a scope with the site s, and with h for what is tried first.
+static void write_site(Writer *w, const Step *step, const Addressing *a) {
+    const char *home = home_name(w, step);
+    write_once(w, "{ Site *s = sites + %u;", w->needs.sites++);
+    if (home)
+        write_once(w, "const Site home = site_in(%s, %u, %u), *h = &home;", home, size_of(step->op),
+                   reach_of(w, step->op, a));
+    else
+        write_once(w, "const Site *h = s;");
+    write_parts(w, "W t@[%u];", words_of(step->op));
+}
+
 // Gives the frame the lanes' indices, and defines `access` and `base` to go with them.
 static void write_access(Writer *w, const Step *step, const Addressing *a) {
     bool is_wide = !a->is_short && (a->is_wide || shape_has_rows(a->shape));
     const char *base = write_indices(w, step, a, is_wide);
     write_parts(w, "AT(f->index, @) = x@;%s", is_wide ? " AT(f->high, @) = y@;" : "");
-    write_once(w, "const Access access = {%u, %u, %u, INDEX_%s, %u}; Long base = %s;", step->index,
-               w->needs.sites - 1, a->shape.has_row_bases ? 1 : a->scale,
+    write_once(w, "f->warp = w; const Access access = {%u, %u, %u, INDEX_%s, %u}; Long base = %s;",
+               step->index, w->needs.sites - 1, a->shape.has_row_bases ? 1 : a->scale,
                is_wide                             ? "WIDE"
                : a->is_short || a->shape.is_signed ? "SIGNED"
                                                    : "UNSIGNED",
@@ -161,8 +167,8 @@ static void write_access(Writer *w, const Step *step, const Addressing *a) {
 }
 
 static void write_uniform_load(Writer *w, const Step *step, const Addressing *a) {
-    write_once(w, "Long offset = %s - s->start; const uint8_t *at = s->bytes + offset;", a->base);
-    write_once(w, "if (UNLIKELY(offset >= s->room || offset %% %u)) {", size_of(step->op));
+    write_once(w, "Long offset = %s - h->start; const uint8_t *at = h->bytes + offset;", a->base);
+    write_once(w, "if (UNLIKELY(offset >= h->room || offset %% %u)) {", size_of(step->op));
     write_access(w, step, a);
     write_once(w, "if (!(at = load_one(f, access, base, %s))) goto stop; }", w->mask);
     write_once(w, "uint8_t got[%u]; __builtin_memcpy(got, at, sizeof got);", size_of(step->op));
@@ -183,7 +189,7 @@ static void write_local_rows(Writer *w, const Op *op, const Addressing *a) {
 }
 
 static void write_moves(Writer *w, const Op *op, const char *offset, unsigned step, bool strides) {
-    write_once(w, "{ uint8_t *bytes = s->bytes;");
+    write_once(w, "{ uint8_t *bytes = h->bytes;");
     if (op->space == SPACE_GLOBAL && strides) {
         write_once(w, "Long ahead = look_ahead(s, o0);");
         write_parts(w, "__builtin_prefetch(bytes + %s + ahead);", offset);
@@ -203,10 +209,10 @@ static void write_known_rows(Writer *w, const Step *step, const Addressing *a) {
     const Op *op = step->op;
     const char *first = first_index(w, a);
     write_once(w, "%s",
-               all_rows(w, FORMAT(w, "Long o` = %s - s->start + (Long)%s * %u; ", a->base, first,
+               all_rows(w, FORMAT(w, "Long o` = %s - h->start + (Long)%s * %u; ", a->base, first,
                                   a->scale)));
     write_once(w, "if (%sLIKELY(!((0%s) %% %u)) && LIKELY((0%s) < 1U << 30))",
-               all_rows(w, "LIKELY(o` < s->row_room) && "), all_rows(w, " | o`"), size_of(op),
+               all_rows(w, "LIKELY(o` < h->row_room) && "), all_rows(w, " | o`"), size_of(op),
                all_rows(w, FORMAT(w, " | %s", a->is_short ? "0" : first)));
     write_moves(w, op, FORMAT(w, "o` + @ * N %% ROW * %u", a->step), a->step, step->is_in_loop);
 }
@@ -218,10 +224,10 @@ static void write_likely_rows(Writer *w, const Step *step, const Addressing *a) 
         write_parts(w, "W x@ = %s;", as_index(w, a->id));
     else
         base = write_indices(w, step, a, a->is_wide);
-    write_parts(w, "Long o@ = %s - s->start + (Long)x@[0] * %u;", base, a->scale);
+    write_parts(w, "Long o@ = %s - h->start + (Long)x@[0] * %u;", base, a->scale);
     write_once(
         w, "if (LIKELY(!(0%s)))",
-        all_parts(w, FORMAT(w, " | row_miss(s, o@, x@, %u, %u, %s)%s", size / a->scale, size, part,
+        all_parts(w, FORMAT(w, " | row_miss(h, o@, x@, %u, %u, %s)%s", size / a->scale, size, part,
                             a->is_wide ? FORMAT(w, " | (unequal(y@, splat(0)) & %s)", part) : "")));
     write_moves(w, step->op, "o@", size, step->is_in_loop);
 }
@@ -265,7 +271,7 @@ void write_transfer(Writer *w, const Step *step) {
     }
     write_poll(w, op);
     Addressing addressing = addressing_of(w, step);
-    write_site(w, step);
+    write_site(w, step, &addressing);
     if (op->loads && step_shape(w->graph, step).kind == SHAPE_UNIFORM)
         write_uniform_load(w, step, &addressing);
     else
@@ -294,7 +300,7 @@ void write_atomic(Writer *w, const Step *step) {
         return;
     }
     Addressing addressing = addressing_of(w, step);
-    write_site(w, step);
+    write_site(w, step, &addressing);
     write_access(w, step, &addressing);
     write_parts(w, "AT(f->words[0], @) = %s;", as_words(w, step->reads[1]));
     write_once(w, "if (LIKELY(atomic_%s(f, access, base, %s, %d, %d))) {", name, w->mask,
@@ -340,7 +346,7 @@ void write_picture(Writer *w, const Step *step) {
     write_once(w, "{ Picture *t = f->pictures + %u;", w->needs.pictures++);
     write_once(w, "if (UNLIKELY(!t->is_known || t->handle != %s)) {", as_scalar(w, step->reads[0]));
     write_to_file(w, step->reads[0], NULL);
-    write_once(w, "if (!f->describe(f, %u, t, %s)) goto stop; }", step->index, w->mask);
+    write_once(w, "SHOW_WARP; if (!f->describe(f, %u, t, %s)) goto stop; }", step->index, w->mask);
     write_parts(w, "W t@[%u], x@ = %s, y@ = %s;", words_of(op), as_words(w, step->reads[1]),
                 as_words(w, step->reads[2]));
     if (op->run == run_texture)

@@ -236,6 +236,6 @@ void write_outputs(Writer *w, const Step *step) {
 
 void write_interpreted(Writer *w, const Step *step) {
     write_inputs(w, step);
-    write_once(w, "if (!f->interpret(f, %u, %s)) goto stop;", step->index, w->mask);
+    write_once(w, "SHOW_WARP; if (!f->interpret(f, %u, %s)) goto stop;", step->index, w->mask);
     write_outputs(w, step);
 }

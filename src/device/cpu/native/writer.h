@@ -4,12 +4,19 @@
 // If it is wide, each vector has two halves, v7_0_0 and v7_0_1. If it is indexed, its base is one
 // of the first two, and its index is in vectors or in the rows' scalars x7_0 and x7_1. In text that
 // is to be repeated, @ stands for the vector's number, ` for its row's, and $ for the half's. The
-// mask of the active lanes is m, and that of the lanes waiting at block 3 is w3.
+// mask of the active lanes is m, and that of the lanes waiting at block 3 is w3. The warps
+// that wait to resume at operation 9 are at9.
 #pragma once
 
 #include "device/cpu/native/graph.h"
 #include "device/cpu/native/prelude/frame.h"
-#include "device/cpu/native/source.h"
+
+typedef struct {
+    uint32_t value;
+    uint64_t offset;
+    PtxSpace space;
+    bool stores;
+} Home;
 
 typedef struct {
     Arena *arena;
@@ -18,16 +25,15 @@ typedef struct {
     Text text;
     Text run;         // statements that wait to be written for one vector after the other
     const char *mask; // of the step's lanes
+    const Stretch *stretch;
+    VEC(Home) homes;
+    size_t unrolled; // steps
 } Writer;
 
 #define FORMAT(w, ...) arena_printf((w)->arena, __VA_ARGS__)
 
 static inline bool shape_has_rows(Shape shape) {
     return shape.kind == SHAPE_LINEAR || shape.has_row_bases;
-}
-
-static inline bool shape_has_vectors(Shape shape) {
-    return shape.kind >= SHAPE_INDEXED && !shape.is_linear;
 }
 
 typedef struct {
@@ -71,6 +77,17 @@ void write_to_file(Writer *w, uint32_t id, const char *mask);
 void write_inputs(Writer *w, const Step *step);
 void write_outputs(Writer *w, const Step *step);
 void write_interpreted(Writer *w, const Step *step);
+
+// write_flow.c
+void write_operation(Writer *w, const Step *step);
+void write_block(Writer *w, size_t index);
+// Copies what the block brings in to or from the warp's own store, unless it lives there.
+void write_keeping(Writer *w, const Block *block, bool keeps);
+
+// write_homes.c
+void write_homes(Writer *w);
+// Of the Site that the step is likely to reach, or NULL.
+const char *home_name(Writer *w, const Step *step);
 
 // write_compute.c
 void write_compute(Writer *w, const Step *step);

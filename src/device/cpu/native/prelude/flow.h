@@ -2,10 +2,65 @@
 
 enum { JUMPS_BETWEEN_CLOCKS = 1 << 12 };
 
-#define EACH_WARP \
+#define ALL_WARPS ((Mask)((1ULL << WARPS) - 1))
+#define LANES_OF(warp) (THREADS % 32 && (warp) == WARPS - 1 ? (1U << THREADS % 32) - 1 : ~0U)
+
+// What is the same in every warp is worked out for the first.
+#define START_CALL \
     Site *const sites = f->sites; \
-    Word jumps = JUMPS_BETWEEN_CLOCKS; \
-    for (WarpFrame *w = f->warp, *const end = f->end; w != end; f->warp = ++w)
+    WarpFrame *const warps = f->warps; \
+    uint8_t *const shared = f->shared; \
+    const bool is_whole = f->is_whole; \
+    const Word warp = 0; \
+    Word jumps = JUMPS_BETWEEN_CLOCKS, resume = f->resume; \
+    Mask turns = f->turns; \
+    WarpEnd end = WARP_DONE
+
+#define END_BLOCK \
+    if (!f->more_blocks) \
+        return f->turns = 0, WARP_DONE; \
+    f->more_blocks--, f->block_index[0]++, ++*f->block; \
+    if (f->shared_size) \
+        __builtin_memset(shared, 0, f->shared_size); \
+    turns = ALL_WARPS, resume = 0; \
+    goto start
+
+#define EACH_WARP for (Word warp = 0; warp < WARPS; warp++)
+
+#define START_WARP(resume) \
+    if (UNLIKELY(!(turns >> warp & 1))) \
+        continue; \
+    WarpFrame *const w = warps + warp; \
+    Saved *const saved = (Saved *)w->saved; \
+    Mask alive = THINS && (resume) ? w->alive : LANES_OF(warp), m = alive, g
+
+#define SHOW_WARP f->warp = w, w->alive = alive
+
+#define ARRIVE(waiting) \
+    if (THINS) \
+        w->alive = alive; \
+    waiting |= 1U << warp; \
+    goto next
+
+#define LEAVE(how) \
+    SHOW_WARP, end = how; \
+    goto leave
+
+APART __attribute__((cold)) void note_places(Frame *f, Mask waiting, Word resume) {
+    f->turns |= waiting;
+    EACH_ACTIVE (waiting) {
+        f->warps[l].resume = resume;
+        if (!THINS || !resume)
+            f->warps[l].alive = LANES_OF(l);
+    }
+}
+
+// If a warp has cut the round short, those after it have not had their turns.
+APART __attribute__((cold)) void note_leaving(Frame *f, WarpEnd end, Mask turns, Word resume) {
+    Mask own = 1U << (f->warp - f->warps);
+    f->turns = end == WARP_DONE ? 0 : own;
+    note_places(f, end == WARP_DONE ? 0 : turns & ~(own | (own - 1)), resume);
+}
 
 #define ALONG(p) (IOTA + (p)*N % ROW)
 

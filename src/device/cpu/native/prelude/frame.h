@@ -10,7 +10,7 @@ typedef struct {
     uint64_t start, size;
     uint64_t room, row_room; // offsets below these can take one lane's access, and a row's
     uint8_t *bytes;
-    uint64_t last; // the offset of the latest row, in a loop
+    uint64_t last; // the offset of the latest row, in a loop; of a home, whether it has been sought
 } Site;
 
 typedef enum { EDGE_CLAMP, EDGE_WRAP, EDGE_MIRROR, EDGE_BORDER } Edge;
@@ -41,7 +41,7 @@ typedef struct {
 
 // How the last warp that ran has ended.
 typedef enum {
-    WARP_DONE,       // or it is at __syncthreads, if it has lanes alive
+    WARP_DONE,       // or it is at __syncthreads, if it is still among the turns
     WARP_STOPPED,    // by a fault or a timeout
     WARP_AT_BARRIER, // of another kind
     WARP_HANDED_OVER // the register file and `pcs` are ready for the interpreter
@@ -68,20 +68,28 @@ typedef struct Frame Frame;
 
 struct Frame {
     _Alignas(64) uint32_t index[32], high[32], words[4][32];
-    uint32_t dimensions[12]; // as %tid, %ctaid, %ntid and %nctaid, of which the last two are used
-    const uint32_t *block_index;
+    const uint32_t *grid;
+    uint32_t *block_index;
+    uint64_t *block;
+    uint8_t *shared;
+    uint64_t shared_size;
     const uint8_t *parameters;
     Site *sites;
     Picture *pictures;
 
-    WarpFrame *warp, *end; // each from the first up to the second gets a turn
-    bool any_waits;        // at __syncthreads
+    WarpFrame *warps, *warp;
+    // A bit for each warp that is to run, from `resume`. Afterwards, those of them that have not
+    // ended, each of which then has its `alive` and `resume`.
+    uint32_t turns, resume;
+    bool is_whole;        // no other warp is alive, so they may pass __syncthreads
+    uint32_t more_blocks; // along x, to be run after this one
 
     // Those that are false have stopped the block.
     bool (*interpret)(Frame *, uint32_t op, uint32_t mask);
     // A load into `words`, or a store from there. It also renews the site.
     bool (*transfer)(Frame *, Access, uint64_t base, uint32_t mask);
     void (*renew_site)(Frame *, Access, uint64_t base, uint32_t mask);
+    Site (*find_home)(Frame *, uint32_t op, uint64_t address);
     bool (*describe)(Frame *, uint32_t op, Picture *, uint32_t mask);
     bool (*may_go_on)(Frame *);
     // Whether no lane would have to wait at the collective.

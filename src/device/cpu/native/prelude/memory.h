@@ -14,6 +14,18 @@
     }
 #define WORDS(size) (((size) + 3) / 4)
 
+INLINE Site home_at(Frame *f, Site *kept, Word op, Long address) {
+    if (UNLIKELY(!kept->last))
+        *kept = f->find_home(f, op, address), kept->last = true;
+    return *kept;
+}
+
+INLINE Site site_in(Site home, Word each, Word row) {
+    home.room = home.size < each ? 0 : home.size - each + 1;
+    home.row_room = home.size < row ? 0 : home.size - row + 1;
+    return home;
+}
+
 // Not 0 unless the active lanes form a row that is inside the site's memory. Small indices cannot
 // wrap along it.
 INLINE Long row_miss(const Site *s, Long offset, W index, Word step, Word size, Mask mask) {
