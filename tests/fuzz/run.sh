@@ -67,7 +67,7 @@ words() {
     ptx | binary) files=(src/{ptx,analysis}/*.c src/device/cpu/{decode*,scalar*}.c) ;;
     source) files=(src/compile/{lexer,sources,directive_trace,host_code/{macros,declarations}}.c) ;;
     capture) files=(src/capture/manifest.c src/image/format.c) ;;
-    arguments) files+=(src/cli/options.c src/plan/plan_arguments.c src/image/format.c) ;;
+    arguments) files+=(src/cli/option{s,_values}.c src/plan/plan_arguments.c src/image/format.c) ;;
     esac
     grep -hv '^#include' "${files[@]}" | grep -o '"[^"]*"' | grep -oE '[-[:alnum:]_.]{2,40}' |
         sort -u | sed 's/.*/"&"/'
