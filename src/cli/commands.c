@@ -292,7 +292,7 @@ const Command commands[] = {
          "Shows what was found and where, and how to mend what is missing. It exits with "
          "5 if kernels cannot be compiled or run here.",
      .examples = "  ptxrun doctor\n"
-                 "  PTXRUN_NVRTC=/opt/cuda-12.4 ptxrun doctor --json\n",
+                 "  PTXRUN_NVRTC=$HOME/cuda-12.4 ptxrun doctor --json\n",
      .run = doctor},
 };
 

@@ -61,7 +61,7 @@ void help_write(Text *out, const Command *command) {
         put_command(out, command);
         return;
     }
-    text_puts(out, "Usage: ptxrun COMMAND [ARGUMENTS]\n\nRuns CUDA kernels on PNG images, with no "
+    text_puts(out, "Usage: ptxrun COMMAND [ARGUMENTS]\n\nRuns CUDA kernels on images, with no "
                    "host code; and whole CUDA programs, with no nvcc.\n\nCommands:\n");
     for (size_t i = 0; i < command_count; i++)
         text_printf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);

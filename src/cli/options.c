@@ -97,9 +97,8 @@ const Option options[] = {
 
     {"--arg", NULL, "NAME[.PROPERTY]=VALUE", LAUNCHES, GROUP_ARGUMENTS, add_argument, 0,
      "Give a parameter, reference or variable a number, a list, a file or @an earlier stage's "
-     "buffer; or set its role, kind, "
-     "type, memory, format, planar, size, fill, range, filter, address, normalized, levels or "
-     "read."},
+     "buffer; or set its role, kind, type, memory, format, planar, size, fill, range, filter, "
+     "address, normalized, levels, read or next."},
     {"--filter", NULL, "point|linear", PLANS, GROUP_ARGUMENTS, add_sampler, 0,
      "Filter every texture so."},
     {"--address", NULL, "MODE", PLANS, GROUP_ARGUMENTS, add_sampler, 0,
@@ -205,8 +204,7 @@ const Option options[] = {
      "End the workers that --keep-warm has left."},
     {"--limit", NULL, "NAME=N", EVERY, GROUP_DEVICE, set_limit, 0,
      "Change a limit: pixels, chunk, source, ptx, binary, files, nesting, memory, stack, heap, "
-     "texels, cache or capture. "
-     "'ptxrun doctor' lists them. Repeatable."},
+     "texels, cache or capture. 'ptxrun doctor' lists them. Repeatable."},
 
     {"--json", NULL, NULL, EVERY & ~COMMAND_EXEC, GROUP_GENERAL, set_flag, REQUEST(as_json),
      "Print one JSON object, for errors too."},

@@ -4,7 +4,7 @@
 
 #include "report/record.h"
 
-// What bounds its size. docs/images.md states these.
+// What bounds its size. docs/comparing.md states these.
 enum {
     PAGE_MAX_ROWS = 5000,
     PAGE_MAX_PICTURED = 200,

@@ -3,6 +3,7 @@
 # tests/bare_root.sh tries the same from nothing.
 
 load ../helpers
+load ../manual
 
 BUILT=${BUILD:-$ROOT/build}
 
@@ -80,6 +81,47 @@ l opt/x/lib/ptxrun/exec/libcudart.so"
     mv first moved
     works "$PWD/moved"
     lacks "$(ldd moved/bin/ptxrun)" "$ROOT/.deps"
+}
+
+# Goes into a checkout in which make may do anything but compile, and finds nothing to fetch.
+enter_built_checkout() {
+    checkout
+    cd checkout || return
+    [[ ! -d $ROOT/.deps/cuda ]] || ln -s "$ROOT/.deps/cuda" .deps
+    mkdir bin
+    printf '#!/bin/sh\nexec %s -o all -o test-programs MAKE=make "$@"\n' "$(command -v make)" >bin/make
+    chmod +x bin/make
+    unset MAKEFLAGS BUILD PREFIX DESTDIR
+    PTXRUN_NVRTC=$(ptxrun doctor --json | sed -n 's/.*"nvrtc":{[^}]*"path":"\([^"]*\)".*/\1/p')
+    export PATH=$PWD/bin:$PATH PTXRUN_NVRTC NO_NVRTC=1 NO_ISAL=1 NO_JPEG=1 NO_TIFF=1
+}
+
+@test "the README's 'make demo' draws its pictures, and 'make test' runs suites" {
+    enter_built_checkout
+    cp -R "$ROOT"/{images,ptx} .
+    shown README 'make demo'
+    pngtool same images/sample.png build/demo/copy.png
+    pngtool same images/gallery/invert.png build/demo/negative.png
+    (cd "$ROOT" && cp --parents tests/{run.sh,*.supp,unit/expression.c} "$OLDPWD")
+    install -D {"$BUILT",build}/tests/unit/expression
+    SUITES=expression shown README 'make test'
+    prints '== tests/unit/expression.c' ' passed, 0 failed'
+}
+
+@test "the page on installing gives a command that works, with its completions" {
+    enter_built_checkout
+    export HOME=$PWD/home
+    shown installing 'make deps'
+    lacks "$output" fetching
+    shown installing 'make install'
+    PATH=$HOME/.local/bin:$PATH shown installing 'ptxrun doctor'
+    prints "libraries: $HOME/.local/lib/ptxrun/exec"
+    succeeds "$(snippet installing 'bashrc')"$'\ncomplete -p ptxrun'
+    prints '-F _ptxrun'
+    needs_command zsh
+    # shellcheck disable=SC2016 # zsh expands it
+    run -0 zsh -fc "$(snippet installing 'zshrc')"$'\n''autoload compinit; compinit -uD; echo $_comps[ptxrun]'
+    prints_exactly _ptxrun
 }
 
 @test "installing again with NO_NVRTC takes away the earlier copy" {

@@ -2,6 +2,7 @@
 # --report, in a real browser, and --junit.
 
 load ../helpers
+load ../manual
 
 # browse PAGE: does the steps on standard input, leaving what they print in $output.
 browse() {
@@ -323,26 +324,33 @@ EOF
     prints_exactly 2.png 1.png 3.png "grey 1 9 8"
 }
 
-# block LANGUAGE N: that code block of the page on golden images.
-block() {
-    awk -v fence="\`\`\`$1" -v n="$2" '/^```/ { on = $0 == fence && ++seen == n; next } on' "$ROOT/docs/golden-images.md"
-}
-
 @test "the example of docs/golden-images.md passes, and catches a change and a stale image" {
+    export PTXRUN_DRIVER=none
     mkdir -p tests/inputs
     cp "$ROOT/images/sample.png" tests/inputs
     pngtool make tests/inputs/flat.png 2x1 rgba8 200,100,40,7
-    block cuda 1 >vignette.cu
-    for n in 1 2 3; do block sh "$n" | PTXRUN_DRIVER=none sh -e; done
-    # The gain is 1 - 2 * 0.6 / 16.
-    holds tests/golden/flat.png "185,93,37,7 185,93,37,7"
+    snippet tutorial 'void vignette' >vignette.cu
+    shown golden-images '-o tests/golden/'
+    # The light is 0 in the corner, and a half beside it.
+    holds tests/golden/flat.png "0,0,0,7 100,50,20,7"
+    shown golden-images 'mkdir'
+    shown golden-images '--junit'
+    cases results/junit.xml
+    prints "2 0 0"
+    mkdir results/out
+    cp tests/golden/flat.png results/out/stale.png
+    shown golden-images 'rm -rf'
+    shown golden-images '-o results/out/'
+    shown golden-images 'compare results/out/'
     cp tests/golden/{flat,stale}.png
-    run -1 sh -ec "$(block sh 3)"
+    shown golden-images 'compare results/out/' 1
     prints "results/out/stale.png is missing"
-    sed -i s/=0.6/=0.7/ vignette.cu
-    run -1 sh -ec "$(block sh 2)"
+    sed -i s/strength=1/strength=0.7/ vignette.cu
+    shown golden-images '--junit' 1
     cases results/junit.xml
     prints "2 2 0" "sample.png failure"
+    rm tests/golden/flat.png
+    shown golden-images '--junit' 2
 }
 
 @test "both files say what was passed over" {

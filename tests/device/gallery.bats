@@ -2,6 +2,7 @@
 # The built-in kernels, judged by tests/tools/reference.c.
 
 load ../helpers
+load ../manual
 
 # gives KERNEL SIZE NUMBER TOLERANCE ARGUMENTS...: `ptxrun run ARGUMENTS` agrees with the reference.
 gives() {
@@ -82,19 +83,27 @@ FILTERED=2
     gives ripples 131x67 9.5 1 ripples --size 131x67 --arg wavelength=9.5
 }
 
-# Runs each command of the page in this folder, and compares its picture with the page's.
+# Runs each command of the page with those options, and compares its picture with the page's.
 run_the_page() {
-    local words picture count=0
+    local command picture
     mkdir -p images/gallery
     cp "$ROOT/images/sample.png" images
-    while read -ra words; do
-        picture=${words[-1]}
-        exits 0 "${words[@]:1}" "$@"
-        says_nothing
-        pngtool same "$ROOT/$picture" "$picture" $FILTERED
-        count=$((count + 1))
-    done < <(grep '^    ptxrun run' "$ROOT/docs/gallery.md")
-    equal $count "$(find "$ROOT/images/gallery" -name '*.png' | wc -l)"
+    while read -r command; do
+        succeeds "$command $*"
+        prints_exactly ''
+    done < <(
+        snippet gallery 'run invert'
+        snippet gallery 'run grey'
+        snippet gallery 'run blur'
+        snippet gallery 'run sobel'
+        snippet gallery 'run rotate'
+        snippet gallery 'run resize'
+        snippet gallery 'run histogram'
+        snippet gallery 'run ripples'
+    )
+    for picture in "$ROOT"/images/gallery/*.png; do
+        pngtool same "$picture" "${picture#"$ROOT/"}" $FILTERED
+    done
 }
 
 @test "the shipped PTX gives the pictures in the docs" {

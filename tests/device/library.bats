@@ -12,7 +12,7 @@ setup_file() {
     export PTXRUN_NVRTC
     DESTDIR='' PREFIX=$INSTALLED NO_NVRTC=1 "$ROOT/scripts/install.sh" install "${BUILD:-$ROOT/build}"
     cd "$INSTALLED" || return
-    awk '/^```$/ { inside = 0 } inside { print } /^```c$/ { inside = 1 }' "$ROOT/docs/library.md" >apply.c
+    snippet library 'int main' >apply.c
     ${CC:-cc} apply.c $(pkg-config --cflags --libs ptxrun) -o apply
     ${CC:-cc} "$ROOT/tests/programs/library/host.c" \
         $(pkg-config --static --cflags --libs ptxrun | sed 's/-lptxrun/-l:libptxrun.a/') -o host
@@ -23,7 +23,19 @@ behaves() { equal "$("$INSTALLED/host" "$1" 2>&1)" "$1"; }
 @test "the manual's program has at most 30 lines, and its commands work" {
     cp "$INSTALLED/apply.c" .
     (($(wc -l <apply.c) <= 30))
-    PTXRUN_CACHE_DIR=$PWD/cache follow "$ROOT/docs/library.md"
+    in_checkout
+    shown library 'pkg-config --cflags'
+    shown library 'apply copy'
+    pngtool same images/sample.png copy.png
+    shown library 'compare copy.png'
+    PTXRUN_CACHE_DIR=$PWD/cache shown library 'apply ptx/sobel.cu'
+    reference sobel images/sample.png expected.png 384x256 0.5
+    pngtool same expected.png edges.png 1
+    shown library 'compare edges.png'
+    shown library 'pkg-config --static'
+    lacks "$(objdump -p apply)" libptxrun
+    PTXRUN_CACHE_DIR=$PWD/cache shown library 'apply invert'
+    pngtool same images/gallery/invert.png negative.png
 }
 
 @test "both libraries export the header's functions and nothing else, and it is C++ too" {

@@ -3,17 +3,15 @@
 # shellcheck disable=SC2154 # needs_python sets PYTHON
 
 load ../helpers
+load ../manual
 
-# example FILE: runs the page's command that writes it.
+# example COMMAND: runs it beside the files that it names.
 example() {
     needs_python cv2,numpy
     cp "$ROOT"/ptx/examples/*.cu "$ROOT/images/sample.png" .
     "$PYTHON" -c "import cv2; cv2.imwrite('grey.png', cv2.imread('sample.png', cv2.IMREAD_GRAYSCALE))"
-    local command
-    command=$(sed -e ':a' -e '/\\$/{N;s/\\\n//;ba}' "$ROOT/docs/pipelines.md" | grep -E "^    ptxrun run .* -o $1\$")
-    # shellcheck disable=SC2086 # its words
-    exits 0 ${command#*ptxrun } "${@:2}"
-    says_nothing
+    succeeds "$1"
+    prints_exactly ''
 }
 
 judge() { "$PYTHON" -c "import cv2, numpy as np
@@ -21,26 +19,26 @@ read = lambda path: cv2.imread(path, cv2.IMREAD_UNCHANGED)
 $1"; }
 
 @test "Canny's edges are OpenCV's" {
-    example edges.png
+    example "$(snippet pipelines 'edges.png')"
     judge "grey = read('grey.png')
 assert np.array_equal(read('edges.png'), cv2.Canny(grey, 60, 180))
 assert not np.array_equal(read('edges.png'), cv2.Canny(grey, 180, 180)), 'no weak edge has grown'"
 }
 
 @test "an equalised histogram is OpenCV's" {
-    example even.png
+    example "$(snippet pipelines 'even.png')"
     judge "assert np.array_equal(read('even.png'), cv2.equalizeHist(read('grey.png')))"
 }
 
 @test "an unsharp mask is within 1 of one on OpenCV's blur" {
-    example sharp.png
+    example "$(snippet pipelines 'sharp.png')"
     judge "image = read('sample.png')[..., :3].astype(float)
 blurred = cv2.GaussianBlur(image, (13, 13), 2, borderType=cv2.BORDER_REPLICATE)
 assert np.abs(read('sharp.png')[..., :3] - np.clip(2.5 * image - 1.5 * blurred, 0, 255)).max() <= 1"
 }
 
 @test "each frame of the reaction is within 1 of NumPy's" {
-    example growth.png -o 'frame%d.png'
+    example "$(snippet pipelines 'growth.png') -o frame%d.png"
     exits 0 inspect growth.png
     prints '20 frames'
     judge "u, v = np.ones((64, 64)), np.zeros((64, 64))

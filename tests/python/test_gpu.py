@@ -4,7 +4,6 @@ Each call is made several times, since the first, the second and the rest go dif
 """
 
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -14,7 +13,6 @@ import numpy as np
 import ptxrun
 import pytest
 
-ROOT = Path(__file__).parents[2]
 ARRAYS = os.environ.get("ARRAYS", "cupy")
 if ARRAYS == "stand-in":
     sys.modules["cupy"] = __import__("stand_in_cupy")
@@ -180,11 +178,3 @@ def test_calls_keep_their_place_in_the_current_stream(ptx: Path) -> None:
                 array += 1
             array = scale(array, gain=2.0)
         assert (down(array) == 2800).all()
-
-
-@pytest.mark.skipif(ARRAYS == "torch", reason="the page shows CuPy")
-def test_the_manual() -> None:
-    snippets = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
-    (snippet,) = (each for each in snippets if "import cupy" in each)
-    image = picture()
-    exec(snippet, {"ptxrun": ptxrun, "image": image, "negative": negative(image)})

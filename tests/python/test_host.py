@@ -14,7 +14,6 @@ import numpy as np
 import ptxrun
 import pytest
 
-ROOT = Path(__file__).parents[2]
 IMAGE = np.random.default_rng(1).integers(0, 256, (21, 37, 4), np.uint8)
 SOURCE = """
 #define I int(blockIdx.x * blockDim.x + threadIdx.x)
@@ -174,17 +173,6 @@ def test_ten_thousand_calls_leak_nothing() -> None:
         invert(tiny)
     assert held()[:2] == (files, threads) and held()[2] < pages + 500
     assert sys.getallocatedblocks() < blocks + 2000
-
-
-def test_the_manual() -> None:
-    for name in ("images", "ptx"):
-        os.symlink(ROOT / name, name)
-    snippets = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)
-    assert len(snippets) >= 4
-    names: dict[str, object] = {}
-    for snippet in snippets:
-        if "import cupy" not in snippet:  # test_gpu.py runs that one
-            exec(snippet, names)
 
 
 def test_a_constant_that_one_call_sets_does_not_reach_the_next(tmp_path: Path) -> None:

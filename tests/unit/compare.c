@@ -132,7 +132,7 @@ static bool type_holds(SampleType type, long double value) {
            sample_load(type, one_sample(type, value).pixels) == value;
 }
 
-// The table under "Comparing" in docs/images.md.
+// The first table in docs/comparing.md.
 static long double plain_error(SampleType s, long double u, SampleType t, long double v) {
     static const struct {
         long double white;

@@ -5,8 +5,8 @@ static const char *prose(Arena *arena, const char *text) {
 }
 
 static void put_command(Text *out, const Command *command) {
-    text_printf(out, "\n### %s\n\n    ptxrun %s %s\n\n%s\n\n", command->name, command->name,
-                command->usage, prose(out->arena, command->description));
+    text_printf(out, "\n### %s\n\n```text\nptxrun %s %s\n```\n\n%s\n\n", command->name,
+                command->name, command->usage, prose(out->arena, command->description));
     Strings examples = string_split(out->arena, command->examples, '\n');
     VEC_EACH (example, &examples)
         if (**example)

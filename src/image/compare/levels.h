@@ -1,5 +1,5 @@
 // The samples of two images on one scale, with nothing rounded, so that unlike formats can be
-// compared. docs/images.md has the rules.
+// compared. docs/comparing.md has the rules.
 #pragma once
 
 #include "image/image.h"
