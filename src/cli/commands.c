@@ -183,9 +183,9 @@ const Command commands[] = {
      .description = "Builds a program from .cu, .cpp and .c files, with NVRTC and the C++ "
                     "compiler; 'exec [OPTIONS] -- PROGRAM [ARGS]' takes one that is built already. "
                     "Its host code runs on ptxrun's CUDA libraries, over a GPU or the CPU device, "
-                    "and each mistake is told with its line. "
+                    "and each mistake is reported with its line. "
                     "The exit code is the program's own, or 128 + N for a signal; where that is 0 "
-                    "and an error was told, it is 4. "
+                    "and an error was reported, it is 4. "
                     "A program that does not build gives 3.",
      .examples = "  ptxrun exec blur.cu -- in.png out.png\n"
                  "  ptxrun exec main.cpp kernels.cu -I include -lpng --check\n"

@@ -56,7 +56,7 @@ const Option options[] = {
     {"--explain", NULL, NULL, PLANS, GROUP_OUTPUT, set_flag, REQUEST(explain),
      "Print the plan and the reason for each choice; launch nothing."},
     {"--log", NULL, "FILE", COMMAND_EXEC, GROUP_OUTPUT, set_path, REQUEST(exec.log),
-     "Write what is told of the program as JSON, an object a line."},
+     "Write what is reported of the program as JSON, an object a line."},
     {"--capture", NULL, "FOLDER", COMMAND_EXEC, GROUP_OUTPUT, set_path, REQUEST(exec.capture),
      "Record each launch in a folder of its own, which then stands for a KERNEL."},
     {"--only", NULL, "NAME[:N]", COMMAND_EXEC, GROUP_OUTPUT, add_string, REQUEST(exec.only),

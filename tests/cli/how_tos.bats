@@ -268,6 +268,7 @@ blurred() {
 
 @test "performance: the benchmarks that take a small case finish it" {
     needs_command python3
+    [[ ${CC:-} != *-fsanitize* ]] || skip "nothing is timed under a sanitizer"
     ln -s "$BUILT" build
     ln -s "$ROOT/bench" bench
     export PTXRUN_DRIVER=none PYTHONDONTWRITEBYTECODE=1
