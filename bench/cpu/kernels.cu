@@ -9,6 +9,7 @@
 #define FETCH_BYTES tex2D<uchar4>
 #define X int(blockIdx.x * blockDim.x + threadIdx.x)
 #define Y int(blockIdx.y * blockDim.y + threadIdx.y)
+#define THREADS int(gridDim.x * blockDim.x)
 #define COLUMN int(threadIdx.x)
 #define ROW int(threadIdx.y)
 #define FETCH tex2D<float4>
@@ -180,6 +181,66 @@ TEXTURE_KERNEL(turn) {
     out[i] = make_uchar4(255 * p.x + 0.5f, 255 * p.y + 0.5f, 255 * p.z + 0.5f, 255 * p.w + 0.5f);
 }
 
+KERNEL(mirror, unsigned, unsigned) {
+    PIXEL;
+    out[i] = in[y * width + width - 1 - x];
+}
+
+KERNEL(enlarge, uchar4, uchar4) {
+    PIXEL;
+    out[i] = in[y / 2 * width + x / 2];
+}
+
+KERNEL(transpose, unsigned, unsigned) {
+    PIXEL;
+    out[x * height + y] = in[i];
+}
+
+KERNEL(threshold, byte, byte) {
+    PIXEL;
+    out[i] = in[i] > 100 ? 255 : 0;
+}
+
+// The same in blocks of 20x20, whose warps straddle rows.
+KERNEL(ragged, byte, byte) {
+    PIXEL;
+    out[i] = in[i] > 100 ? 255 : 0;
+}
+
+KERNEL(upend, uchar4, uchar4) {
+    int i = Y * THREADS + X, x = i % width, y = i / width;
+    out[(height - 1 - y) * width + x] = in[i];
+}
+
+// Few threads stride over the whole image.
+KERNEL(stretch, unsigned, float) {
+    for (int i = X; i < width * height; i += THREADS)
+        out[i] = (in[i] & 0xffff) * 0.25f;
+}
+
+// A thread for each column, and then for each row.
+KERNEL(down, byte, unsigned) {
+    unsigned sum = 0;
+    for (int y = 0; y < height; y++)
+        out[y * width + X] = sum += in[y * width + X];
+}
+
+KERNEL(across, byte, unsigned) {
+    unsigned sum = 0;
+    for (int x = 0; X < height && x < width; x++)
+        out[X * width + x] = sum += in[X * width + x];
+}
+
+KERNEL(count, byte, unsigned) {
+    PIXEL;
+    atomicAdd(&out[in[i]], 1);
+}
+
+KERNEL(brightest, byte, unsigned) {
+    PIXEL;
+    atomicMax(out, in[i]);
+}
+
 // The rest have blocks of 16x16, or of 256 for `scan`.
 KERNEL(sobel, uchar4, byte) {
     __shared__ float tile[18][18];
@@ -227,6 +288,31 @@ KERNEL(reduce, byte, unsigned) {
     }
     if (!own)
         out[Y / 16 * (width / 16) + X / 16] = sums[0];
+}
+
+// The same in a loop, by pairs that lie further and further apart.
+KERNEL(pairs, byte, unsigned) {
+    __shared__ unsigned sums[256];
+    int own = ROW * 16 + COLUMN;
+    sums[own] = in[Y * width + X];
+    for (int step = 1; step < width / 15; step *= 2) {
+        __syncthreads();
+        if (own % (2 * step) == 0)
+            sums[own] += sums[own + step];
+    }
+    if (!own)
+        out[Y / 16 * (width / 16) + X / 16] = sums[0];
+}
+
+// Each tile of 16x16, as a matrix, times itself.
+KERNEL(square, byte, unsigned) {
+    __shared__ unsigned tile[16][16];
+    tile[ROW][COLUMN] = in[Y * width + X];
+    __syncthreads();
+    unsigned sum = 0;
+    for (int k = 0; k < 16; k++)
+        sum += tile[ROW][k] * tile[k][COLUMN];
+    out[Y * width + X] = sum;
 }
 
 // The running sum along each 32 pixels.

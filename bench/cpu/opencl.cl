@@ -5,6 +5,8 @@
     __kernel void name(__read_only image2d_t in, __global uchar4 *out, int width, int height)
 #define X ((int)get_global_id(0))
 #define Y ((int)get_global_id(1))
+#define THREADS ((int)get_global_size(0))
+#define atomicMax atomic_max
 #define COLUMN ((int)get_local_id(0))
 #define ROW ((int)get_local_id(1))
 #define __shared__ __local

@@ -217,6 +217,71 @@ ROWS(turn, Pixel, Pixel) {
     }
 }
 
+ROWS(mirror, uint32_t, uint32_t) {
+    PIXELS {
+        out[i] = in[y * width + width - 1 - x];
+    }
+}
+
+ROWS(enlarge, Pixel, Pixel) {
+    PIXELS {
+        out[i] = in[y / 2 * width + x / 2];
+    }
+}
+
+ROWS(threshold, Byte, Byte) {
+    PIXELS {
+        out[i] = in[i] > 100 ? 255 : 0;
+    }
+}
+
+ROWS(upend, Pixel, Pixel) {
+    PIXELS {
+        out[(height - 1 - y) * width + x] = in[i];
+    }
+}
+
+ROWS(stretch, uint32_t, float) {
+    PIXELS {
+        out[i] = (float)(in[i] & 0xffff) * 0.25F;
+    }
+}
+
+// Each band takes its share of the columns.
+ROWS(down, Byte, uint32_t) {
+    int left = top * width / height, right = bottom * width / height;
+    for (int y = 0; y < height; y++)
+        for (int x = left; x < right; x++)
+            out[y * width + x] = (y ? out[(y - 1) * width + x] : 0) + in[y * width + x];
+}
+
+ROWS(across, Byte, uint32_t) {
+    for (int y = top; y < bottom; y++) {
+        uint32_t sum = 0;
+        for (int i = y * width; i < (y + 1) * width; i++)
+            out[i] = sum += in[i];
+    }
+}
+
+ROWS(count, Byte, uint32_t) {
+    uint32_t bins[256] = {0};
+    PIXELS {
+        bins[in[i]]++;
+    }
+    for (int i = 0; i < 256; i++)
+        __atomic_fetch_add(&out[i], bins[i], __ATOMIC_RELAXED);
+}
+
+ROWS(brightest, Byte, uint32_t) {
+    uint32_t best = 0, known = 0;
+    PIXELS {
+        best = in[i] > best ? in[i] : best;
+    }
+    while (known < best && !__atomic_compare_exchange_n(out, &known, best, true, __ATOMIC_RELAXED,
+                                                        __ATOMIC_RELAXED))
+        continue;
+}
+
 ROWS(sobel, Pixel, Byte) {
     PIXELS {
 #define T(u, v) luma(AT(x + (u), y + (v)))
@@ -253,6 +318,35 @@ ROWS(reduce, Byte, uint32_t) {
     }
 }
 
+ROWS(pairs, Byte, uint32_t) {
+    for (int y = top; y < bottom; y += 16) {
+        for (int x = 0; x < width; x += 16) {
+            uint32_t sums[256];
+            for (int v = 0; v < 16; v++)
+                for (int u = 0; u < 16; u++)
+                    sums[v * 16 + u] = in[(y + v) * width + x + u];
+            for (int step = 1; step < width / 15; step *= 2)
+                for (int own = 0; own < 256; own += 2 * step)
+                    sums[own] += sums[own + step];
+            out[y / 16 * (width / 16) + x / 16] = sums[0];
+        }
+    }
+}
+
+ROWS(square, Byte, uint32_t) {
+    (void)bottom;
+    for (int left = top * width; left < (top + 1) * width; left += 16) {
+        for (int y = 0; y < 16; y++) {
+            for (int x = 0; x < 16; x++) {
+                uint32_t sum = 0;
+                for (int k = 0; k < 16; k++)
+                    sum += (uint32_t)in[left + y * width + k] * in[left + k * width + x];
+                out[left + y * width + x] = sum;
+            }
+        }
+    }
+}
+
 ROWS(scan, Byte, uint32_t) {
     for (int first = top * width; first < bottom * width; first += 32) {
         uint32_t sum = 0;
@@ -279,10 +373,23 @@ const Work works[] = {
     {"vignette", "doubles", vignette, {32, 8}, {1, 1}, false, BY_POINTER},
     {"swizzle", "point texture reads", swizzle, {16, 16}, {1, 1}, true, BY_NEAREST_TEXEL},
     {"turn", "linear texture reads", turn, {16, 16}, {1, 1}, false, BY_LINEAR_FILTER},
+    {"mirror", "reads backwards", mirror, {16, 16}, {1, 1}, true, BY_POINTER},
+    {"enlarge", "repeated reads", enlarge, {32, 8}, {1, 1}, true, BY_POINTER},
+    {"transpose", "scattered writes", flip, {16, 16}, {1, 1}, true, BY_POINTER},
+    {"threshold", "pointwise, in bytes", threshold, {16, 16}, {1, 1}, true, BY_POINTER},
+    {"upend", "a divided index", upend, {256, 1}, {1, 1}, true, BY_POINTER},
+    {"ragged", "blocks of 20x20", threshold, {20, 20}, {1, 1}, true, BY_POINTER},
+    {"stretch", "a grid-stride loop", stretch, {256, 1}, {1, 1 << 16}, true, BY_POINTER},
+    {"down", "a thread for each column", down, {128, 1}, {1, 1 << 16}, true, BY_POINTER},
+    {"across", "a thread for each row", across, {128, 1}, {1, 1 << 16}, true, BY_POINTER},
+    {"count", "atomics in global memory", count, {16, 16}, {1, 1}, true, BY_POINTER},
+    {"brightest", "atomics on one word", brightest, {32, 8}, {1, 1}, true, BY_POINTER},
     {"sobel", "shared tile", sobel, {16, 16}, {1, 1}, false, BY_POINTER},
     {"flip", "transposing by a shared tile", flip, {16, 16}, {1, 1}, true, BY_POINTER},
     {"histogram", "atomics", histogram, {16, 16}, {1, 1 << 16}, true, BY_POINTER},
     {"reduce", "a tree of barriers", reduce, {16, 16}, {1, 1}, true, BY_POINTER},
+    {"pairs", "a loop of barriers", pairs, {16, 16}, {1, 1}, true, BY_POINTER},
+    {"square", "tiles as matrices", square, {16, 16}, {1, 1}, true, BY_POINTER},
     {"scan", "shuffles", scan, {256, 1}, {1, 1}, true, BY_POINTER},
 };
 const size_t work_count = sizeof works / sizeof *works;

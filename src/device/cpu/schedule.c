@@ -62,7 +62,9 @@ bool worker_prepare(Worker *worker) {
             reg_fill(warp, code->constants.items[j].reg, warp->alive,
                      code->constants.items[j].value);
     }
-    worker->shared = worker_bytes(worker, code->shared_size + grid->launch->shared);
+    uint8_t *room =
+        worker_bytes(worker, code->shared_size + grid->launch->shared + (size_t)2 * SHARED_MARGIN);
+    worker->shared = room ? room + SHARED_MARGIN : NULL;
     return worker->shared && (!grid->observer || observer_prepare(worker));
 }
 
@@ -217,6 +219,8 @@ static void runner_run(void *context, size_t index) {
             run_straight(runner.workers.items[0]);
         note_failure(runner.workers.items[0]);
     }
+    VEC_EACH (worker, &runner.workers)
+        native_worker_end(*worker);
     arena_free(&runner.arena);
 }
 

@@ -9,6 +9,9 @@
 
 enum { MAX_WARPS = 32, BARRIERS = 16 };
 
+// Compiled code may read so far outside a block's shared memory, for lanes that take no part.
+enum { SHARED_MARGIN = 1024 };
+
 // Jumps back wait for this many ordered loads before they let other lanes run.
 enum { POLLS_BEFORE_A_NAP = 256, POLLED_ADDRESSES = 8 };
 
@@ -245,6 +248,10 @@ Handler run_scalar, run_special, run_branch, run_indexed_branch, run_exit, run_t
 
 // observer.c: warp_run, where the worker is observed.
 bool warp_run_observed(Warp *warp);
+
+static inline bool op_computes(const Op *op) {
+    return op->loop || op->run == run_scalar;
+}
 
 // call.c
 Handler run_call, run_return, run_alloca, run_stack_save, run_stack_restore;

@@ -64,13 +64,16 @@ static bool spread_contents(const Graph *graph, const Step *step) {
     return changed;
 }
 
+bool step_compares_words(const Step *step) {
+    return form_is(&step->form,
+                   "lt_s32 le_s32 gt_s32 ge_s32 lt_u32 le_u32 gt_u32 ge_u32 eq_32 ne_32");
+}
+
 bool step_tests_bound(const Graph *graph, const Step *step) {
     Shape a = graph_value(graph, step->reads[0])->shape,
           b = graph_value(graph, step->reads[1])->shape;
     return MAX(a.kind, b.kind) == SHAPE_LINEAR && (a.stride | b.stride) == 1 &&
-           a.stride != b.stride &&
-           form_is(&step->form,
-                   "lt_s32 le_s32 gt_s32 ge_s32 lt_u32 le_u32 gt_u32 ge_u32 eq_32 ne_32");
+           a.stride != b.stride && step_compares_words(step);
 }
 
 static void find_mask(const Graph *graph, const Step *step) {
@@ -80,7 +83,8 @@ static void find_mask(const Graph *graph, const Step *step) {
                      graph_value(graph, step->reads[1])->has_mask);
     if (value->writes == 1 && value->shape.kind == SHAPE_VARYING && !step->blends[0] &&
         !step->op->guard)
-        value->has_mask = is_logic || step_tests_bound(graph, step);
+        value->has_mask = is_logic || step_tests_bound(graph, step) ||
+                          (graph->lanes == 16 && step_compares_words(step));
 }
 
 void contents_find(Graph *graph) {

@@ -243,6 +243,7 @@ const char *graph_build(Arena *arena, const Code *code, unsigned lanes, BlockSha
     *graph = (Graph){.arena = arena,
                      .code = code,
                      .shape = shape,
+                     .lanes = lanes,
                      .warps = (unsigned)size_div_up(threads, LANES),
                      .row = shape.row < lanes ? 0 : shape.row,
                      .kernel = &code->routines[code->kernel->id],

@@ -47,6 +47,7 @@ typedef struct {
     bool may_signal; // it can be a signalling NaN
     uint8_t bits;    // only so many of a narrow one's low bits can be set
     Scope scope;
+    bool is_steady;  // the same in every block
     uint32_t effort; // steps that it takes in a warp's scope
     uint32_t home;   // the pointer or the variable's address that it is made from, or 0
 } Value;
@@ -94,11 +95,11 @@ typedef struct {
     VEC(Value) values;
     VEC(Stretch) stretches;
     BlockShape shape;
-    unsigned warps;
-    unsigned row;  // lanes; 0 if rows are shorter than vectors
-    size_t places; // in the register file
-    bool polls;    // a loop may be waiting for another thread
-    bool thins;    // a warp may come to a barrier with some of its lanes ended
+    unsigned warps, lanes; // in a block, and in a vector
+    unsigned row;          // lanes; 0 if rows are shorter than vectors
+    size_t places;         // in the register file
+    bool polls;            // a loop may be waiting for another thread
+    bool thins;            // a warp may come to a barrier with some of its lanes ended
 } Graph;
 
 static inline size_t reg_place(Reg reg) {
@@ -120,10 +121,6 @@ static inline bool shape_is_flat(Shape shape) {
 
 static inline bool shape_has_vectors(Shape shape) {
     return shape.kind >= SHAPE_INDEXED && !shape.is_linear;
-}
-
-static inline bool op_computes(const Op *op) {
-    return op->loop || op->run == run_scalar;
 }
 
 static inline const Step *block_last(const Graph *graph, const Block *block) {
@@ -148,6 +145,7 @@ bool block_diverges(const Graph *graph, const Block *block);
 
 // contents.c: sets `has_mask`, `is_exact`, `may_signal` and `bits`.
 void contents_find(Graph *graph);
+bool step_compares_words(const Step *step);
 // Whether it compares words that count up along a row with a bound.
 bool step_tests_bound(const Graph *graph, const Step *step);
 

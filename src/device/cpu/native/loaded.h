@@ -9,13 +9,29 @@ struct Compilation {
     Needs needs;
 };
 
+// Where the words of one of the frame's tallies belong.
+typedef struct {
+    uint8_t *bytes;
+    size_t size; // if it is one word, all the tally's belong there
+    const Op *op;
+} Tally;
+
 struct Runtime {
     Frame frame; // comes first, since compiled code hands it back
     const Compilation *compilation;
     Worker *worker;
     WarpFrame warps[MAX_WARPS];
-    bool is_fresh; // the interpreter has not had any warp since they were started
+    Tally tallies[MAX_TALLIES];
+    unsigned open_tallies; // a bit for each
+    bool is_fresh;         // the interpreter has not had any warp since they were started
 };
+
+// tallies.c
+// Gives the tally private words in place of those of `site`, unless something else can reach them.
+void tally_open(Runtime *runtime, uint32_t index, const Op *op, Site site);
+// Adds to memory, and closes for good, those that stand for any of these bytes.
+void tallies_close_over(Runtime *runtime, const uint8_t *bytes, size_t size);
+void tallies_close(Runtime *runtime);
 
 // services.c
 // Fills in the frame's functions.

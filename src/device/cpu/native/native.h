@@ -20,5 +20,7 @@ bool native_block_start(Worker *worker);
 BlockState native_block_run(Worker *worker);
 // As warp_run, for a warp that `is_compiled`. It ends that if it hands the warp to the interpreter.
 bool native_warp_run(Warp *warp);
+// Brings memory up to date with what the worker has done.
+void native_worker_end(Worker *worker);
 // Whether compiled code is there, and none of its blocks can wait for another.
 bool native_never_waits(const Grid *grid);

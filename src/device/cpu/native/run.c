@@ -74,6 +74,8 @@ static WarpEnd run_warps(Runtime *runtime, Mask turns, uint32_t resume, bool is_
     frame->is_whole = is_whole;
     WarpEnd end = runtime->compilation->run_warps(frame);
     frame->more_blocks = 0;
+    if (end == WARP_HANDED_OVER || !is_whole)
+        tallies_close(runtime);
     // It may have gone on to another block, which began with all its warps.
     Mask had = is_whole ? (Mask)low_bits(runtime->worker->grid->warps) : turns;
     EACH_ACTIVE (i, had & ~frame->turns)
@@ -145,6 +147,11 @@ BlockState native_block_run(Worker *worker) {
             return BLOCK_STOPPED;
     }
     return BLOCK_DONE;
+}
+
+void native_worker_end(Worker *worker) {
+    if (worker->runtime)
+        tallies_close(worker->runtime);
 }
 
 bool native_never_waits(const Grid *grid) {

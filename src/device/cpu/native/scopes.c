@@ -23,9 +23,11 @@ static Scope computed_scope(const Graph *graph, const Step *step) {
     Scope scope = SCOPE_CALL;
     Value *result = graph_value(graph, step->writes[0]);
     result->effort = 1;
+    result->is_steady = true;
     for (size_t i = 0; i < MAX_INPUTS; i++) {
         const Value *input = graph_value(graph, step->reads[i]);
         scope = MAX(scope, input->scope);
+        result->is_steady &= input->is_steady;
         result->effort += input->scope == SCOPE_WARP ? input->effort : 0;
     }
     bool is_cheap = (result->has_mask || !shape_has_vectors(result->shape)) &&
@@ -41,8 +43,11 @@ static Scope step_scope(const Graph *graph, const Step *step) {
             return SCOPE_STEP;
     if (op->guard)
         return SCOPE_STEP;
-    if (op->run == run_load_parameter)
+    if (op->run == run_load_parameter) {
+        for (unsigned i = 0; i < step->write_count; i++)
+            graph_value(graph, step->writes[i])->is_steady = true;
         return SCOPE_CALL;
+    }
     if (op->run == run_special)
         return special_scope(graph, op);
     return op_computes(op) && step->form.result ? computed_scope(graph, step) : SCOPE_STEP;
@@ -67,7 +72,7 @@ static bool is_address(const Graph *graph, uint64_t constant) {
 static bool spread_home(const Graph *graph, const Step *step) {
     Value *result = graph_value(graph, step->writes[0]);
     uint32_t home = result->home;
-    if (step->op->source->opcode == OP_cvta && step->scope == SCOPE_CALL &&
+    if (step->op->source->opcode == OP_cvta && step->scope == SCOPE_CALL && result->is_steady &&
         result->shape.kind == SHAPE_UNIFORM && !graph_value(graph, step->reads[0])->home) {
         home = step->reads[0];
     } else {
@@ -94,8 +99,10 @@ static void find_homes(const Graph *graph) {
 }
 
 void scopes_find(Graph *graph) {
-    VEC_EACH (value, &graph->values)
+    VEC_EACH (value, &graph->values) {
         value->scope = value->is_constant ? SCOPE_CALL : SCOPE_STEP;
+        value->is_steady = value->is_constant;
+    }
     VEC_EACH (block, &graph->blocks) {
         for (uint32_t at = block->start; at < block->end; at++) {
             Step *step = &graph->steps.items[at];

@@ -63,10 +63,21 @@ static bool finish_call(Warp *warp) {
     return true;
 }
 
+// What a texture gives is undefined while its launch writes there.
+static bool may_reach_global_memory(const Op *op) {
+    if (op_computes(op) || op->run == run_special || op->run == run_collective ||
+        op->run == run_texture || op->run == run_surface || op->run == run_load_parameter)
+        return false;
+    return (op->run != run_load && op->run != run_store && op->run != run_atomic) ||
+           (op->space != SPACE_SHARED && op->space != SPACE_LOCAL);
+}
+
 static bool interpret(Frame *frame, uint32_t index, Mask mask) {
     Warp *warp = warp_of(frame);
     const Op *op = op_of(frame, index);
     Mask on_stack = lanes_using_stack(warp, op, mask);
+    if (may_reach_global_memory(op))
+        tallies_close((Runtime *)frame);
     warp->alive = op->run == run_collective ? frame->warp->alive : mask;
     warp->active = mask;
     warp->pc = index + 1;
@@ -106,6 +117,7 @@ static void renew_site(Frame *frame, Access access, uint64_t base, Mask mask) {
     const Op *op = op_of(frame, access.op);
     Site site = site_at(warp_of(frame), op, address_of(frame, op, access, base, first_lane(mask)),
                         access.reach);
+    tallies_close_over((Runtime *)frame, site.bytes, site.size);
     if (site.room)
         frame->sites[access.site] = site;
 }
@@ -113,6 +125,20 @@ static void renew_site(Frame *frame, Access access, uint64_t base, Mask mask) {
 static Site find_home(Frame *frame, uint32_t index, uint64_t address) {
     const Op *op = op_of(frame, index);
     return site_at(warp_of(frame), op, address_in_space(op, address), 0);
+}
+
+// The host can watch its own memory.
+static void open_tally(Frame *frame, uint32_t tally, uint32_t index, uint64_t address,
+                       bool is_one_word) {
+    Site site = find_home(frame, index, address);
+    uint64_t offset = address - site.start;
+    if (offset >= site.room || offset % sizeof(Word) || is_host_address(address))
+        site = (Site){0};
+    else
+        site = (Site){.start = address,
+                      .size = is_one_word ? sizeof(Word) : site.size - offset,
+                      .bytes = site.bytes + offset};
+    tally_open((Runtime *)frame, tally, op_of(frame, index), site);
 }
 
 // A message may quote the register.
@@ -142,6 +168,7 @@ static bool transfer(Frame *frame, Access access, uint64_t base, Mask mask) {
         uint8_t *at = locate(warp, op, lane, address);
         if (!at)
             return false;
+        tallies_close_over((Runtime *)frame, at, size);
         size_t first = 0, end = 0;
         if (address >> WINDOW_BITS == WINDOW_LOCAL) {
             first = (size_t)(at - lane_stack(warp, lane)) / sizeof(Word);
@@ -241,6 +268,7 @@ void services_offer(Frame *frame) {
     frame->transfer = transfer;
     frame->renew_site = renew_site;
     frame->find_home = find_home;
+    frame->open_tally = open_tally;
     frame->describe = describe;
     frame->may_go_on = may_go_on;
     frame->can_meet = can_meet;

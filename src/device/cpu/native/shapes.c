@@ -46,6 +46,8 @@ static Shape wide_shape(const Form *form, const Value *a, const Value *b, const 
         return moved(scaled(index, b, false), c->shape);
     if (form_is(form, "mul_64 mad_64 shl_64"))
         return moved(scaled(a->shape, b, form_is(form, "shl_64")), c->shape);
+    if (form_is(form, "and_64") && b->is_constant && b->constant <= UINT32_MAX)
+        return (Shape){.kind = SHAPE_INDEXED, .scale = 1};
     if (form_is(form, "add_64") && shape_is_flat(a->shape))
         return moved(b->shape, a->shape);
     return form_is(form, "add_64 sub_64 mov_64 same_64") ? moved(a->shape, b->shape) : varying;

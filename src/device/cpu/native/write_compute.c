@@ -42,9 +42,9 @@ static const char *vector_result(Writer *w, const Step *step, const char *mask) 
     }
     if (strstr(form->result, "HERE"))
         text_printf(&inputs, "Word op = %u; Mask mask = %s; ", step->index, mask);
-    return FORMAT(w, "({ enum { EXACT = %d, QUIET = %d, BITS = %u }; %s(%s)(%s); })",
+    return FORMAT(w, "({ enum { EXACT = %d, QUIET = %d, BITS = %u, ONE_B = %d }; %s(%s)(%s); })",
                   graph_value(w->graph, step->writes[0])->is_exact, is_quiet, bits,
-                  text_string(&inputs),
+                  value_is_uniform(w->graph, step->reads[1]), text_string(&inputs),
                   form->source.wide[0] ? "L"
                   : is_halved          ? "HW"
                                        : "W",
@@ -74,6 +74,22 @@ static void write_shaped(Writer *w, const Step *step, Shape shape) {
                       step->reads[shape_is_flat(graph_value(w->graph, first)->shape)]);
 }
 
+// What is left of a wide value under a narrow mask is an index with no base.
+static void write_low_bits(Writer *w, const Step *step, Shape shape) {
+    const char *words =
+        FORMAT(w, "(%s & (Word)%s)", as_words(w, step->reads[0]), as_scalar(w, step->reads[1]));
+    if (graph_value(w->graph, step->writes[0])->shape.kind == SHAPE_VARYING) {
+        assign_words(w, step, 0, words);
+        return;
+    }
+    write_once(w, "{");
+    write_parts(w, "W x@ = %s;", words);
+    write_once(w, ";");
+    assign_shaped(w, step, 0, shape, "0", 0);
+    write_parts(w, "v%u_@ = x@;", step->writes[0]);
+    write_once(w, "}");
+}
+
 static const char *bound_mask(Writer *w, const Step *step) {
     bool is_swapped = shape_is_flat(graph_value(w->graph, step->reads[0])->shape);
     unsigned relation = step->op->mode.relation, less = is_swapped ? IS_GREATER : IS_LESS,
@@ -85,10 +101,28 @@ static const char *bound_mask(Writer *w, const Step *step) {
     return FORMAT(w, "0%s", all_rows(w, row));
 }
 
+// AVX-512 compares straight into a mask, by a number for each set of outcomes.
+static const char *compared_mask(Writer *w, const Step *step) {
+    static const unsigned numbers[] = {[IS_EQUAL] = 0,
+                                       [IS_LESS] = 1,
+                                       [IS_LESS | IS_EQUAL] = 2,
+                                       [IS_LESS | IS_GREATER] = 4,
+                                       [IS_GREATER | IS_EQUAL] = 5,
+                                       [IS_GREATER] = 6};
+    const Mode *mode = &step->op->mode;
+    const char *part = FORMAT(w, " | COMPARED(\"%s\", %u, %s, %s) << @ * N",
+                              ptx_type_is_signed(mode->types[0]) ? "d" : "ud",
+                              numbers[mode->relation & (IS_LESS | IS_EQUAL | IS_GREATER)],
+                              as_words(w, step->reads[0]), as_words(w, step->reads[1]));
+    return FORMAT(w, "0%s", all_parts(w, part));
+}
+
 // The vectors are written as well, and the compiler drops whichever is not used.
 static void write_mask(Writer *w, const Step *step) {
     if (step_tests_bound(w->graph, step))
         write_once(w, "m%u = %s;", step->writes[0], bound_mask(w, step));
+    else if (step_compares_words(step))
+        write_once(w, "m%u = %s;", step->writes[0], compared_mask(w, step));
     else
         write_once(w, "m%u = ({ Mask a = %s, b = %s; %s; });", step->writes[0],
                    as_mask(w, step->reads[0]), as_mask(w, step->reads[1]), step->form.result);
@@ -103,6 +137,8 @@ void write_compute(Writer *w, const Step *step) {
         write_mask(w, step);
     if (!form->result) {
         write_interpreted(w, step);
+    } else if (shape.kind == SHAPE_INDEXED && form_is(form, "and_64")) {
+        write_low_bits(w, step, shape);
     } else if (shape.kind != SHAPE_VARYING && form->traits & FORM_SCALAR) {
         write_shaped(w, step, shape);
     } else if (shape.kind == SHAPE_UNIFORM) {

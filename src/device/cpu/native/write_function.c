@@ -164,14 +164,15 @@ static void write_stretch(Writer *w, const bool *is_kept, bool *marks) {
 }
 
 static void write_prelude(Writer *w) {
-    static const char *const files[] = {"frame",  "vectors",  "arithmetic",
-                                        "memory", "pictures", "flow"};
+    static const char *const files[] = {"frame",     "vectors", "arithmetic", "rows",
+                                        "scattered", "atomics", "pictures",   "flow"};
     const Graph *graph = w->graph;
     const uint32_t *sides = graph->shape.sides;
     write_once(w, "#define N %u\n#define ROW %u\n#define STACK_START %dU\n#define FRAME_SIZE %uU",
                w->needs.lanes, graph->row, STACK_START, graph->kernel->frame_size);
-    write_once(w, "enum { THREADS = %u, WARPS = %u, THINS = %d };", sides[0] * sides[1] * sides[2],
-               graph->warps, graph->thins);
+    write_once(w, "enum { WIDTH = %u, THREADS = %u, WARPS = %u, THINS = %d };", sides[0],
+               sides[0] * sides[1] * sides[2], graph->warps, graph->thins);
+    write_once(w, "enum { SHARED_MARGIN = %d };", SHARED_MARGIN);
     for (size_t i = 0; i < COUNT_OF(files); i++)
         text_puts(&w->text, asset_text(FORMAT(w, "src/device/cpu/native/prelude/%s.h", files[i])));
 }
@@ -213,6 +214,7 @@ const char *source_write(Arena *arena, const Code *code, unsigned lanes, BlockSh
                 .run.arena = arena};
     bool *is_kept = arena_array(arena, graph.values.count, sizeof *is_kept),
          *marks = arena_array(arena, graph.values.count, sizeof *marks);
+    w.scattered = scattered_accesses(&w);
     write_prelude(&w);
     if (is_kept && marks)
         write_function(&w, is_kept, marks);

@@ -12,7 +12,8 @@ static bool home_of(const Graph *graph, const Step *step, Home *home) {
                    .space = op->space,
                    .stores = op->stores};
     return (op->run == run_load || op->run == run_store || op->run == run_atomic) &&
-           op->space != SPACE_LOCAL && id != MANY_HOMES && (id || !step->reads[0]);
+           op->space != SPACE_LOCAL && !step_tallies(graph, step) && id != MANY_HOMES &&
+           (id || !step->reads[0]);
 }
 
 // Gives the count of homes if it is new.

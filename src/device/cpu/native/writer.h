@@ -27,7 +27,9 @@ typedef struct {
     const char *mask; // of the step's lanes
     const Stretch *stretch;
     VEC(Home) homes;
-    size_t unrolled; // steps
+    VEC(const Step *) tallies; // the first step of each
+    size_t unrolled;           // steps
+    unsigned scattered;
 } Writer;
 
 #define FORMAT(w, ...) arena_printf((w)->arena, __VA_ARGS__)
@@ -97,5 +99,12 @@ void write_collective(Writer *w, const Step *step);
 // write_memory.c
 void write_parameter(Writer *w, const Step *step);
 void write_transfer(Writer *w, const Step *step);
+// How many loads and stores are not known to move rows.
+unsigned scattered_accesses(Writer *w);
+
+// write_atomic.c
 void write_atomic(Writer *w, const Step *step);
+bool step_tallies(const Graph *graph, const Step *step);
+
+// write_picture.c
 void write_picture(Writer *w, const Step *step);

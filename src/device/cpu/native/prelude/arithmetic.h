@@ -1,7 +1,7 @@
 // Instructions that take more than an expression. Each gives the bits that the interpreter does.
 //
-// Around each use, EXACT says whether anything can tell one NaN from another, and BITS how many
-// low bits the inputs may have set.
+// Around each use, EXACT says whether anything can tell one NaN from another, BITS how many
+// low bits the inputs may have set, and ONE_B whether the second is the same in every lane.
 
 #define SIGN 0x80000000U
 #define LONG_SIGN 0x8000000000000000U
@@ -139,16 +139,32 @@ INLINE L high_long(L a, L b) {
     return low_product(a >> 32, b >> 32) + (first >> 32) + (second >> 32);
 }
 
-// A double holds the quotient of two words closely enough to cut it.
-INLINE W signed_quotient(W a, W b) {
-    return join(int_of_double(double_of_int(half_0(a)) / double_of_int(half_0(b))),
-                int_of_double(double_of_int(half_1(a)) / double_of_int(half_1(b))));
+// A double holds the quotient of two words closely enough to cut it. So does a product by the
+// reciprocal, if that is made large enough for whole quotients not to fall short.
+INLINE D ratio(D a, D b, bool is_one_b) {
+    return is_one_b ? a * ((1 + 0x1p-40) / b[0]) : a / b;
 }
 
-INLINE W quotient(W a, W b) {
-    return join(double_to_word(double_of_word(half_0(a)) / double_of_word(half_0(b))),
-                double_to_word(double_of_word(half_1(a)) / double_of_word(half_1(b))));
+INLINE HW half_quotient(HW a, HW b, bool is_signed, bool is_one_b) {
+    return is_signed ? (HW)int_of_double(ratio(double_of_int(a), double_of_int(b), is_one_b))
+                     : double_to_word(ratio(double_of_word(a), double_of_word(b), is_one_b));
 }
+
+INLINE W divide(W a, W b, bool is_signed, bool wants_rest, bool is_one_b) {
+    if (is_one_b && (Int)b[0] > 0 && !(b[0] & (b[0] - 1))) {
+        W raised = is_signed ? a + ((W)((I)a >> 31) & (b - 1)) : a;
+        Word bits = __builtin_ctz(b[0]);
+        return wants_rest ? a - (raised & -b) : is_signed ? (W)((I)raised >> bits) : a >> bits;
+    }
+    W quotient = join(half_quotient(half_0(a), half_0(b), is_signed, is_one_b),
+                      half_quotient(half_1(a), half_1(b), is_signed, is_one_b));
+    return (wants_rest ? a - quotient * b : quotient) | (W)(b == 0);
+}
+
+#define SIGNED_QUOTIENT(a, b) divide((W)(a), (W)(b), true, false, ONE_B)
+#define SIGNED_REST(a, b) divide((W)(a), (W)(b), true, true, ONE_B)
+#define QUOTIENT(a, b) divide(a, b, false, false, ONE_B)
+#define REST(a, b) divide(a, b, false, true, ONE_B)
 
 INLINE W picked_byte(W a, W b, W choice) {
     W byte = pick((choice & 4) != 0, b, a) >> 8 * (choice & 3) & 255;

@@ -10,7 +10,7 @@ typedef struct {
     uint64_t start, size;
     uint64_t room, row_room; // offsets below these can take one lane's access, and a row's
     uint8_t *bytes;
-    uint64_t last; // the offset of the latest row, in a loop; of a home, whether it has been sought
+    uint64_t last; // the offset of the latest row, in a loop; else whether it has been sought
 } Site;
 
 typedef enum { EDGE_CLAMP, EDGE_WRAP, EDGE_MIRROR, EDGE_BORDER } Edge;
@@ -64,6 +64,9 @@ typedef struct {
     bool polls;          // it may wait for another block
 } Needs;
 
+// The tally of one word is spread over many, so that warps do not wait for each other's sums.
+enum { MAX_TALLIES = 8, TALLY_SPREAD = 64 };
+
 typedef struct Frame Frame;
 
 struct Frame {
@@ -76,6 +79,7 @@ struct Frame {
     const uint8_t *parameters;
     Site *sites;
     Picture *pictures;
+    Site tallies[MAX_TALLIES];
 
     WarpFrame *warps, *warp;
     // A bit for each warp that is to run, from `resume`. Afterwards, those of them that have not
@@ -90,6 +94,8 @@ struct Frame {
     bool (*transfer)(Frame *, Access, uint64_t base, uint32_t mask);
     void (*renew_site)(Frame *, Access, uint64_t base, uint32_t mask);
     Site (*find_home)(Frame *, uint32_t op, uint64_t address);
+    // From that address on, or for its word alone. The tally may stay empty.
+    void (*open_tally)(Frame *, uint32_t tally, uint32_t op, uint64_t address, bool is_one_word);
     bool (*describe)(Frame *, uint32_t op, Picture *, uint32_t mask);
     bool (*may_go_on)(Frame *);
     // Whether no lane would have to wait at the collective.

@@ -209,7 +209,8 @@ INLINE bool surface_access(Frame *f, const Picture *t, Word size, bool stores, M
             for (Word i = 0; i < WORDS(size); i++)
                 AT(f->words[i], p) =
                     small_piece(words_at(&t->memory, offsets[p] + 4 * i, part), offsets[p], size);
-        else if (!row_miss(&t->memory, offsets[p][0], offsets[p], size, size, part) &&
+        else if (!row_miss(&t->memory, offsets[p][0], offsets[p], offsets[p][0], size, size,
+                           part) &&
                  row_can_store(size, part))
             row_store(t->memory.bytes + offsets[p][0], size, words, part);
         else

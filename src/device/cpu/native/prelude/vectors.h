@@ -170,11 +170,16 @@ INLINE Mask bits_of(W a) {
     return bits;
 }
 
+#define COMPARED(type, how, a, b) \
+    ({ \
+        uint16_t bits; \
+        __asm__("vpcmp" type " $" #how ", %2, %1, %0" : "=k"(bits) : "v"((W)(a)), "v"((W)(b))); \
+        (Mask) bits; \
+    })
+
 INLINE Mask unequal(W a, W b) {
 #if N == 16
-    uint16_t bits;
-    __asm__("vpcmpneqd %2, %1, %0" : "=k"(bits) : "v"(a), "v"(b));
-    return bits;
+    return COMPARED("d", 4, a, b);
 #else
     return bits_of((W)(a == b)) ^ ((1U << N) - 1);
 #endif
