@@ -217,7 +217,7 @@ int main(int argc, char **argv) {
     Race race = {0};
     Error err = {0};
     setenv("PTXRUN_CPU", "compile", 0);
-    uint8_t *pixels = race.in = aligned_alloc(4096, (size_t)3 * SIZE);
+    uint8_t *pixels = race.in = arena_pixels(&race.arena, (size_t)3 * SIZE, false);
     if (pixels) {
         race.out = pixels + SIZE, race.expected = race.out + SIZE;
         paint(race.in);
@@ -231,6 +231,5 @@ int main(int argc, char **argv) {
     queue_close(&race.queue);
     device_close(&race.device);
     arena_free(&race.arena);
-    free(pixels);
     return (int)err.status;
 }

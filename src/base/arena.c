@@ -9,8 +9,16 @@
 struct ArenaBlock {
     ArenaBlock *previous, *next;
     Heap *heap;
+    size_t skipped; // bytes before it in the heap's block
     max_align_t payload[];
 };
+
+// Large ones start at a cache line, or vectors along their rows would each straddle two.
+enum { LARGE = 256 << 10, CACHE_LINE = 64 };
+
+static void *start_of(ArenaBlock *block) {
+    return block ? (char *)block - block->skipped : NULL;
+}
 
 static ArenaBlock *block_of(void *memory) {
     return (ArenaBlock *)((char *)memory - offsetof(ArenaBlock, payload));
@@ -38,10 +46,12 @@ static Heap *heap_of(const Arena *arena) {
     return arena->budget ? arena->budget->heap : NULL;
 }
 
-// `block` is NULL if the heap had none.
-static void *block_take(Arena *arena, ArenaBlock *block, Heap *heap) {
-    if (block) {
+// `start` is NULL if the heap had none.
+static void *block_take(Arena *arena, char *start, size_t skipped, Heap *heap) {
+    if (start) {
+        ArenaBlock *block = (ArenaBlock *)(start + skipped);
         block->heap = heap;
+        block->skipped = skipped;
         return block_link(arena, block);
     }
     arena->exhausted = true;
@@ -52,7 +62,9 @@ static void *block_take(Arena *arena, ArenaBlock *block, Heap *heap) {
 
 static void *allocate(Arena *arena, size_t size, HeapUse use, bool zeroed) {
     Heap *heap = heap_of(arena);
-    return block_take(arena, heap_alloc(heap, size_add(size, sizeof(ArenaBlock)), use, zeroed),
+    size_t slack = size >= LARGE ? CACHE_LINE : 0;
+    char *start = heap_alloc(heap, size_add(size, sizeof(ArenaBlock) + slack), use, zeroed);
+    return block_take(arena, start, slack ? (0 - (uintptr_t)start - sizeof(ArenaBlock)) % slack : 0,
                       heap);
 }
 
@@ -69,15 +81,15 @@ void *arena_array(Arena *arena, size_t count, size_t size) {
 }
 
 void *arena_resize(Arena *arena, void *memory, size_t size) {
-    size_t whole = size_add(size, sizeof(ArenaBlock));
     ArenaBlock *old = memory ? block_of(memory) : NULL;
+    size_t skipped = old ? old->skipped : 0;
     if (old)
         block_unlink(arena, old);
     Heap *heap = old ? old->heap : heap_of(arena);
-    ArenaBlock *block = heap_resize(heap, old, whole);
-    if (old && !block)
+    char *start = heap_resize(heap, start_of(old), size_add(size, sizeof(ArenaBlock) + skipped));
+    if (old && !start)
         block_link(arena, old);
-    return block_take(arena, block, heap);
+    return block_take(arena, start, skipped, heap);
 }
 
 void arena_release(Arena *arena, void *memory) {
@@ -85,7 +97,7 @@ void arena_release(Arena *arena, void *memory) {
         return;
     ArenaBlock *block = block_of(memory);
     block_unlink(arena, block);
-    heap_free(block->heap, block);
+    heap_free(block->heap, start_of(block));
 }
 
 void arena_adopt(Arena *arena, Arena *from) {
@@ -100,7 +112,7 @@ void arena_adopt(Arena *arena, Arena *from) {
 void arena_free(Arena *arena) {
     for (ArenaBlock *block = arena->blocks, *next; block; block = next) {
         next = block->next;
-        heap_free(block->heap, block);
+        heap_free(block->heap, start_of(block));
     }
     *arena = arena_beside(arena);
 }

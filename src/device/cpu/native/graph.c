@@ -272,6 +272,7 @@ const char *graph_build(Arena *arena, const Code *code, unsigned lanes, BlockSha
                                                   graph_value(graph, step->writes[0])->is_read);
     shapes_find(graph);
     contents_find(graph);
+    slopes_find(graph);
     scopes_find(graph);
     if (stretches_find(graph) > (size_t)2 * MAX_STEPS)
         return "it is too large";

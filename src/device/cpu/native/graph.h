@@ -29,6 +29,12 @@ typedef enum {
     SCOPE_STEP,
 } Scope;
 
+// A guess at how a varying value, or a wide one's index, goes along a row of most warps.
+typedef struct {
+    enum { SLOPE_UNSEEN, SLOPE_KNOWN, SLOPE_UNKNOWN, SLOPE_STEEP } kind;
+    uint32_t stride;
+} Slope;
+
 #define MANY_HOMES UINT32_MAX
 
 // All the writes to a register that reach a common read. It becomes one variable.
@@ -47,6 +53,7 @@ typedef struct {
     bool may_signal; // it can be a signalling NaN
     uint8_t bits;    // only so many of a narrow one's low bits can be set
     Scope scope;
+    Slope slope;
     bool is_steady;  // the same in every block
     uint32_t effort; // steps that it takes in a warp's scope
     uint32_t home;   // the pointer or the variable's address that it is made from, or 0
@@ -148,6 +155,9 @@ void contents_find(Graph *graph);
 bool step_compares_words(const Step *step);
 // Whether it compares words that count up along a row with a bound.
 bool step_tests_bound(const Graph *graph, const Step *step);
+
+// slopes.c
+void slopes_find(Graph *graph);
 
 // scopes.c: sets each `scope` and `home`.
 void scopes_find(Graph *graph);

@@ -17,12 +17,16 @@ Addressing addressing_of(Writer *w, const Step *step) {
     a.is_wide = shape.kind == SHAPE_VARYING && !a.is_short;
     a.base = FORMAT(w, "%s(%s + 0x%jxULL)", a.is_short ? "(Long)(Int)" : "",
                     is_index ? "0" : as_scalar(w, id), (uintmax_t)op->offset);
-    a.goes_back = (int32_t)shape.stride < 0;
-    uint64_t bytes = (uint64_t)(a.goes_back ? 0 - shape.stride : shape.stride) * a.scale;
+    bool is_varying = shape_has_vectors(shape), is_guessed = value->slope.kind == SLOPE_KNOWN;
+    a.stride = !is_varying                         ? shape.stride
+               : is_guessed && value->slope.stride ? value->slope.stride
+                                                   : MAX(size_of(op) / a.scale, 1);
+    a.goes_back = (int32_t)a.stride < 0;
+    uint64_t bytes = (uint64_t)(a.goes_back ? 0 - a.stride : a.stride) * a.scale;
+    bool is_row = bytes <= MAX_STEP && bytes % size_of(op) == 0;
     a.step = (unsigned)bytes;
-    a.has_step = !shape_has_vectors(shape) && shape.kind != SHAPE_UNIFORM && bytes <= MAX_STEP &&
-                 bytes % size_of(op) == 0;
-    a.may_be_row = shape_has_vectors(shape) && size_of(op) % a.scale == 0;
+    a.has_step = is_row && !is_varying && shape.kind != SHAPE_UNIFORM;
+    a.may_be_row = is_row && is_varying && value->slope.kind != SLOPE_STEEP;
     return a;
 }
 
@@ -46,9 +50,9 @@ const char *write_indices(Writer *w, const Step *step, const Addressing *a, bool
 // How far from its start a row is read.
 static unsigned reach_of(const Writer *w, const Op *op, const Addressing *a) {
     unsigned lanes = w->needs.lanes, size = size_of(op);
-    if (!a->has_step)
-        return lanes * size;
-    return (w->graph->row - lanes) * a->step +
+    if (!a->has_step && !a->may_be_row)
+        return size;
+    return (a->has_step ? w->graph->row - lanes : 0) * a->step +
            (!a->step || a->step == size ? MAX(lanes * a->step, size) : lanes * MAX(a->step, 8) + 4);
 }
 

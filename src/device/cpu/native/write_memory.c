@@ -177,15 +177,20 @@ static void write_likely_rows(Writer *w, const Step *step, const Addressing *a) 
         write_parts(w, "W x@ = %s;", as_index(w, a->id));
     else
         base = write_indices(w, step, a, a->is_wide, "h");
-    if (!w->graph->row && w->graph->shape.sides[0] >= w->needs.lanes / 2) {
+    if (!w->graph->row && w->graph->shape.sides[0] >= w->needs.lanes / 2 && a->step == size &&
+        !a->goes_back) {
         write_pieces(w, step, a, base, beyond);
         return;
     }
-    write_parts(w, "Long o@ = %s - h->start + (Long)x@[0] * %u;", base, a->scale);
-    write_once(w, "if (LIKELY(!(0%s)))",
-               all_parts(w, FORMAT(w, " | row_miss(h, o@, x@, x@[0], %u, %u, PART(%s, @))%s",
-                                   size / a->scale, size, w->mask, beyond)));
-    write_moves(w, step, "o@", size, false);
+    write_parts(w, "Word least@ = x@[0] + %uU;",
+                a->goes_back ? a->stride * (w->needs.lanes - 1) : 0);
+    write_parts(w, "Long o@ = %s - h->start + (Long)least@ * %u;", base, a->scale);
+    write_once(
+        w, "if (LIKELY(!(0%s)))",
+        all_parts(w,
+                  FORMAT(w, " | row_miss(h, o@, x@, x@[0], %uU, %u, PART(%s, @)) | least@ >> 30%s",
+                         a->stride, size, w->mask, beyond)));
+    write_moves(w, step, "o@", a->step, a->goes_back);
 }
 
 // So many scattered accesses are written in place. Each takes as long to compile as a small kernel.

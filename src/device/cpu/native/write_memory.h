@@ -24,6 +24,7 @@ typedef struct {
     bool goes_back;  // from the row's last lane to its first
     bool may_be_row; // or it is worth a look
     unsigned step;
+    uint32_t stride; // of the index
 } Addressing;
 
 // write_address.c

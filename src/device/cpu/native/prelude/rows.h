@@ -13,8 +13,9 @@ INLINE Site home_at(Frame *f, Site *kept, Word op, Long address) {
 }
 
 INLINE Site site_in(Site home, Word each, Word row) {
-    home.room = home.size < each ? 0 : home.size - each + 1;
-    home.row_room = home.size < row ? 0 : home.size - row + 1;
+    Big room = home.size - each + 1, row_room = home.size - row + 1;
+    home.room = room & ~(room >> 63);
+    home.row_room = row_room & ~(row_room >> 63);
     return home;
 }
 

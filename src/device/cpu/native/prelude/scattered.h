@@ -18,24 +18,26 @@ INLINE bool locate(const Frame *f, const Site *s, Access access, Long base, Word
     Word bound = (1U << 30) >> (31 - __builtin_clz(2 * access.scale - 1));
     Word bias = access.kind == INDEX_SIGNED ? bound : 0;
     Word room = s->room < 1U << 30 ? (Word)s->room : 1U << 30;
+    bool is_aligned = __builtin_constant_p(access.scale) && access.scale % size == 0;
     Mask good = 0;
     EACH_PART {
         W index = AT(f->index, p), offset = index * access.scale + (Word)shift;
-        W is_good =
-            (W)((index + bias < bound + bias) & (offset < room) & ((offset & (size - 1)) == 0));
+        Mask own = under(index + bias, bound + bias) & under(offset, room);
+        if (!is_aligned && size > 1)
+            own &= under(offset & (size - 1), 1);
         if (access.kind == INDEX_WIDE)
-            is_good &= (W)(AT(f->high, p) == 0);
-        offsets[p] = offset & is_good;
-        good |= bits_of(is_good) << p * N;
+            own &= under(AT(f->high, p), 1);
+        offsets[p] = blend((W){0}, offset, own);
+        good |= own << p * N;
     }
-    return !(mask & ~good) && shift + (1U << 30) < 1U << 31;
+    return !(mask & ~good) && shift + (1U << 30) < 1U << 31 && !(is_aligned && shift % size);
 }
 
 // A site starts at a whole word, so the word around any of its bytes can be read.
 INLINE W words_at(const Site *s, W offsets, Mask mask) {
     Word first = offsets[0] & ~3U;
     W near = offsets - first;
-    if (first + 8 * N > s->size || (bits_of((W)(near >= 8 * N)) & mask))
+    if (first + 8 * N > s->size || (~under(near, 8 * N) & mask))
         return gather(s->bytes, offsets & ~3U);
     const LooseW *window = (const LooseW *)(s->bytes + first);
     return permute(window[0], window[1], near >> 2);
@@ -54,8 +56,7 @@ INLINE void lane_store(uint8_t *at, Word size, const Frame *f, unsigned lane) {
 INLINE bool look_up(Frame *f, const Site *s, Word start, const W *offsets, Word size, Mask mask) {
     start &= ~3U;
     if (N != 16 || (Long)start + 256 > s->size ||
-        ((bits_of((W)(offsets[0] - start > 255)) | bits_of((W)(offsets[1] - start > 255)) << N) &
-         mask))
+        (~(under(offsets[0] - start, 256) | under(offsets[1] - start, 256) << N) & mask))
         return false;
     const LooseW *table = (const LooseW *)(s->bytes + start);
     EACH_PART {

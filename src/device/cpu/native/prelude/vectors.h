@@ -185,6 +185,14 @@ INLINE Mask unequal(W a, W b) {
 #endif
 }
 
+INLINE Mask under(W a, Word bound) {
+#if N == 16
+    return COMPARED("ud", 1, a, splat(bound));
+#else
+    return bits_of((W)(a < bound));
+#endif
+}
+
 // These ignore the bits of the mask that are beyond their lanes.
 INLINE W lanes_of(Mask mask) {
     return (W)((splat(mask) & (W){LIST(BIT, 0)}) == (W){LIST(BIT, 0)});
