@@ -192,7 +192,7 @@ EOF
 
 @test "a program sees no child, signal or descriptor of the compiler's" {
     # The compiled code leaves a mark when it runs.
-    echo 's/^EACH_WARP {/int mkdir(const char *, unsigned); mkdir("ran", 0700); &/' >mark.sed
+    echo 's/^START_CALL;/int mkdir(const char *, unsigned); mkdir("ran", 0700); &/' >mark.sed
     fresh 'for word; do case $word in *.source) sed -f mark.sed "$word" >marked; cat marked >"$word"; esac; done'
     needs_compiler
     [[ ${CC:-} != *sanitize=thread* ]] || skip "ThreadSanitizer cannot follow a child that shares memory"

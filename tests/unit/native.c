@@ -16,7 +16,10 @@ enum { WIDTHS = 1 };
 enum { WIDTHS = 3 };
 #endif
 
-enum { THREADS = 256, SEEDS = 12 };
+enum { THREADS = 256, SEEDS = 14 };
+
+// So many blocks are taken two at a time, and some pairs straddle rows.
+enum { WIDE_GRID = 173, GRID_ROWS = 3 };
 
 typedef struct {
     Loaded loaded;
@@ -24,7 +27,8 @@ typedef struct {
     struct {
         uint64_t in, out, number, view;
     } given;
-    uint32_t grid, block[2];
+    uint32_t grid, rows, block[3];
+    uint64_t seed; // of what `out` starts with, or 0 for zeroes
     unsigned faults;
 } Rig;
 
@@ -62,7 +66,7 @@ static uint8_t *memory_add(Rig *rig, const char *name, uint32_t size, uint64_t *
 }
 
 static void rig_open(Rig *rig, const char *ptx, uint64_t seed) {
-    *rig = (Rig){.grid = BLOCKS, .block = {THREADS, 1}};
+    *rig = (Rig){.grid = BLOCKS, .rows = 1, .block = {THREADS, 1, 1}};
     loaded_open(&rig->loaded, ptx);
     rig->in = memory_add(rig, "in", INPUT_SIZE, &rig->given.in);
     fill(rig->in, INPUT_SIZE, seed);
@@ -72,13 +76,15 @@ static void rig_open(Rig *rig, const char *ptx, uint64_t seed) {
 static const char *launch(Rig *rig, const char *mode, size_t size) {
     Notes notes = {.arena = &arena};
     Launch own = {.signature = &rig->loaded.signature,
-                  .grid = {rig->grid, 1, 1},
-                  .block = {rig->block[0], rig->block[1], 1},
+                  .grid = {rig->grid, rig->rows, 1},
+                  .block = {rig->block[0], rig->block[1], rig->block[2]},
                   .parameters = {(const uint8_t *)&rig->given, sizeof rig->given},
                   .timeout = 600,
                   .notes = &notes};
     setenv("PTXRUN_CPU", mode, 1);
     memset(rig->out, 0, size);
+    if (rig->seed)
+        fill(rig->out, size, rig->seed);
     Error fault = {0};
     require(queue_launch(rig->loaded.queue, rig->loaded.module, &own, &(double){0}, &fault) ||
                 fault.status == STATUS_FAULT,
@@ -88,12 +94,15 @@ static const char *launch(Rig *rig, const char *mode, size_t size) {
     return arena_printf(&arena, "%s%s", fault.message, fault.remedy);
 }
 
+static void output_add(Rig *rig, uint32_t size) {
+    rig->out = memory_add(rig, "out", size, &rig->given.out);
+    rig->expected = arena_alloc(&arena, size);
+}
+
 // After a fault, later blocks may have run or not, so only a single block's memory is compared.
 static void compare(Rig *rig, uint32_t size, const char *what) {
-    if (!rig->out) {
-        rig->out = memory_add(rig, "out", size, &rig->given.out);
-        rig->expected = arena_alloc(&arena, size);
-    }
+    if (!rig->out)
+        output_add(rig, size);
     const char *told = launch(rig, "interpret", size);
     memcpy(rig->expected, rig->out, size);
     const char *retold = launch(rig, "compile", size);
@@ -112,18 +121,23 @@ static void compare(Rig *rig, uint32_t size, const char *what) {
 
 // Gives whether it faulted.
 static bool compare_random(uint64_t seed) {
-    static const uint32_t blocks[][2] = {{THREADS, 1}, {16, 16}, {7, 13}, {32, 2},
-                                         {8, 12},      {16, 5},  {70, 1}};
+    static const uint32_t blocks[][3] = {
+        {THREADS, 1, 1}, {16, 16, 1}, {7, 13, 1}, {32, 2, 1}, {8, 12, 1}, {16, 5, 1}, {70, 1, 1},
+        {20, 12, 1},     {9, 7, 3},   {16, 3, 5}, {33, 3, 1}, {64, 2, 2}, {12, 12, 1}};
     Rig rig;
     bool may_fault = seed % 4 == 3;
     choose_width(seed % 16 == 9 ? 2 : seed % 3 == 1);
     rig_open(&rig, random_kernel(seed, may_fault), seed);
-    rig.grid = may_fault ? 1 : BLOCKS;
     memcpy(rig.block, blocks[seed % COUNT_OF(blocks)], sizeof rig.block);
+    uint32_t each = AREA + rig.block[0] * rig.block[1] * rig.block[2] * RECORD;
+    output_add(&rig, (may_fault ? 1 : WIDE_GRID * GRID_ROWS) * each);
     for (size_t i = 0; i < 4; i++) {
+        bool is_wide = !may_fault && i == seed / 4 % 4;
+        rig.grid = may_fault ? 1 : is_wide ? WIDE_GRID : BLOCKS;
+        rig.rows = is_wide ? GRID_ROWS : 1;
         rig.given.number = i;
         fill(rig.in, INPUT_SIZE, seed + i);
-        compare(&rig, BLOCKS * (AREA + THREADS * RECORD),
+        compare(&rig, rig.grid * rig.rows * each,
                 arena_printf(&arena, "seed %ju, launch %zu", (uintmax_t)seed, i));
     }
     require(may_fault || !rig.faults, "seed %ju has a fault", (uintmax_t)seed);
@@ -131,17 +145,82 @@ static bool compare_random(uint64_t seed) {
     return rig.faults;
 }
 
-TEST(random_kernels_agree) {
+// Gives how many of them faulted, or 1 if the seeds were chosen.
+static unsigned for_each_seed(bool (*compare_one)(uint64_t)) {
     const char *given = getenv("PTXRUN_TEST_SEEDS");
     char *rest = NULL;
     uint64_t first = given ? strtoull(given, &rest, 10) : 0,
              count = given && *rest ? strtoull(rest + 1, NULL, 10) : SEEDS;
     unsigned faults = 0;
     for (uint64_t seed = first; seed < first + count; seed++) {
-        faults += compare_random(seed);
+        faults += compare_one(seed);
         arena_free(&arena);
     }
-    require(given || faults, "%s", "no kernel faulted");
+    return given ? 1 : faults;
+}
+
+TEST(random_kernels_agree) {
+    require(for_each_seed(compare_random), "%s", "no kernel faulted");
+}
+
+// The second pointer is the first, lies just after it, or lies beyond its tally.
+static bool compare_counting(uint64_t seed) {
+    static const uint32_t apart[] = {0, 8, 3 << 17};
+    Rig rig;
+    bool has_one_block = seed % 3;
+    choose_width(seed % 5 == 4);
+    rig_open(&rig, counting_kernel(seed, has_one_block), seed);
+    rig.grid = has_one_block ? 1 : WIDE_GRID;
+    rig.rows = has_one_block ? 1 : GRID_ROWS;
+    rig.block[0] = 70;
+    rig.seed = seed + 1;
+    output_add(&rig, 1 << 20);
+    for (size_t i = 0; i < COUNT_OF(apart); i++) {
+        rig.given.view = rig.given.out + apart[i];
+        compare(&rig, 1 << 20, arena_printf(&arena, "seed %ju, launch %zu", (uintmax_t)seed, i));
+    }
+    assert_int_equal(rig.faults, 0);
+    loaded_close(&rig.loaded);
+    return false;
+}
+
+TEST(counting_kernels_agree) {
+    for_each_seed(compare_counting);
+}
+
+// Dividends lie on each side of the divisor's multiples, where a reciprocal would go wrong.
+TEST(one_divisor_divides_as_c_does) {
+    enum { ALL = BLOCKS * THREADS };
+    static const uint32_t divisors[] = {
+        0,     1,          2,          3,          7,          49,         256,        3840,
+        65537, 0x40000000, 0x7fffffff, 0x80000000, 0x80000001, 0xfffffff9, 0xfffffffe, 0xffffffff};
+    Author *a = &(Author){.text.arena = &arena};
+    say_start(a);
+    say(a, "mad.wide.u32 at,place,4,in; ld.global.b32 t,[at]; div.u32 r0,t,passes; rem.u32 "
+           "r1,t,passes");
+    say(a, "div.s32 r2,t,passes; rem.s32 r3,t,passes; mad.wide.u32 at,place,16,out");
+    say(a, "st.global.v4.b32 [at],{r0,r1,r2,r3}; ret; }");
+    for (unsigned width = 0; width < WIDTHS; width++) {
+        Rig rig;
+        choose_width(width);
+        rig_open(&rig, text_string(&a->text), 0);
+        uint32_t *in = (uint32_t *)rig.in;
+        for (size_t i = 0; i < COUNT_OF(divisors); i++) {
+            uint32_t by = divisors[i];
+            rig.given.number = by;
+            fill(rig.in, INPUT_SIZE, i);
+            for (uint32_t j = 0; by && j < ALL / 2; j++)
+                in[j] = (j % 2 ? in[j] / by * by : 0 - in[j] / 2 / by * by) + j % 3 - 1;
+            compare(&rig, ALL * 16, arena_printf(&arena, "dividing by %u", by));
+            for (size_t j = 0; by && j < ALL; j++) {
+                int64_t top = (int32_t)in[j], bottom = (int32_t)by;
+                const uint32_t wanted[] = {in[j] / by, in[j] % by, (uint32_t)(top / bottom),
+                                           (uint32_t)(top % bottom)};
+                assert_memory_equal(rig.out + j * sizeof wanted, wanted, sizeof wanted);
+            }
+        }
+        loaded_close(&rig.loaded);
+    }
 }
 
 // Each reads registers 1 to 3 and sets register 0, which is then stored in a row of its own.
@@ -313,8 +392,7 @@ TEST(surfaces_agree) {
                       "suld.b.2d.v2.b32.trap {r0,r1},[handle,{t,n3}];"
                       "suld.b.2d.v2.b16.clamp {r2,r3},[handle,{n2,n1}]");
         rig.grid = 1;
-        rig.out = memory_add(&rig, "out", 8192, &rig.given.out);
-        rig.expected = arena_alloc(&arena, 8192);
+        output_add(&rig, 8192);
         for (size_t i = 0; i < COUNT_OF(heights); i++) {
             DirectView view = {.is_surface = true,
                                .address = rig.given.out + 4096,
@@ -330,6 +408,7 @@ TEST(surfaces_agree) {
     }
 }
 
-RUN_TESTS(CASE(random_kernels_agree), CASE(each_instruction_agrees),
+RUN_TESTS(CASE(random_kernels_agree), CASE(counting_kernels_agree),
+          CASE(one_divisor_divides_as_c_does), CASE(each_instruction_agrees),
           CASE(each_portable_instruction_agrees), CASE(approximate_functions_agree),
           CASE(fetches_agree), CASE(surfaces_agree))

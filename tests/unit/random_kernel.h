@@ -66,6 +66,9 @@ static const char *const waits[] = {
     "bar.sync 0", "bar.sync 0", "bar.sync 0", "bar.sync 1", "bar.red.popc.u32 R,0,P", "shfl.sync.bfly.b32 R,R,1,31,-1",
     "and.b32 t,lane,16; shl.b32 t,0xffff,t; shfl.sync.down.b32 R,R,1,0x101f,t",
     "{ @!P bra past; bar.sync 0; bra end; past: add.s32 R,R,1; bar.sync 0; end: }",
+    "{ and.b32 t,id,32; setp.eq.u32 q,t,0; @q bra past; bar.sync 0; bra end; past: add.s32 R,R,1; bar.sync 0; end: }",
+    "setp.eq.u32 q,passes,1; @q bar.sync 0", "setp.gt.u32 q,id,200; @q ret; bar.sync 0", "setp.eq.u32 q,%warpid,2; @q ret; bar.sync 0",
+    "{ bar.sync 0; setp.gt.u32 q,id,40; @q bra end; mad.wide.u32 at,id,4,tile; st.shared.b32 [at+8],R; end: bar.sync 0; }",
     "{ @!P bra past; shfl.sync.up.b32 R,R,1,0,-1; bra end; past: shfl.sync.up.b32 R,R,2,0,-1; end: }",
 };
 static const struct { const char *type, *registers; unsigned size; } moves[] = {
@@ -121,16 +124,21 @@ static inline void say_index(Author *a, unsigned count) {
                                        "mov.b32 t,id",
                                        "sub.s32 t,500,id"};
     // These need no mask to stay below 256, so their strides can be known.
-    static const char *const lines[] = {"mov.b32 t,id",
-                                        "mov.b32 t,%tid.y",
-                                        "add.s32 t,%laneid,37",
-                                        "sub.s32 t,255,id",
-                                        "mad.lo.s32 t,%laneid,3,%tid.y",
-                                        "shl.b32 t,%laneid,1; or.b32 t,t,1",
-                                        "shl.b32 t,%laneid,2; add.s32 t,t,passes",
-                                        "mul.lo.s32 t,%laneid,7",
-                                        "not.b32 t,id; add.s32 t,t,256",
-                                        "and.b32 t,%tid.y,3; mad.lo.s32 t,t,32,%laneid"};
+    static const char *const lines[] = {
+        "mov.b32 t,id",
+        "mov.b32 t,%tid.y",
+        "add.s32 t,%laneid,37",
+        "sub.s32 t,255,id",
+        "mad.lo.s32 t,%laneid,3,%tid.y",
+        "shl.b32 t,%laneid,1; or.b32 t,t,1",
+        "shl.b32 t,%laneid,2; add.s32 t,t,passes",
+        "mul.lo.s32 t,%laneid,7",
+        "not.b32 t,id; add.s32 t,t,256",
+        "mad.lo.s32 t,%laneid,-3,200",
+        "sub.s32 t,250,id; max.s32 t,t,0",
+        "sub.s32 t,id,2; max.s32 t,t,0; min.s32 t,t,84; mul.lo.s32 t,t,3",
+        "mad.lo.s32 t,%tid.y,40,%tid.x; min.u32 t,t,255",
+        "and.b32 t,%tid.y,3; mad.lo.s32 t,t,32,%laneid"};
     if (count >= 256 && below(a, 2)) {
         say(a, "%s", ANY(a, lines));
         if (a->may_fault && !below(a, 12))
@@ -144,9 +152,12 @@ static inline void say_index(Author *a, unsigned count) {
 // Leaves in `at` an address of that many bytes, and gives the space to use it in.
 static inline const char *say_address(Author *a, unsigned size, bool stores, bool may_be_local) {
     static const char *const sums[] = {
-        "mul.wide.u32 at,t,%u; add.s64 at,%s,at", "mad.wide.s32 at,t,%u,%s",
+        "mul.wide.u32 at,t,%u; add.s64 at,%s,at",
+        "mad.wide.s32 at,t,%u,%s",
         "cvt.u64.u32 at,t; mul.lo.s64 at,at,%u; add.s64 at,at,%s",
-        "mul.wide.u32 at,t,%u; cvt.u64.u32 row,%tid.z; add.s64 at,at,row; add.s64 at,at,%s",
+        "mul.wide.u32 at,t,%u; shr.u32 t,%tid.z,8; cvt.u64.u32 row,t; add.s64 at,at,row; add.s64 "
+        "at,at,%s",
+        "mul.wide.u32 at,t,%u; or.b64 at,at,0x100000; and.b64 at,at,0xfffff; add.s64 at,at,%s",
         "mul.lo.s32 t,t,%u; mov.b64 at,{t,0}; add.s64 at,at,%s"};
     static const struct {
         const char *base, *space;
@@ -173,6 +184,14 @@ static inline void say_access(Author *a) {
         say(a, "%sst%s%s.%s [at],%s", guard, order, space, moves[move].type, moves[move].registers);
     else
         say(a, "%sld%s%s.%s %s,[at]", guard, order, space, moves[move].type, moves[move].registers);
+}
+
+// The lanes that take no part would be outside the array. A faulty kernel lets one of them in.
+static inline void say_overhang(Author *a) {
+    unsigned count = a->may_fault && !below(a, 4) ? 1025 : 1024;
+    say(a, "add.s32 t,id,%d; setp.lt.u32 q,t,%u; mad.wide.s32 at,t,4,tile",
+        (below(a, 2) ? 1000 : -40) + (int)below(a, 30), count);
+    say(a, "%s", below(a, 2) ? "@q ld.shared.b32 R,[at]" : "@q st.shared.b32 [at],R");
 }
 
 static inline void say_block(Author *a, unsigned count, unsigned depth, bool is_together);
@@ -218,6 +237,8 @@ static inline void say_block(Author *a, unsigned count, unsigned depth, bool is_
             say(a, "%s%s", below(a, 10) ? "" : "@P ", ANY(a, computations));
         else if (kind < 57)
             say(a, "%s", ANY(a, others));
+        else if (kind < 59)
+            say_overhang(a);
         else if (kind < 76)
             say_access(a);
         else if (kind < 80)
@@ -242,22 +263,27 @@ static inline void say_start(Author *a) {
         "ld.param.b32 v,[x]; again: shr.u32 v,v,5; setp.gt.u32 odd,v,99; @odd bra again;\n"
         "st.param.b32 [y],v; ret; }\n"
         ".entry k(.param .b64 input, .param .b64 output, .param .b64 number, .param .b64 view) {\n"
-        ".reg .b32 r<8>,u<8>,n<4>,t,id,lane,passes,place; .reg .b16 h<8>; .reg .pred p<8>,q;\n"
+        ".reg .b32 r<8>,u<8>,n<4>,t,id,lane,passes,place,block,blocks; .reg .b16 h<8>; .reg .pred "
+        "p<8>,q;\n"
         ".reg .b64 d<8>,in,out,area,at,tile,any_tile,own,any_own,handle,row;\n"
         ".shared .align 16 .b8 common[4096]; .local .align 16 .b8 array[64];\n"
         "ld.param.b64 in,[input]; ld.param.b64 out,[output]; ld.param.b32 passes,[number];\n"
         "ld.param.b64 handle,[view]; mov.u32 lane,%laneid;\n"
         "mov.u64 tile,common; cvta.shared.u64 any_tile,tile;\n"
         "mov.u64 own,array; cvta.local.u64 any_own,own;\n"
-        "mad.lo.s32 id,%tid.y,%ntid.x,%tid.x; mul.lo.s32 t,%ntid.x,%ntid.y;\n"
-        "mad.lo.s32 place,%ctaid.x,t,id");
-    say(a, "mad.wide.u32 area,%%ctaid.x,%d,out", AREA);
+        "mad.lo.s32 t,%tid.z,%ntid.y,%tid.y; mad.lo.s32 id,t,%ntid.x,%tid.x;\n"
+        "mad.lo.s32 block,%ctaid.y,%nctaid.x,%ctaid.x; mul.lo.s32 blocks,%nctaid.x,%nctaid.y;\n"
+        "mul.lo.s32 t,%ntid.x,%ntid.y; mul.lo.s32 t,t,%ntid.z; mad.lo.s32 place,block,t,id");
+    if (below(a, 3))
+        say(a, "cvta.to.global.u64 in,in; cvta.to.global.u64 out,out");
+    say(a, "mad.wide.u32 area,block,%d,out", AREA);
 }
 
 static inline void say_registers(Author *a) {
     for (unsigned i = 0; i < REGISTERS; i++) {
-        say(a, "add.s32 t,place,%u; mad.wide.u32 at,t,8,in; ld.global.u64 d%u,[at]", below(a, 4000),
-            i);
+        say(a,
+            "and.b32 t,place,4095; add.s32 t,t,%u; mad.wide.u32 at,t,8,in; ld.global.u64 d%u,[at]",
+            below(a, 4000), i);
         say(a, "mov.b64 {t,r%u},d%u; cvt.u16.u32 h%u,t; setp.lt.s16 p%u,h%u,0", i, i, i, i, i);
         say(a, "ld.global.u32 u%u,[in+%u]", i, 4 * below(a, 4000));
     }
@@ -271,7 +297,7 @@ static inline const char *random_kernel(uint64_t seed, bool may_fault) {
     say_start(a);
     say_registers(a);
     say_block(a, 24, 0, true);
-    say(a, "mad.wide.u32 at,place,%d,out; add.s64 at,at,%d", RECORD, BLOCKS * AREA);
+    say(a, "mad.wide.u32 at,place,%d,out; mad.wide.u32 at,blocks,%d,at", RECORD, AREA);
     say(a, "st.global.v4.u32 [at],{r0,r1,r2,r3}; st.global.v4.u32 [at+16],{r4,u0,u1,u2}");
     say(a, "st.global.v2.u64 [at+32],{d0,d1}; st.global.v2.u64 [at+48],{d2,d3}");
     say(a, "selp.b16 h3,1,0,p0; st.global.v4.u16 [at+64],{h0,h1,h2,h3}");
@@ -280,5 +306,36 @@ static inline const char *random_kernel(uint64_t seed, bool may_fault) {
             80 + 16 * i);
     say(a, "shl.b32 t,id,4; cvt.u64.u32 d0,t; add.s64 d0,d0,tile; ld.shared.v2.u64 {d0,d1},[d0]");
     say(a, "st.global.v2.u64 [at+144],{d0,d1}; ret; }");
+    return text_string(&a->text);
+}
+
+// It only counts in `out`, through that and through its last parameter, and so may keep tallies.
+// One block's has atomics of every kind, and looks at its counts; that of many has a single kind.
+static inline const char *counting_kernel(uint64_t seed, bool has_one_block) {
+    static const char *const kinds[] = {"add.u32", "min.s32", "max.u32", "max.s32",
+                                        "min.u32", "and.b32", "or.b32",  "xor.b32"};
+    static const char *const places[] = {"add.s64 at,out,4",
+                                         "add.s64 at,out,8",
+                                         "add.s64 at,row,0",
+                                         "and.b32 t,R,255; mad.wide.u32 at,t,4,row",
+                                         "and.b32 t,R,0x1ffff; mad.wide.u32 at,t,4,row",
+                                         "mad.wide.u32 at,id,4,out",
+                                         "and.b32 t,block,7; mad.wide.u32 at,t,4,out"};
+    static const char *const looks[] = {"ld.global.b32 r0,[at]", "red.global.add.u64 [out+8],d0",
+                                        "and.b64 at,at,-4; cvt.u64.u32 d1,lane; shr.u64 d1,d1,5; "
+                                        "mad.lo.s64 at,d1,in,at; ld.b32 r0,[at]"};
+    Author *a = &(Author){.text.arena = &arena, .seed = seed};
+    say_start(a);
+    say_registers(a);
+    say(a, "cvta.to.global.u64 row,handle");
+    for (unsigned i = 0; i < 4; i++) {
+        say(a, "%s", ANY(a, places));
+        say(a, "%sred.global.%s [at],%s", below(a, 3) ? "" : "@P ",
+            has_one_block && i % 2 ? ANY(a, kinds) : kinds[seed % COUNT_OF(kinds)],
+            below(a, 4) ? "R" : "1");
+        if (has_one_block && i == 2)
+            say(a, "%s; red.global.xor.b32 [out+%d],r0", ANY(a, looks), 1 << 19);
+    }
+    say(a, "ret; }");
     return text_string(&a->text);
 }
