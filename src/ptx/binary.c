@@ -236,15 +236,13 @@ static bool unpack(Arena *arena, const FatbinEntry *entry, Bytes *data, size_t *
     *room -= entry->unpacked_size;
     size_t (*zstd)(void *, size_t, const void *, size_t);
     int (*lz4)(const void *, void *, int, int);
-    void *library = dlopen(entry->flags & FATBIN_ZSTD ? "libzstd.so.1" : "liblz4.so.1", RTLD_LAZY);
+    bool is_zstd = entry->flags & FATBIN_ZSTD;
     uint8_t *plain = arena_alloc(arena, entry->unpacked_size);
     size_t size = SIZE_MAX;
-    if (plain && library_function(library, "ZSTD_decompress", &zstd))
+    if (plain && is_zstd && system_function(SYSTEM_ZSTD, &zstd))
         size = zstd(plain, entry->unpacked_size, data->data, entry->packed_size);
-    else if (plain && library_function(library, "LZ4_decompress_safe", &lz4))
+    else if (plain && !is_zstd && system_function(SYSTEM_LZ4, &lz4))
         size = (size_t)lz4(data->data, plain, (int)entry->packed_size, (int)entry->unpacked_size);
-    if (library)
-        dlclose(library);
     *data = (Bytes){plain, size};
     return size <= entry->unpacked_size;
 }

@@ -68,23 +68,25 @@ static bool ends_in_time(Budget *budget, Demangler *function, const char *symbol
     return passed;
 }
 
+__attribute__((weak)) bool demangle_trusts_names(void) {
+    return false;
+}
+
 static bool is_affordable(Budget *budget, Demangler *function, const char *symbol) {
     size_t length = strlen(symbol);
     return (length <= SAFE_LENGTH && count_references(symbol) <= SAFE_REFERENCES) ||
-           (length <= MAX_NAME && ends_in_time(budget, function, symbol));
+           (length <= MAX_NAME &&
+            (demangle_trusts_names() || ends_in_time(budget, function, symbol)));
 }
 
 // The C++ runtime is on nearly every system, but a run with no mangled name should not load it.
 static char *runtime_demangle(Budget *budget, const char *symbol) {
     Demangler *function;
-    void *library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NODELETE);
     int status;
-    char *text = library_function(library, "__cxa_demangle", &function) &&
-                         is_affordable(budget, function, symbol)
-                     ? function(symbol, NULL, NULL, &status)
-                     : NULL;
-    if (library)
-        dlclose(library);
+    char *text =
+        system_function(SYSTEM_DEMANGLE, &function) && is_affordable(budget, function, symbol)
+            ? function(symbol, NULL, NULL, &status)
+            : NULL;
     if (!text || strlen(text) <= MAX_NAME)
         return text;
     free(text);

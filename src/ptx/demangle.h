@@ -17,3 +17,6 @@ bool source_name_matches(Arena *arena, SourceName name, const char *wanted, bool
 // The first template argument of a function such as tex2D<uchar4> or surf2Dwrite<float>, and
 // whether it takes a reference that reads as normalised floats. False for any other function.
 bool demangle_texel(const char *symbol, Format *texel, bool *normalised_read);
+
+// If not, an intricate name is tried in a child process first. libcuda has a definition of its own.
+bool demangle_trusts_names(void);

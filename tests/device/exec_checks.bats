@@ -274,3 +274,71 @@ reported() {
     each_way reported memcpy-wrong-way 26 'never read'
     each_way reported width-passed-as-pitch 28 'its pitch is 512'
 }
+
+@test "a kernel with an intricate name runs, and the program has no child for it" {
+    needs_compiler
+    cat >nested.cu <<'END'
+#include <signal.h>
+#include <stdio.h>
+template <class A, class B> struct Pair {};
+template <int N> struct Nest { typedef Pair<typename Nest<N - 1>::Type, Nest<N - 1>> Type; };
+template <> struct Nest<0> { typedef int Type; };
+template <class T> __global__ void fill(int *out) { out[threadIdx.x] = 7; }
+static volatile sig_atomic_t children;
+int main() {
+    int *out, back[4];
+    cudaMalloc(&out, sizeof back);
+    signal(SIGCHLD, [](int) { children = 1; });
+    fill<Nest<16>::Type><<<1, 4>>>(out);
+    cudaMemcpy(back, out, sizeof back, cudaMemcpyDeviceToHost);
+    printf("%d, %d children\n", back[3], (int)children);
+}
+END
+    run -0 timeout 60 ptxrun exec --only fill --capture cap nested.cu
+    prints '7, 0 children'
+    contains "$(ls cap)" 0001-fill
+}
+
+@test "a library's constructor may call in while another thread's calls are checked" {
+    needs_compiler
+    [[ ${CC:-} != *sanitize=thread* ]] || skip "ThreadSanitizer waits for the loader itself"
+    echo 'extern void (*meanwhile)(void); __attribute__((constructor)) static void start(void) { meanwhile(); }' >plugin.c
+    cat >program.cu <<'END'
+#include <atomic>
+#include <dlfcn.h>
+#include <stdio.h>
+#include <thread>
+template <class T> __global__ void fill(T *out) { out[threadIdx.x] = 7; }
+static int *out, back[4];
+template <class T> void work() {
+    cudaMalloc(&out, sizeof back);
+    fill<<<1, 4>>>((T *)out);
+    cudaMemcpy(back, out, sizeof back, cudaMemcpyDeviceToHost);
+}
+static std::atomic<int> stage;
+// It holds the loader's lock until the other thread's calls are over.
+static void meanwhile() {
+    for (stage = 1; stage != 2;)
+        std::this_thread::yield();
+    cudaFree(out);
+}
+int main() {
+    work<int>();
+    std::thread other([] {
+        while (!stage)
+            std::this_thread::yield();
+        work<unsigned>();
+        stage = 2;
+    });
+    void **hook = (void **)dlsym(dlopen("./hook.so", RTLD_NOW | RTLD_GLOBAL), "meanwhile");
+    *hook = (void *)meanwhile;
+    bool is_loaded = dlopen("./plugin.so", RTLD_NOW);
+    other.join();
+    printf("%d %d\n", is_loaded, back[3]);
+}
+END
+    echo 'void (*meanwhile)(void);' | cc -shared -fPIC -xc - -o hook.so
+    cc -shared -fPIC plugin.c -o plugin.so
+    PTXRUN_CPU=interpret run -0 timeout 60 ptxrun exec program.cu
+    prints '1 7'
+}

@@ -280,6 +280,7 @@ static inline void say_start(Author *a) {
 }
 
 static inline void say_registers(Author *a) {
+    say(a, "add.cc.u32 t,id,0");
     for (unsigned i = 0; i < REGISTERS; i++) {
         say(a,
             "and.b32 t,place,4095; add.s32 t,t,%u; mad.wide.u32 at,t,8,in; ld.global.u64 d%u,[at]",

@@ -1,7 +1,7 @@
 #include "cuda/check/allocation.h"
 
-#include "base/library.h"
 #include "cuda/check/session.h"
+#include "cuda/driver/loader.h"
 
 #include <errno.h>
 #include <string.h>
@@ -78,11 +78,7 @@ const char *device_pointer_problem(Arena *arena, uint64_t address) {
                             "the address of the host's pointer to %s, and not that pointer" REMEDY
                             "drop the &; if it is a table of pointers, copy it to the device first",
                             allocation_name(arena, meant));
-    const char *(*variable_at)(uintptr_t);
-    const char *variable =
-        library_function(dlopen(NULL, RTLD_LAZY), "ptxrun_variable_at", &variable_at)
-            ? variable_at(address)
-            : NULL;
+    const char *variable = loader_variable_at(address);
     if (variable)
         return arena_printf(
             arena,

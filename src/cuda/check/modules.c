@@ -5,9 +5,9 @@
 #include "cuda/check/session.h"
 #include "cuda/check/views.h"
 #include "cuda/cpu/cubins.h"
+#include "cuda/driver/loader.h"
 #include "ptx/binary.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 
 struct LoadedModule {
@@ -60,7 +60,6 @@ static CUresult after_load(CUresult result, const void *handle, const void *imag
     explain_load(result, image);
     if (!module)
         return result;
-    Dl_info object;
     Text copy = {.arena = &module->entry.arena};
     module->image = binary_at(image);
     const char *ptx = binary_is(module->image) ? emu_ptx_of_cubin(module->image) : NULL;
@@ -68,7 +67,7 @@ static CUresult after_load(CUresult result, const void *handle, const void *imag
         module->image = binary_at(ptx);
         return result;
     }
-    if (!dladdr(module->image.data, &object)) {
+    if (!loader_file_at(module->image.data).name) {
         text_append(&copy, module->image.data, module->image.size);
         module->image = text_bytes(&copy);
     }

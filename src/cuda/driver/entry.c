@@ -2,6 +2,7 @@
 #include "cuda/check/check.h"
 #include "cuda/driver/call.h"
 #include "cuda/driver/device_choice.h"
+#include "cuda/driver/loader.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -76,6 +77,11 @@ static CUresult end(CUresult result) {
     return result;
 }
 
+// Finding an entry needs nothing of the checker's, and the driver may load a library for it.
+static bool takes_lock(const char *name) {
+    return strcmp(name, "cuGetProcAddress") != 0;
+}
+
 #define ENTRY(symbol, name, since, parameters, arguments) \
     EXPORTED CUresult symbol parameters; \
     CUresult symbol parameters { \
@@ -86,6 +92,9 @@ static CUresult end(CUresult result) {
             check_note_unseen(name); \
             return end(the_library.device.symbol arguments); \
         } \
+        if (!takes_lock(name)) \
+            return end(the_library.checks.symbol arguments); \
+        loader_prepare(); \
         check_lock(); \
         return end(check_unlock(the_library.checks.symbol arguments)); \
     }

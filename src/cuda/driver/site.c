@@ -1,12 +1,12 @@
 #include "cuda/driver/site.h"
 
 #include "base/checked.h"
+#include "cuda/driver/loader.h"
 #include "engine/channel.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <limits.h>
-#include <link.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,17 +35,11 @@ static _Thread_local struct {
     size_t count;
 } the_recent;
 
-static const struct link_map *object_at(const void *address) {
-    Dl_info info;
-    struct link_map *map = NULL;
-    return dladdr1(address, &info, (void **)&map, RTLD_DL_LINKMAP) ? map : NULL;
-}
-
 // These pass a call on, and are no place to send anyone.
-static bool is_go_between(const struct link_map *object) {
+static bool is_go_between(LoadedFile file) {
     static const char *const stems[] = {"libcuda", "libasan",   "libtsan",
                                         "libc.",   "libstdc++", "linux-vdso"};
-    const char *name = object ? basename(object->l_name) : stems[0];
+    const char *name = file.name ? basename(file.name) : stems[0];
     for (size_t i = 0; i < COUNT_OF(stems); i++)
         if (string_starts(name, stems[i]))
             return true;
@@ -54,18 +48,18 @@ static bool is_go_between(const struct link_map *object) {
 
 // A return address is after its call, and may be on the next line.
 static const char *site_spell(Arena *arena, void *const *frames, size_t count) {
-    while (count && is_go_between(object_at(*frames)))
+    while (count && is_go_between(loader_file_at(*frames)))
         frames++, count--;
     if (!count)
         return "";
-    const struct link_map *object = object_at(*frames);
+    LoadedFile file = loader_file_at(*frames);
     char path[PATH_MAX];
     Text text = {.arena = arena};
     text_printf(&text, SITE_START "%s",
-                realpath(*object->l_name ? object->l_name : "/proc/self/exe", path) ? path : "");
-    for (size_t i = 0; i < MIN(count, KEPT_FRAMES) && object_at(frames[i]) == object; i++)
-        text_printf(&text, SITE_FRAME "%jx",
-                    (uintmax_t)((uintptr_t)frames[i] - object->l_addr - 1));
+                realpath(*file.name ? file.name : "/proc/self/exe", path) ? path : "");
+    for (size_t i = 0; i < MIN(count, KEPT_FRAMES) && loader_file_at(frames[i]).name == file.name;
+         i++)
+        text_printf(&text, SITE_FRAME "%jx", (uintmax_t)((uintptr_t)frames[i] - file.base - 1));
     text_puts(&text, SITE_END);
     return text_string(&text);
 }
@@ -91,7 +85,6 @@ static const char *site_of(void *const *frames, size_t count) {
     pthread_mutex_unlock(&the_sites.lock);
     if (site)
         return site;
-    // The loader's lock is held while a library's constructors call in, so it must not come second.
     Arena scratch = {0};
     const char *text = site_spell(&scratch, frames, count);
     pthread_mutex_lock(&the_sites.lock);
