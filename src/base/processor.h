@@ -22,12 +22,21 @@ static inline bool processor_has_avx2(void) {
 #endif
 }
 
-// Only compiled kernels use it.
+// Only compiled kernels use these.
 static inline bool processor_has_avx512(void) {
 #ifdef __x86_64__
     return processor_has_avx2() && __builtin_cpu_supports("avx512f") &&
            __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
            __builtin_cpu_supports("avx512dq") && !environment_get("PTXRUN_NO_AVX512");
+#else
+    return false;
+#endif
+}
+
+static inline bool processor_has_vbmi(void) {
+#ifdef __x86_64__
+    return processor_has_avx512() && __builtin_cpu_supports("avx512vbmi") &&
+           !environment_get("PTXRUN_NO_VBMI");
 #else
     return false;
 #endif

@@ -31,6 +31,8 @@ enum { LARGE_SOURCE = 400 << 10 };
     "-std=gnu11 -w -pipe -shared -fPIC -fno-strict-aliasing -fwrapv -ffp-contract=off " \
     "-fno-math-errno -fno-stack-protector"
 
+#define AVX512 " -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma -mbmi2"
+
 // Its arguments are the files' stem and the compiler's words.
 #define JOB \
     "stem=$1; shift; umask 077; " \
@@ -55,10 +57,10 @@ static void choose_vectors(Builder *builder, unsigned row) {
 #ifdef __x86_64__
     if (processor_has_avx2())
         *builder = (Builder){.vectors = "AVX2", .flags = " -mavx2 -mfma -mbmi2", .lanes = 8};
-    if (processor_has_avx512() && row != 8)
+    if (processor_has_avx512())
         *builder = (Builder){.vectors = "AVX-512",
-                             .flags = " -mavx512f -mavx512vl -mavx512bw -mavx512dq -mfma -mbmi2",
-                             .lanes = 16};
+                             .flags = processor_has_vbmi() ? AVX512 " -mavx512vbmi" : AVX512,
+                             .lanes = row == 8 ? 8 : 16};
 #else
     (void)row;
 #endif

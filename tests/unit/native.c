@@ -32,9 +32,11 @@ typedef struct {
     unsigned faults;
 } Rig;
 
+// 0 is the best there is, and the others are AVX2, 128 bits, and AVX-512 with no byte shuffles.
 static void choose_width(unsigned width) {
     setenv("PTXRUN_NO_AVX512", width == 1 ? "1" : "", 1);
     setenv("PTXRUN_PORTABLE", width == 2 ? "1" : "", 1);
+    setenv("PTXRUN_NO_VBMI", width == 3 ? "1" : "", 1);
 }
 
 // Each word is an edge of the integers, the floats or the doubles' upper words; a plain float; or
@@ -126,7 +128,7 @@ static bool compare_random(uint64_t seed) {
         {20, 12, 1},     {9, 7, 3},   {16, 3, 5}, {33, 3, 1}, {64, 2, 2}, {12, 12, 1}};
     Rig rig;
     bool may_fault = seed % 4 == 3;
-    choose_width(seed % 16 == 9 ? 2 : seed % 3 == 1);
+    choose_width(seed % 16 == 9 ? 2 : seed % 6 == 2 ? 3 : seed % 3 == 1);
     rig_open(&rig, random_kernel(seed, may_fault), seed);
     memcpy(rig.block, blocks[seed % COUNT_OF(blocks)], sizeof rig.block);
     uint32_t each = AREA + rig.block[0] * rig.block[1] * rig.block[2] * RECORD;

@@ -36,6 +36,7 @@ static const char *const computations[] = {
     "cvt.s64.s16 D,H", "cvt.sat.u8.s32 R,R", "cvt.rn.f32.u8 R,H", FOR_2("cvt.rn.f32", ".u16", ".s16", " R,H"),
     INTEGERS("cvt.rn.f32", " R,R"), FOR_2("cvt.rn.f64", ".u16", ".s16", " D,H"), INTEGERS("cvt.rn.f64", " D,R"),
     "cvt.f64.f32 D,R", "cvt.ftz.f64.f32 D,R", "cvt.rn.f32.f64 R,D", "cvt.rn.f16.f32 H,R", "cvt.f32.f16 R,H",
+    "add.f16 H,H,H", "sub.rn.f16 H,H,H", "mul.f16 H,H,H", "fma.rn.f16 H,H,H,H", "add.rn.f16x2 R,R,R", "sub.f16x2 R,R,R", "mul.f16x2 R,R,R", "fma.rn.f16x2 R,R,R,R",
     FOR_2("cvt.rzi", ".s32", ".u32", ".f32 R,R"), FOR_2("cvt.rni", ".s32", ".u32", ".f32 R,R"),
     FOR_2("cvt.rzi", ".s16", ".u16", ".f32 H,R"), FOR_2("cvt", ".rzi", ".rni", ".u8.f32 R,R"),
     FOR_2("cvt", ".rmi", ".rpi", ".s32.f32 R,R"), "cvt.rmi.ftz.s32.f32 R,R", "cvt.rzi.u32.f64 R,D", FOR_2("cvt", ".rzi", ".rni", ".s32.f64 R,D"),
@@ -77,6 +78,7 @@ static const struct { const char *type, *registers; unsigned size; } moves[] = {
     {"v4.u16", "{H,H,H,H}", 8}, {"v2.u32", "{R,R}", 8}, {"v4.u32", "{R,R,R,R}", 16}, {"v2.u64", "{D,D}", 16},
 };
 static const char *const atomics[] = {"add.u32", "add.f32", "min.s32", "max.u32", "max.s32", "min.u32", "and.b32", "or.b32", "xor.b32", "exch.b32", "inc.u32"};
+static const char *const long_atomics[] = {"add.u64", "add.f64", "min.s64", "max.u64", "max.s64", "min.u64", "and.b64", "or.b64", "xor.b64"};
 // clang-format on
 
 typedef struct {
@@ -241,6 +243,9 @@ static inline void say_block(Author *a, unsigned count, unsigned depth, bool is_
             say_overhang(a);
         else if (kind < 76)
             say_access(a);
+        else if (kind < 77)
+            say(a, "atom%s.%s %s,[at],D", say_address(a, 8, true, false), ANY(a, long_atomics),
+                a->labels % 2 ? "D" : "row");
         else if (kind < 80)
             say(a, "atom%s.%s %s,[at],R", say_address(a, 4, true, false),
                 atomics[a->labels % COUNT_OF(atomics)], a->labels % 2 ? "R" : "t");
@@ -314,14 +319,15 @@ static inline const char *random_kernel(uint64_t seed, bool may_fault) {
 // One block's has atomics of every kind, and looks at its counts; that of many has a single kind.
 static inline const char *counting_kernel(uint64_t seed, bool has_one_block) {
     static const char *const kinds[] = {"add.u32", "min.s32", "max.u32", "max.s32",
-                                        "min.u32", "and.b32", "or.b32",  "xor.b32"};
-    static const char *const places[] = {"add.s64 at,out,4",
+                                        "min.u32", "and.b32", "or.b32",  "xor.b32",
+                                        "add.u64", "min.s64", "max.u64", "and.b64"};
+    static const char *const places[] = {"add.s64 at,out,16",
                                          "add.s64 at,out,8",
                                          "add.s64 at,row,0",
-                                         "and.b32 t,R,255; mad.wide.u32 at,t,4,row",
-                                         "and.b32 t,R,0x1ffff; mad.wide.u32 at,t,4,row",
-                                         "mad.wide.u32 at,id,4,out",
-                                         "and.b32 t,block,7; mad.wide.u32 at,t,4,out"};
+                                         "and.b32 t,R,255; mad.wide.u32 at,t,8,row",
+                                         "and.b32 t,R,0xffff; mad.wide.u32 at,t,8,row",
+                                         "mad.wide.u32 at,id,8,out",
+                                         "and.b32 t,block,7; mad.wide.u32 at,t,8,out"};
     static const char *const looks[] = {"ld.global.b32 r0,[at]", "red.global.add.u64 [out+8],d0",
                                         "and.b64 at,at,-4; cvt.u64.u32 d1,lane; shr.u64 d1,d1,5; "
                                         "mad.lo.s64 at,d1,in,at; ld.b32 r0,[at]"};
@@ -331,9 +337,12 @@ static inline const char *counting_kernel(uint64_t seed, bool has_one_block) {
     say(a, "cvta.to.global.u64 row,handle");
     for (unsigned i = 0; i < 4; i++) {
         say(a, "%s", ANY(a, places));
-        say(a, "%sred.global.%s [at],%s", below(a, 3) ? "" : "@P ",
-            has_one_block && i % 2 ? ANY(a, kinds) : kinds[seed % COUNT_OF(kinds)],
-            below(a, 4) ? "R" : "1");
+        const char *kind =
+            has_one_block && i % 2 ? ANY(a, kinds) : kinds[seed * 5 / 3 % COUNT_OF(kinds)];
+        say(a, "%sred.global.%s [at],%s", below(a, 3) ? "" : "@P ", kind,
+            !below(a, 4)         ? "1"
+            : strstr(kind, "64") ? "D"
+                                 : "R");
         if (has_one_block && i == 2)
             say(a, "%s; red.global.xor.b32 [out+%d],r0", ANY(a, looks), 1 << 19);
     }

@@ -339,8 +339,17 @@ static bool exchange(uint8_t *at, size_t size, uint64_t old, uint64_t value) {
 #undef EXCHANGE
 }
 
+uint64_t atomic_apply(const Op *op, uint8_t *at, uint64_t *in, bool is_global) {
+    uint64_t value;
+    do {
+        in[0] = element_load(at, op->size);
+        value = updated(op, in, is_global);
+    } while (!exchange(at, op->size, in[0], value));
+    return value;
+}
+
 bool run_atomic(Warp *warp, const Op *op, Mask mask) {
-    uint64_t first = lane_address(warp, op, first_lane(mask)), value, changed = 0;
+    uint64_t first = lane_address(warp, op, first_lane(mask)), changed = 0;
     warp_poll(warp, op, first);
     warp->worker->phase += first == warp->grid->workspace + WORKSPACE_BARRIER;
     check_ordering(warp, op);
@@ -351,10 +360,7 @@ bool run_atomic(Warp *warp, const Op *op, Mask mask) {
         bool is_global = is_global_address(lane_address(warp, op, lane));
         uint64_t in[MAX_INPUTS] = {0, reg_get(warp, op->in[1], lane),
                                    reg_get(warp, op->in[2], lane)};
-        do {
-            in[0] = element_load(at, op->size);
-            value = updated(op, in, is_global);
-        } while (!exchange(at, op->size, in[0], value));
+        uint64_t value = atomic_apply(op, at, in, is_global);
         changed |= value ^ in[0];
         reg_set(warp, op->out[0], lane, in[0]);
     }

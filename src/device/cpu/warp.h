@@ -355,6 +355,8 @@ void elements_load(const Warp *warp, const Op *op, unsigned lane, const uint8_t 
 void elements_store(const Warp *warp, const Op *op, unsigned lane, uint8_t *at);
 // What each lane stores, if that fits in a word; else false.
 bool elements_pack(const Warp *warp, const Op *op, Word *restrict words);
+// Updates memory by the operands from in[1] on. Leaves the old value in in[0], and gives the new.
+uint64_t atomic_apply(const Op *op, uint8_t *at, uint64_t *in, bool is_global);
 Handler run_load, run_store, run_load_parameter, run_atomic, run_test_space, run_fence;
 
 // async.c

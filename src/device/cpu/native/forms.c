@@ -21,6 +21,10 @@ enum {
     {"ltu_" t, BLIND, "~" OF "(" AS "(a) >= " AS "(b))"}, {"leu_" t, BLIND, "~" OF "(" AS "(a) > " AS "(b))"}, \
     {"gtu_" t, BLIND, "~" OF "(" AS "(a) <= " AS "(b))"}, {"geu_" t, BLIND, "~" OF "(" AS "(a) < " AS "(b))"}
 
+#define ON_HALVES(opcode, result) \
+    {opcode, ".f16 .rn.f16", "1111", FORM_HALVES, "HALF_AT(0, " result ")"}, \
+    {opcode, ".f16x2 .rn.f16x2", "1111", FORM_HALVES, "HALF_AT(0, " result ") | HALF_AT(16, " result ")"}
+
 // By the names of the loops in lanes.c.
 static const struct {
     const char *names;
@@ -216,6 +220,12 @@ static const struct {
     {OP_abs, ".f64", "22", PASSES, "TWICE(magnitude_double(a), a, a, a)"},
     {OP_min, ".f64", "222", PASSES, "TWICE(least_double((D)a, (D)b), a, b, b)"},
     {OP_max, ".f64", "222", PASSES, "TWICE(most_double((D)a, (D)b), a, b, b)"},
+    {OP_cvt, ".f32.f16", "11", FORM_HALVES | FORM_QUIETENS, "SINGLE(from_half(a))"},
+    {OP_cvt, ".rn.f16.f32", "11", FORM_HALVES | BLIND, "to_half((F)a)"},
+    ON_HALVES(OP_add, "HALF(a) + HALF(b)"),
+    ON_HALVES(OP_sub, "HALF(a) - HALF(b)"),
+    ON_HALVES(OP_mul, "HALF(a) * HALF(b)"),
+    ON_HALVES(OP_fma, "odd_sum(HALF(a) * HALF(b), HALF(c))"),
     {OP_abs, ".s16", "11", 0, "pick(S16(a) < 0, -a, a)"},
     {OP_mul, ".hi.s16", "111", 0, "S16(a) * S16(b) >> 16"},
     {OP_mul, ".hi.u64", "222", 0, "high_long(a, b)"},
@@ -253,13 +263,13 @@ static bool widths_fit(const Op *op, const char *widths, Form *form) {
     return fits;
 }
 
-Form form_of(const Op *op) {
+Form form_of(const Op *op, unsigned lanes) {
     if (op->loop)
         return form_of_loop(op);
     for (size_t i = 0; op->run == run_scalar && !HAS(&op->mode, second) && i < COUNT_OF(others);
          i++) {
         Form form = {.result = others[i].result, .traits = others[i].traits};
-        if (others[i].opcode == op->source->opcode &&
+        if (others[i].opcode == op->source->opcode && (lanes > 4 || !(form.traits & FORM_HALVES)) &&
             string_in(op->source->modifiers, others[i].modifiers) &&
             widths_fit(op, others[i].widths, &form))
             return form;

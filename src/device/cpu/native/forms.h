@@ -8,6 +8,7 @@ typedef enum {
     FORM_IGNORES_NANS = 1 << 1, // every NaN that comes in gives the same result
     FORM_PASSES_NANS = 1 << 2,  // or at most another NaN
     FORM_QUIETENS = 1 << 3,     // it never gives a signalling NaN
+    FORM_HALVES = 1 << 4,       // it converts halves, which 128-bit vectors cannot
 } FormTrait;
 
 typedef struct {
@@ -17,7 +18,7 @@ typedef struct {
     LaneSource source; // has just the widths, if the instruction has no loop
 } Form;
 
-Form form_of(const Op *op);
+Form form_of(const Op *op, unsigned lanes);
 
 // Whether it is one of the loops with these space-separated names.
 static inline bool form_is(const Form *form, const char *names) {

@@ -75,7 +75,8 @@ static void mark_starts(const Graph *graph, uint32_t *block_of) {
         const Op *op = step->op;
         uint32_t at = step->index - first;
         bool goes_back = op->run == run_branch && op->target <= step->index;
-        block_of[at] |= op->run == run_barrier || op_meets(op) || (goes_back && graph->polls);
+        block_of[at] |= op->run == run_barrier || op_meets(op) ||
+                        ((goes_back || op->run == run_call) && graph->polls);
         block_of[at + 1] |= op_jumps(op) || op->run == run_barrier;
         if (op->run == run_branch)
             block_of[op->target - first] = 1;
@@ -254,8 +255,10 @@ const char *graph_build(Arena *arena, const Code *code, unsigned lanes, BlockSha
     for (uint32_t i = graph->kernel->start; i < graph->kernel->end; i++) {
         const Op *op = &code->ops.items[i];
         graph->polls |= op->is_ordered;
-        VEC_ADD(arena, &graph->steps,
-                (Step){.op = op, .index = i, .write_count = write_count(op), .form = form_of(op)});
+        VEC_ADD(
+            arena, &graph->steps,
+            (Step){
+                .op = op, .index = i, .write_count = write_count(op), .form = form_of(op, lanes)});
     }
     uint32_t *block_of = arena_array(arena, graph->steps.count + 1, sizeof *block_of);
     if (block_of && !arena->exhausted)

@@ -53,13 +53,16 @@ static Mask lanes_using_stack(const Warp *warp, const Op *op, Mask mask) {
 // Functions lie before the kernel, so its lanes have all returned once one of its own is next.
 static bool finish_call(Warp *warp) {
     const Op *ops = warp->grid->code->ops.items;
-    uint32_t kernel = kernel_of(warp)->start;
+    uint32_t kernel = kernel_of(warp)->start, polls = warp->polls;
+    // Or the function's loops would nap.
+    warp->polls = 0;
     while ((warp->pc < warp->rejoin || warp_choose_lanes(warp)) && warp->pc < kernel) {
         const Op *op = &ops[warp->pc++];
         Mask mask = op_lanes(warp, op);
         if (mask && !op_run(warp, op, mask))
             return false;
     }
+    warp->polls = polls;
     return true;
 }
 
@@ -130,15 +133,16 @@ static Site find_home(Frame *frame, uint32_t index, uint64_t address) {
 // The host can watch its own memory.
 static void open_tally(Frame *frame, uint32_t tally, uint32_t index, uint64_t address,
                        bool is_one_word) {
+    const Op *op = op_of(frame, index);
     Site site = find_home(frame, index, address);
     uint64_t offset = address - site.start;
-    if (offset >= site.room || offset % sizeof(Word) || is_host_address(address))
+    if (offset >= site.room || offset % op->size || is_host_address(address))
         site = (Site){0};
     else
         site = (Site){.start = address,
-                      .size = is_one_word ? sizeof(Word) : site.size - offset,
+                      .size = is_one_word ? op->size : site.size - offset,
                       .bytes = site.bytes + offset};
-    tally_open((Runtime *)frame, tally, op_of(frame, index), site);
+    tally_open((Runtime *)frame, tally, op, site);
 }
 
 // A message may quote the register.

@@ -13,16 +13,17 @@ static bool overlaps(const uint8_t *bytes, size_t size, const uint8_t *other, si
            (uintptr_t)other < (uintptr_t)bytes + size;
 }
 
-static Word neutral_of(const Op *op) {
-    Word sign = op->mode.types[0] == PTX_S32 ? 1U << 31 : 0;
-    return op->mode.opcode == OP_min   ? ~sign
+static uint64_t neutral_of(const Op *op) {
+    uint64_t all = low_bits(8U * op->size),
+             sign = ptx_type_is_signed(op->mode.types[0]) ? all / 2 + 1 : 0;
+    return op->mode.opcode == OP_min   ? all - sign
            : op->mode.opcode == OP_max ? sign
-           : op->mode.opcode == OP_and ? UINT32_MAX
+           : op->mode.opcode == OP_and ? all
                                        : 0;
 }
 
-static size_t word_count(size_t size) {
-    return size == sizeof(Word) ? TALLY_SPREAD : size / sizeof(Word);
+static size_t own_size(const Tally *tally) {
+    return tally->size == tally->op->size ? TALLY_SPREAD : tally->size;
 }
 
 static bool is_reached(const Runtime *runtime, const uint8_t *bytes, size_t size) {
@@ -36,40 +37,36 @@ static bool is_reached(const Runtime *runtime, const uint8_t *bytes, size_t size
 }
 
 void tally_open(Runtime *runtime, uint32_t index, const Op *op, Site site) {
-    size_t size = MIN(site.size, LARGEST_TALLY) / sizeof(Word) * sizeof(Word),
-           count = word_count(size);
-    Word *words = !size || is_reached(runtime, site.bytes, size)
-                      ? NULL
-                      : (Word *)worker_bytes(runtime->worker, count * sizeof(Word));
+    Tally tally = {site.bytes, MIN(site.size, LARGEST_TALLY) / op->size * op->size, op};
+    uint8_t *own = !tally.size || is_reached(runtime, tally.bytes, tally.size)
+                       ? NULL
+                       : worker_bytes(runtime->worker, own_size(&tally));
     runtime->frame.tallies[index].last = true;
-    if (!words)
+    if (!own)
         return;
-    for (size_t i = 0; neutral_of(op) && i < count; i++)
-        words[i] = neutral_of(op);
+    uint64_t neutral = neutral_of(op);
+    for (size_t at = 0; neutral && at < own_size(&tally); at += op->size)
+        element_store(own + at, op->size, neutral);
     runtime->frame.tallies[index] = (Site){.start = site.start,
-                                           .size = size,
-                                           .room = size - sizeof(Word) + 1,
-                                           .bytes = (uint8_t *)words,
+                                           .size = tally.size,
+                                           .room = tally.size - op->size + 1,
+                                           .bytes = own,
                                            .last = true};
-    runtime->tallies[index] = (Tally){site.bytes, size, op};
+    runtime->tallies[index] = tally;
     runtime->open_tallies |= 1U << index;
-}
-
-static void update(const Op *op, Word *at, Word operand) {
-    Word old = __atomic_load_n(at, __ATOMIC_SEQ_CST), new;
-    do
-        new = (Word)scalar_apply(op->compute, &op->mode, (uint64_t[MAX_INPUTS]){old, operand});
-    while (!__atomic_compare_exchange_n(at, &old, new, true, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST));
 }
 
 static void tally_close(Runtime *runtime, unsigned index) {
     Site *site = &runtime->frame.tallies[index];
     const Tally *tally = &runtime->tallies[index];
-    const Word *words = (const Word *)site->bytes, neutral = neutral_of(tally->op);
-    for (size_t i = 0; i < word_count(tally->size); i++)
-        if (words[i] != neutral)
-            update(tally->op, (Word *)tally->bytes + (tally->size == sizeof(Word) ? 0 : i),
-                   words[i]);
+    const Op *op = tally->op;
+    uint64_t neutral = neutral_of(op);
+    for (size_t at = 0; at < own_size(tally); at += op->size) {
+        uint64_t count = element_load(site->bytes + at, op->size);
+        if (count != neutral)
+            atomic_apply(op, tally->bytes + at % tally->size, (uint64_t[MAX_INPUTS]){0, count},
+                         true);
+    }
     *site = (Site){.last = true};
     runtime->open_tallies &= ~(1U << index);
 }

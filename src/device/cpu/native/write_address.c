@@ -53,7 +53,8 @@ static unsigned reach_of(const Writer *w, const Op *op, const Addressing *a) {
     if (!a->has_step && !a->may_be_row)
         return size;
     return (a->has_step ? w->graph->row - lanes : 0) * a->step +
-           (!a->step || a->step == size ? MAX(lanes * a->step, size) : lanes * MAX(a->step, 8) + 4);
+           (!a->step || a->step == size ? MAX(lanes * a->step, size)
+                                        : lanes * MAX(a->step, a->step > 8 ? 16 : 8) + 4);
 }
 
 void write_site(Writer *w, const Step *step, const Addressing *a) {

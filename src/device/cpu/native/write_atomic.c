@@ -1,15 +1,15 @@
-// Atomics on words. Others are the interpreter's.
+// Arithmetic atomics on 32 and 64 bits. Others are the interpreter's.
 #include "device/cpu/native/write_memory.h"
 
 static const char *atomic_name(const Op *op) {
     PtxType type = op->mode.types[0];
-    if (op->run != run_atomic || op->target < ATOMIC_COMPUTED || op->size != 4 || op->mode.packed ||
-        op->mode.flags & FLAG(ftz) || reg_is_wide(op->out[0]) ||
+    if (op->run != run_atomic || op->target < ATOMIC_COMPUTED || op->size < 4 || op->mode.packed ||
+        op->mode.flags & FLAG(ftz) || (op->size == 4 && reg_is_wide(op->out[0])) ||
         (op->space != SPACE_GLOBAL && op->space != SPACE_SHARED))
         return NULL;
     if (ptx_type_is_float(type))
-        return op->mode.opcode == OP_add ? "add_float" : NULL;
-    if (type == PTX_S32 && (op->mode.opcode == OP_min || op->mode.opcode == OP_max))
+        return op->mode.opcode == OP_add ? "add_real" : NULL;
+    if (ptx_type_is_signed(type) && (op->mode.opcode == OP_min || op->mode.opcode == OP_max))
         return op->mode.opcode == OP_min ? "min_signed" : "max_signed";
     return ptx_opcodes[op->mode.opcode].name;
 }
@@ -37,7 +37,7 @@ static bool share_tally(const Graph *graph, const Step *a, const Step *b) {
     return tally_start(graph, a) == tally_start(graph, b) &&
            has_one_word(graph, a) == has_one_word(graph, b) &&
            (!has_one_word(graph, a) || a->op->offset == b->op->offset) &&
-           string_is(atomic_name(a->op), atomic_name(b->op));
+           a->op->size == b->op->size && string_is(atomic_name(a->op), atomic_name(b->op));
 }
 
 // MAX_TALLIES if it gets none.
@@ -55,10 +55,12 @@ static size_t tally_of(Writer *w, const Step *step) {
 // Opens a scope for when the lanes are not all inside `site`.
 static void write_try(Writer *w, const Step *step, const Addressing *a, const char *site,
                       bool is_private) {
-    const char *name = atomic_name(step->op);
+    const char *name = FORMAT(w, "%s_%u", atomic_name(step->op), 8U * step->op->size);
+    bool is_long = step->op->size == sizeof(Long);
     bool returns = graph_value(w->graph, step->writes[0])->is_read;
-    write_once(w, "{ W operands[] = {%s};",
-               all_parts(w, FORMAT(w, "%s, ", as_words(w, step->reads[1]))));
+    write_once(w, "{ %s operands[] = {%s};", is_long ? "L" : "W",
+               all_parts(w, is_long ? both_halves(w, FORMAT(w, "%s, ", as_longs(w, step->reads[1])))
+                                    : FORMAT(w, "%s, ", as_words(w, step->reads[1]))));
     if (string_is(site, "tally") && has_one_word(w->graph, step)) {
         write_once(w, "if (atomic_%s_spread(tally, warp, operands, %s)) {", name, w->mask);
     } else if (a->shape.kind == SHAPE_UNIFORM) {
@@ -71,7 +73,10 @@ static void write_try(Writer *w, const Step *step, const Addressing *a, const ch
                    is_private, returns);
     }
     write_poll(w, step->op);
-    assign_words(w, step, 0, "operands[@]");
+    if (is_long)
+        assign_longs(w, step, 0, "operands[2 * @ + $]");
+    else
+        assign_words(w, step, 0, "operands[@]");
     write_once(w, "} else {");
 }
 

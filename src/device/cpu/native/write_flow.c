@@ -203,12 +203,17 @@ static void write_many_ways(Writer *w, const Block *block, const Step *step) {
                 write_way(w, block, step, to);
 }
 
+// The interpreter would let other warps run at the next jump back.
+static void write_napping(Writer *w, const Block *block) {
+    write_handover(w, block, FORMAT(w, "*w->polls >= %d", POLLS_BEFORE_A_NAP));
+}
+
 static void write_ending(Writer *w, const Block *block) {
     const Step *step = block_last(w->graph, block);
     Handler *run = step->op->run;
     if (run == run_indexed_branch || (run == run_branch && step->op->target <= step->index)) {
         if (w->graph->polls && run == run_branch)
-            write_handover(w, block, FORMAT(w, "*w->polls >= %d", POLLS_BEFORE_A_NAP));
+            write_napping(w, block);
         write_once(w, "CHECK_THE_CLOCK;");
     }
     if (run == run_exit)
@@ -235,6 +240,8 @@ void write_block(Writer *w, size_t index) {
         Handler *run = step->op->run;
         if (op_meets(step->op))
             write_meeting(w, block, step);
+        if (run == run_call && w->graph->polls)
+            write_napping(w, block);
         if (run == run_barrier)
             write_barrier(w, block);
         else if (step->scope >= SCOPE_WARP && run != run_branch && run != run_indexed_branch &&

@@ -8,8 +8,9 @@
 
 enum { MAX_TEXT = 8 << 20 };
 
-// In steps. Written out for each warp, such a stretch shrinks to the warps that have work in it.
-enum { SHORT_STRETCH = 24, MAX_UNROLLED = 2000 };
+// Written out for each warp, a stretch of so few steps shrinks to the warps that have work in it.
+// Only so many accesses are, since they take long to compile.
+enum { SHORT_STRETCH = 24, MAX_UNROLLED = 256 };
 
 static const uint32_t *live_at(const Graph *graph, const Stretch *stretch) {
     return graph->blocks.items[stretch->start].live;
@@ -107,17 +108,22 @@ static void write_resuming(Writer *w, bool *marks) {
 static bool is_worth_unrolling(Writer *w) {
     const Graph *graph = w->graph;
     bool picks_warps = false;
+    size_t unrolled = w->unrolled;
+    if (!w->stretch->barrier || w->stretch->steps > SHORT_STRETCH)
+        return false;
     for (size_t i = 0; i < graph->blocks.count; i++) {
-        const Step *last = block_last(graph, &graph->blocks.items[i]);
-        if (w->stretch->has[i] && last->is_in_loop && last->op->run == run_branch &&
-            last->op->target <= last->index)
-            return false;
-        picks_warps |=
-            w->stretch->has[i] && graph_value(graph, last->reads[READ_GUARD])->scope == SCOPE_WARP;
+        const Block *block = &graph->blocks.items[i];
+        for (uint32_t at = block->start; w->stretch->has[i] && at < block->end; at++) {
+            const Step *step = &graph->steps.items[at];
+            const Op *op = step->op;
+            if (op->run == run_branch && op->target <= step->index)
+                return false;
+            picks_warps |= graph_value(graph, step->reads[READ_GUARD])->scope == SCOPE_WARP;
+            if (op->loads || op->stores)
+                unrolled += (size_t)graph->warps * (step_moves_plainly(w, step) ? 1 : MAX_UNROLLED);
+        }
     }
-    size_t unrolled = w->unrolled + w->stretch->steps * graph->warps;
-    if (!w->stretch->barrier || !picks_warps || w->stretch->steps > SHORT_STRETCH ||
-        unrolled > MAX_UNROLLED)
+    if (!picks_warps || unrolled > MAX_UNROLLED)
         return false;
     w->unrolled = unrolled;
     return true;
@@ -163,17 +169,21 @@ static void write_stretch(Writer *w, const bool *is_kept, bool *marks) {
     write_once(w, "}");
 }
 
+// The atomics take long to parse, so only a kernel that has some gets them.
 static void write_prelude(Writer *w) {
-    static const char *const files[] = {"frame",     "vectors", "arithmetic", "rows",
-                                        "scattered", "atomics", "pictures",   "flow"};
+    static const char *const files[] = {"frame",     "vectors",  "arithmetic", "rows",
+                                        "scattered", "pictures", "flow",       "atomics"};
     const Graph *graph = w->graph;
     const uint32_t *sides = graph->shape.sides;
+    bool has_atomics = false;
+    VEC_EACH (step, &graph->steps)
+        has_atomics |= step->op->run == run_atomic;
     write_once(w, "#define N %u\n#define ROW %u\n#define STACK_START %dU\n#define FRAME_SIZE %uU",
                w->needs.lanes, graph->row, STACK_START, graph->kernel->frame_size);
     write_once(w, "enum { WIDTH = %u, THREADS = %u, WARPS = %u, THINS = %d };", sides[0],
                sides[0] * sides[1] * sides[2], graph->warps, graph->thins);
     write_once(w, "enum { SHARED_MARGIN = %d };", SHARED_MARGIN);
-    for (size_t i = 0; i < COUNT_OF(files); i++)
+    for (size_t i = 0; i < COUNT_OF(files) - !has_atomics; i++)
         text_puts(&w->text, asset_text(FORMAT(w, "src/device/cpu/native/prelude/%s.h", files[i])));
 }
 

@@ -233,6 +233,13 @@ static void write_lanes(Writer *w, const Step *step, const Addressing *a) {
         write_unpacking(w, step);
 }
 
+bool step_moves_plainly(Writer *w, const Step *step) {
+    if (step->op->run != run_load && step->op->run != run_store)
+        return false;
+    Addressing a = addressing_of(w, step);
+    return a.shape.kind == SHAPE_UNIFORM || (a.has_step && a.step == size_of(step->op));
+}
+
 unsigned scattered_accesses(Writer *w) {
     unsigned count = 0;
     VEC_EACH (step, &w->graph->steps)

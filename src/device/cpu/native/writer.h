@@ -28,7 +28,7 @@ typedef struct {
     const Stretch *stretch;
     VEC(Home) homes;
     VEC(const Step *) tallies; // the first step of each
-    size_t unrolled;           // steps
+    size_t unrolled;           // accesses
     unsigned scattered;
 } Writer;
 
@@ -99,6 +99,8 @@ void write_collective(Writer *w, const Step *step);
 // write_memory.c
 void write_parameter(Writer *w, const Step *step);
 void write_transfer(Writer *w, const Step *step);
+// Whether it loads or stores a packed row, or at one address.
+bool step_moves_plainly(Writer *w, const Step *step);
 // How many loads and stores are not known to move rows.
 unsigned scattered_accesses(Writer *w);
 

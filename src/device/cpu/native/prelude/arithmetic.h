@@ -19,6 +19,8 @@ INLINE W single(F x) {
 }
 
 INLINE L twice(D x, D first, D second, D third) {
+    if (LIKELY(!has_nan(x)))
+        return (L)x;
     L nan = pick_long(third != third, third, splat_long(0xfff8000000000000U));
     nan = pick_long(first != first, first, pick_long(second != second, second, nan));
     return pick_long(x != x, nan | (Long)1 << 51, x);
@@ -73,6 +75,29 @@ INLINE F sum_towards_zero(F a, F b) {
     F sum = a + b, error = small - (sum - large);
     return (F)((I)sum + ((magnitude(error) > 0) & ((I)error ^ (I)sum) >> 31));
 }
+
+#if N > 4
+UNARY(F, float_of_half, Shorts, "vcvtph2ps", )
+UNARY(Shorts, half_of_float, F, "vcvtps2ph $0,", )
+#define from_half(a) float_of_half(shorts_of(a))
+#define HALF(a) from_half(a >> SHIFT)
+#define HALF_AT(shift, result) \
+    ({ \
+        enum { SHIFT = shift }; \
+        to_half(result) << SHIFT; \
+    })
+
+INLINE W to_half(F x) {
+    return pick(x != x, splat(0x7fff), CONVERT(half_of_float(x), W));
+}
+
+// A float has bits enough for a half's sum or product to be rounded twice. For a fused one, its
+// last bit must tell whether anything was lost.
+INLINE F odd_sum(F a, F b) {
+    F sum = a + b, part = sum - a, error = (a - (sum - part)) + (b - part);
+    return (F)((W)sum_towards_zero(a, b) | ((W)(magnitude(error) > 0) & 1));
+}
+#endif
 
 #if N == 16
 // The instruction orders zeroes and passes over NaNs as the card does, if those are quiet.

@@ -64,8 +64,9 @@ typedef struct {
     bool polls;          // it may wait for another block
 } Needs;
 
-// The tally of one word is spread over many, so that warps do not wait for each other's sums.
-enum { MAX_TALLIES = 8, TALLY_SPREAD = 64 };
+// The tally of one word is spread over so many bytes, so that warps do not wait for each other's
+// sums.
+enum { MAX_TALLIES = 8, TALLY_SPREAD = 256 };
 
 typedef struct Frame Frame;
 

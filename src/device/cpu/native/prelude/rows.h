@@ -74,16 +74,18 @@ INLINE Long look_ahead(Site *s, Long offset) {
 
 // Only AVX-512 can leave lanes out of a store cheaply.
 INLINE bool row_can_store(Word size, Mask mask) {
-    return (N == 16 && size <= 4) || mask == (1U << N) - 1;
+    return (HAS_MASKS && size <= 4) || mask == (1U << N) - 1;
 }
 
 INLINE void row_store(uint8_t *at, Word size, const W *words, Mask mask) {
     LooseW *row = (LooseW *)at;
-#if N == 16
+#if HAS_MASKS
 #define MASKED(instruction, T, value) \
     __asm__(instruction " %1, %0%{%2%}" : "+m"(*(T *)at) : "v"(value), "Yk"((uint16_t)mask))
-    if (size == 1)
+    if (size == 1 && N == 16)
         MASKED("vmovdqu8", LooseBytes, bytes_of(words[0]));
+    else if (size == 1)
+        MASKED("vpmovdb", LooseBytes, words[0]);
     else if (size == 2)
         MASKED("vmovdqu16", LooseShorts, shorts_of(words[0]));
     else if (size == 4)
@@ -110,7 +112,19 @@ INLINE W small_piece(W word, W offsets, Word size) {
     return size < 4 ? word >> (offsets & 3) * 8 & ((1U << 8 * size) - 1) : word;
 }
 
-// Lanes that are `step` bytes apart. Unless they are packed, it may read 8N bytes and a word.
+INLINE W among_four(const LooseW *window, W index) {
+    return pick(index >= 2 * N, permute(window[2], window[3], index),
+                permute(window[0], window[1], index));
+}
+
+#ifdef __AVX512VBMI__
+INLINE W bytes_among(W bytes, W indices) {
+    __asm__("vpermb %0, %1, %0" : "+v"(bytes) : "v"(indices));
+    return bytes;
+}
+#endif
+
+// Lanes that are `step` bytes apart. Unless they are packed, it may read whole vectors and a word.
 INLINE void stepped_load(const uint8_t *bytes, Long offset, Word size, Word step, W *words) {
     const uint8_t *at = bytes + offset;
     const LooseW *window = (const LooseW *)at;
@@ -119,11 +133,18 @@ INLINE void stepped_load(const uint8_t *bytes, Long offset, Word size, Word step
         row_load(at, size, words);
         return;
     }
+#ifdef __AVX512VBMI__
+    if (size == 1 && step && step <= 4) {
+        words[0] = bytes_among(window[0], offsets) & 255;
+        return;
+    }
+#endif
 #define WORD(i) \
     (!step       ? splat(size == 1   ? *at \
                          : size == 2 ? *(const uint16_t *)at \
                                      : ((const Word *)at)[i]) \
-     : step > 8  ? small_piece(gather(at + 4 * (i), offsets), splat(0), size) \
+     : step > 16 ? small_piece(gather(at + 4 * (i), offsets), splat(0), size) \
+     : step > 8  ? small_piece(among_four(window, offsets / 4 + (i)), offsets, size) \
      : step == 4 ? small_piece(window[0], offsets, size) \
                  : small_piece(permute(window[0], window[1], offsets / 4), offsets, size))
     words[0] = WORD(0);
@@ -174,11 +195,16 @@ INLINE void channel_store(uint8_t *at, Word size, Word step, W data, Mask mask) 
             SPREAD(3);
         return;
     }
+#ifdef __AVX512VBMI__
+#define SOURCE(byte) ((IOTA * 4 + byte) / step * 4 << 8 * byte)
+    data = bytes_among(data, SOURCE(0) | SOURCE(1) | SOURCE(2) | SOURCE(3));
+#else
     // Each word gets the first lane that falls in it, and the next.
     W lane = (IOTA * 4 + step - 1) / step, shift = (lane * step - IOTA * 4) * 8, low = data & 255;
     if (step < 4)
         data = shift_left(permute(low, low, lane), shift) |
                shift_left(permute(low, low, lane + 1), shift + 8 * step);
+#endif
     MASKED_AT("vmovdqu8", 0, data, places);
 }
 #endif

@@ -61,9 +61,7 @@ INLINE bool look_up(Frame *f, const Site *s, Word start, const W *offsets, Word 
     const LooseW *table = (const LooseW *)(s->bytes + start);
     EACH_PART {
         W at = offsets[p] - start;
-        W word = pick((I)at > 127, permute(table[2], table[3], at >> 2),
-                      permute(table[0], table[1], at >> 2));
-        AT(f->words[0], p) = small_piece(word, at, size);
+        AT(f->words[0], p) = small_piece(among_four(table, at >> 2), at, size);
     }
     return true;
 }

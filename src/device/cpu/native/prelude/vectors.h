@@ -2,6 +2,11 @@
 // intrinsics, whose header takes longer to compile than most kernels do.
 
 #define PARTS (32 / N)
+#ifdef __AVX512VL__
+#define HAS_MASKS 1
+#else
+#define HAS_MASKS 0
+#endif
 #define INLINE static inline __attribute__((always_inline))
 #define APART static __attribute__((noinline, unused))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
@@ -102,7 +107,7 @@ typedef union {
 #define BINARY(T, name, instruction, result) INLINE T name(T a, T b) BY_LANE(T, result)
 #define FUSED(T, name, instruction, result) INLINE T name(T a, T b, T c) BY_LANE(T, result)
 #endif
-#if N == 16
+#if HAS_MASKS
 #define ROUND "vrndscale"
 #else
 #define ROUND "vround"
@@ -156,7 +161,7 @@ UNARY(Shorts, shorts_of, W, "vpmovdw", )
 
 // A bit for each lane whose top bit is set.
 INLINE Mask bits_of(W a) {
-#if N == 16
+#if HAS_MASKS
     uint16_t bits;
     __asm__("vpmovd2m %1, %0" : "=k"(bits) : "v"(a));
 #elif N == 8
@@ -178,15 +183,25 @@ INLINE Mask bits_of(W a) {
     })
 
 INLINE Mask unequal(W a, W b) {
-#if N == 16
+#if HAS_MASKS
     return COMPARED("d", 4, a, b);
 #else
     return bits_of((W)(a == b)) ^ ((1U << N) - 1);
 #endif
 }
 
+INLINE bool has_nan(D a) {
+#if HAS_MASKS
+    uint8_t bits;
+    __asm__("vcmpunordpd %1, %1, %0" : "=k"(bits) : "v"(a));
+    return bits;
+#else
+    return bits_of((W)(a != a));
+#endif
+}
+
 INLINE Mask under(W a, Word bound) {
-#if N == 16
+#if HAS_MASKS
     return COMPARED("ud", 1, a, splat(bound));
 #else
     return bits_of((W)(a < bound));
@@ -199,7 +214,7 @@ INLINE W lanes_of(Mask mask) {
 }
 
 INLINE W blend(W old, W new, Mask mask) {
-#if N == 16
+#if HAS_MASKS
     __asm__("vmovdqa32 %1, %0%{%2%}" : "+v"(old) : "v"(new), "Yk"((uint16_t)mask));
     return old;
 #else
@@ -208,7 +223,7 @@ INLINE W blend(W old, W new, Mask mask) {
 }
 
 INLINE L blend_long(L old, L new, Mask mask) {
-#if N == 16
+#if HAS_MASKS
     __asm__("vmovdqa64 %1, %0%{%2%}" : "+v"(old) : "v"(new), "Yk"((uint16_t)mask));
     return old;
 #else
@@ -218,7 +233,7 @@ INLINE L blend_long(L old, L new, Mask mask) {
 
 // Of 2N words, by the low bits of each index.
 INLINE W permute(W low, W high, W index) {
-#if N == 16
+#if HAS_MASKS
     __asm__("vpermt2d %2, %1, %0" : "+v"(low) : "v"(index), "v"(high));
     return low;
 #elif N == 8
