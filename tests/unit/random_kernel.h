@@ -36,7 +36,7 @@ static const char *const computations[] = {
     "cvt.s64.s16 D,H", "cvt.sat.u8.s32 R,R", "cvt.rn.f32.u8 R,H", FOR_2("cvt.rn.f32", ".u16", ".s16", " R,H"),
     INTEGERS("cvt.rn.f32", " R,R"), FOR_2("cvt.rn.f64", ".u16", ".s16", " D,H"), INTEGERS("cvt.rn.f64", " D,R"),
     "cvt.f64.f32 D,R", "cvt.ftz.f64.f32 D,R", "cvt.rn.f32.f64 R,D", "cvt.rn.f16.f32 H,R", "cvt.f32.f16 R,H",
-    "add.f16 H,H,H", "sub.rn.f16 H,H,H", "mul.f16 H,H,H", "fma.rn.f16 H,H,H,H", "add.rn.f16x2 R,R,R", "sub.f16x2 R,R,R", "mul.f16x2 R,R,R", "fma.rn.f16x2 R,R,R,R",
+    "cvt.rn.f16x2.f32 R,R,R", "add.f16 H,H,H", "sub.rn.f16 H,H,H", "mul.f16 H,H,H", "fma.rn.f16 H,H,H,H", "add.rn.f16x2 R,R,R", "sub.f16x2 R,R,R", "mul.f16x2 R,R,R", "fma.rn.f16x2 R,R,R,R",
     FOR_2("cvt.rzi", ".s32", ".u32", ".f32 R,R"), FOR_2("cvt.rni", ".s32", ".u32", ".f32 R,R"),
     FOR_2("cvt.rzi", ".s16", ".u16", ".f32 H,R"), FOR_2("cvt", ".rzi", ".rni", ".u8.f32 R,R"),
     FOR_2("cvt", ".rmi", ".rpi", ".s32.f32 R,R"), "cvt.rmi.ftz.s32.f32 R,R", "cvt.rzi.u32.f64 R,D", FOR_2("cvt", ".rzi", ".rni", ".s32.f64 R,D"),

@@ -64,6 +64,45 @@ static bool spread_contents(const Graph *graph, const Step *step) {
     return changed;
 }
 
+enum { EXPONENT_BIAS = 1023 };
+
+static unsigned exponent_field(const Value *constant) {
+    return constant->constant >> 52 & 0x7ff;
+}
+
+// Doubles that are made from integers in a few steps can be no NaN.
+static unsigned result_exponent(const Graph *graph, const Step *step) {
+    const Form *form = &step->form;
+    const Value *second = graph_value(graph, step->reads[1]);
+    unsigned a = graph_value(graph, step->reads[0])->exponent, b = second->exponent,
+             c = graph_value(graph, step->reads[2])->exponent;
+    if (form_is(form, "double_u16 double_u32 double_s32"))
+        return 33;
+    if (!a || !b || !c)
+        return 0;
+    if (form_is(form, "add_f64 sub_f64 mov_64"))
+        return MAX(a, b) + 2;
+    if (form_is(form, "mul_f64 fma_f64"))
+        return MAX(a + b, c) + 2;
+    return form_is(form, "div_f64") && second->is_constant &&
+                   exponent_field(second) >= EXPONENT_BIAS
+               ? a
+               : 0;
+}
+
+static void find_exponents(const Graph *graph) {
+    VEC_EACH (value, &graph->values)
+        if (value->is_constant && exponent_field(value) < 2 * EXPONENT_BIAS)
+            value->exponent =
+                (uint16_t)(MAX(exponent_field(value), EXPONENT_BIAS) - EXPONENT_BIAS + 1);
+    VEC_EACH (step, &graph->steps) {
+        Value *value = graph_value(graph, step->writes[0]);
+        unsigned exponent = result_exponent(graph, step);
+        if (step->op->loop && value->writes == 1 && !step->op->guard && exponent < EXPONENT_BIAS)
+            value->exponent = (uint16_t)exponent;
+    }
+}
+
 bool step_compares_words(const Step *step) {
     return form_is(&step->form,
                    "lt_s32 le_s32 gt_s32 ge_s32 lt_u32 le_u32 gt_u32 ge_u32 eq_32 ne_32");
@@ -88,6 +127,7 @@ static void find_mask(const Graph *graph, const Step *step) {
 }
 
 void contents_find(Graph *graph) {
+    find_exponents(graph);
     VEC_EACH (step, &graph->steps)
         find_mask(graph, step);
     VEC_EACH (value, &graph->values) {

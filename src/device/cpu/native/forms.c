@@ -21,9 +21,9 @@ enum {
     {"ltu_" t, BLIND, "~" OF "(" AS "(a) >= " AS "(b))"}, {"leu_" t, BLIND, "~" OF "(" AS "(a) > " AS "(b))"}, \
     {"gtu_" t, BLIND, "~" OF "(" AS "(a) <= " AS "(b))"}, {"geu_" t, BLIND, "~" OF "(" AS "(a) < " AS "(b))"}
 
-#define ON_HALVES(opcode, result) \
-    {opcode, ".f16 .rn.f16", "1111", FORM_HALVES, "HALF_AT(0, " result ")"}, \
-    {opcode, ".f16x2 .rn.f16x2", "1111", FORM_HALVES, "HALF_AT(0, " result ") | HALF_AT(16, " result ")"}
+#define ON_HALVES(name, result) \
+    {name "_f16", FORM_HALVES, "HALF_AT(0, " result ")"}, \
+    {name "_f16x2", FORM_HALVES, "HALF_AT(0, " result ") | HALF_AT(16, " result ")"}
 
 // By the names of the loops in lanes.c.
 static const struct {
@@ -150,6 +150,13 @@ static const struct {
     {"max_ftz", QUIET, "SINGLE(most(flush(a), flush(b)))"},
     {"rcp_ftz", QUIET, "SINGLE(flush((W)(1 / flush(a))))"},
     {"ex2_ftz", QUIET, "quick_ex2(HERE, a)"},
+    {"float_f16", FORM_HALVES | FORM_QUIETENS, "SINGLE(from_half(a))"},
+    {"half_f32", FORM_HALVES | BLIND, "to_half((F)a)"},
+    {"halves_f32", FORM_HALVES | BLIND, "to_half((F)a) << 16 | to_half((F)b)"},
+    ON_HALVES("add", "HALF(a) + HALF(b)"),
+    ON_HALVES("sub", "HALF(a) - HALF(b)"),
+    ON_HALVES("mul", "HALF(a) * HALF(b)"),
+    ON_HALVES("fma", "odd_sum(HALF(a) * HALF(b), HALF(c))"),
     {"add_f64", PASSES, "TWICE((D)a + (D)b, a, b, b)"},
     {"sub_f64", PASSES, "TWICE((D)a - (D)b, a, b, b)"},
     {"mul_f64", PASSES, "TWICE((D)a * (D)b, a, b, b)"},
@@ -220,12 +227,6 @@ static const struct {
     {OP_abs, ".f64", "22", PASSES, "TWICE(magnitude_double(a), a, a, a)"},
     {OP_min, ".f64", "222", PASSES, "TWICE(least_double((D)a, (D)b), a, b, b)"},
     {OP_max, ".f64", "222", PASSES, "TWICE(most_double((D)a, (D)b), a, b, b)"},
-    {OP_cvt, ".f32.f16", "11", FORM_HALVES | FORM_QUIETENS, "SINGLE(from_half(a))"},
-    {OP_cvt, ".rn.f16.f32", "11", FORM_HALVES | BLIND, "to_half((F)a)"},
-    ON_HALVES(OP_add, "HALF(a) + HALF(b)"),
-    ON_HALVES(OP_sub, "HALF(a) - HALF(b)"),
-    ON_HALVES(OP_mul, "HALF(a) * HALF(b)"),
-    ON_HALVES(OP_fma, "odd_sum(HALF(a) * HALF(b), HALF(c))"),
     {OP_abs, ".s16", "11", 0, "pick(S16(a) < 0, -a, a)"},
     {OP_mul, ".hi.s16", "111", 0, "S16(a) * S16(b) >> 16"},
     {OP_mul, ".hi.u64", "222", 0, "high_long(a, b)"},
@@ -245,10 +246,10 @@ static const struct {
 };
 // clang-format on
 
-static Form form_of_loop(const Op *op) {
+static Form form_of_loop(const Op *op, unsigned lanes) {
     Form form = {.source = lanes_source(op->loop)};
     for (size_t i = 0; i < COUNT_OF(loops) && !form.result; i++)
-        if (form_is(&form, loops[i].names))
+        if (form_is(&form, loops[i].names) && (lanes > 4 || !(loops[i].traits & FORM_HALVES)))
             form.result = loops[i].result, form.traits = loops[i].traits;
     return form;
 }
@@ -265,11 +266,11 @@ static bool widths_fit(const Op *op, const char *widths, Form *form) {
 
 Form form_of(const Op *op, unsigned lanes) {
     if (op->loop)
-        return form_of_loop(op);
+        return form_of_loop(op, lanes);
     for (size_t i = 0; op->run == run_scalar && !HAS(&op->mode, second) && i < COUNT_OF(others);
          i++) {
         Form form = {.result = others[i].result, .traits = others[i].traits};
-        if (others[i].opcode == op->source->opcode && (lanes > 4 || !(form.traits & FORM_HALVES)) &&
+        if (others[i].opcode == op->source->opcode &&
             string_in(op->source->modifiers, others[i].modifiers) &&
             widths_fit(op, others[i].widths, &form))
             return form;

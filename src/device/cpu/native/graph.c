@@ -232,10 +232,16 @@ static void find_values(Graph *graph) {
 }
 
 // Nothing waits on an atomic whose result is dropped, and the order of integer ones cannot show.
-static bool may_wait_on(const Op *op) {
-    if (op->run != run_atomic)
-        return op->is_ordered && op->loads;
-    return op->target < ATOMIC_COMPUTED || ptx_type_is_float(op->mode.types[0]);
+static void find_polling(Graph *graph) {
+    graph->polls = false;
+    VEC_EACH (step, &graph->steps) {
+        const Op *op = step->op;
+        bool is_atomic = op->run == run_atomic;
+        graph->waits |=
+            is_atomic ? op->target < ATOMIC_COMPUTED || graph_value(graph, step->writes[0])->is_read
+                      : op->is_ordered && op->loads;
+        graph->polls |= graph->waits || (is_atomic && ptx_type_is_float(op->mode.types[0]));
+    }
 }
 
 const char *graph_build(Arena *arena, const Code *code, unsigned lanes, BlockShape shape,
@@ -269,10 +275,7 @@ const char *graph_build(Arena *arena, const Code *code, unsigned lanes, BlockSha
         find_values(graph);
     if (arena->exhausted)
         return "memory has run out";
-    graph->polls = false;
-    VEC_EACH (step, &graph->steps)
-        graph->polls |= may_wait_on(step->op) || (step->op->run == run_atomic &&
-                                                  graph_value(graph, step->writes[0])->is_read);
+    find_polling(graph);
     shapes_find(graph);
     contents_find(graph);
     slopes_find(graph);

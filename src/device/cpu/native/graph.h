@@ -46,12 +46,13 @@ typedef struct {
     bool is_constant;
     uint64_t constant;
     bool is_read;
-    uint32_t writes; // how many steps write it
-    bool crosses;    // the start of a block
-    bool has_mask;   // a predicate that is worked out as a scalar too, a bit for each lane
-    bool is_exact;   // which NaN it holds can be told
-    bool may_signal; // it can be a signalling NaN
-    uint8_t bits;    // only so many of a narrow one's low bits can be set
+    uint32_t writes;   // how many steps write it
+    bool crosses;      // the start of a block
+    bool has_mask;     // a predicate that is worked out as a scalar too, a bit for each lane
+    bool is_exact;     // which NaN it holds can be told
+    bool may_signal;   // it can be a signalling NaN
+    uint8_t bits;      // only so many of a narrow one's low bits can be set
+    uint16_t exponent; // as a double, it is less than 2 to this power; 0 if it may be anything
     Scope scope;
     Slope slope;
     bool is_steady;  // the same in every block
@@ -105,7 +106,8 @@ typedef struct {
     unsigned warps, lanes; // in a block, and in a vector
     unsigned row;          // lanes; 0 if rows are shorter than vectors
     size_t places;         // in the register file
-    bool polls;            // a loop may be waiting for another thread
+    bool polls;            // the order in which warps take turns at its loops can show
+    bool waits;            // a loop may be waiting for another thread
     bool thins;            // a warp may come to a barrier with some of its lanes ended
 } Graph;
 
@@ -150,7 +152,7 @@ Shape step_shape(const Graph *graph, const Step *step);
 // Whether lanes can leave the block by different ways.
 bool block_diverges(const Graph *graph, const Block *block);
 
-// contents.c: sets `has_mask`, `is_exact`, `may_signal` and `bits`.
+// contents.c: sets `has_mask`, `is_exact`, `may_signal`, `bits` and `exponent`.
 void contents_find(Graph *graph);
 bool step_compares_words(const Step *step);
 // Whether it compares words that count up along a row with a bound.

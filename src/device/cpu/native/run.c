@@ -156,5 +156,5 @@ void native_worker_end(Worker *worker) {
 
 bool native_never_waits(const Grid *grid) {
     const Compilation *compilation = grid->compilation;
-    return compilation && !compilation->needs.polls;
+    return compilation && !compilation->needs.waits;
 }

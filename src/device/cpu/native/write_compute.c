@@ -25,6 +25,7 @@ static const char *scalar_result(Writer *w, const Step *step) {
 // `mask` has the vector's lanes whose results matter.
 static const char *vector_result(Writer *w, const Step *step, const char *mask) {
     const Form *form = &step->form;
+    const Value *result = graph_value(w->graph, step->writes[0]);
     Text inputs = {.arena = w->arena};
     unsigned bits = 0;
     bool is_quiet = true, is_halved = works_on_halves(form);
@@ -43,7 +44,7 @@ static const char *vector_result(Writer *w, const Step *step, const char *mask) 
     if (strstr(form->result, "HERE"))
         text_printf(&inputs, "Word op = %u; Mask mask = %s; ", step->index, mask);
     return FORMAT(w, "({ enum { EXACT = %d, QUIET = %d, BITS = %u, ONE_B = %d }; %s(%s)(%s); })",
-                  graph_value(w->graph, step->writes[0])->is_exact, is_quiet, bits,
+                  result->is_exact && !result->exponent, is_quiet, bits,
                   value_is_uniform(w->graph, step->reads[1]), text_string(&inputs),
                   form->source.wide[0] ? "L"
                   : is_halved          ? "HW"

@@ -228,8 +228,8 @@ const char *source_write(Arena *arena, const Code *code, unsigned lanes, BlockSh
     write_prelude(&w);
     if (is_kept && marks)
         write_function(&w, is_kept, marks);
-    write_once(&w, "const Needs " NATIVE_NEEDS " = {N, %u, %u, %u, %d};", w.needs.sites,
-               w.needs.pictures, w.needs.saved_size, graph.polls);
+    write_once(&w, "const Needs " NATIVE_NEEDS " = {N, %u, %u, %u, %d, %d};", w.needs.sites,
+               w.needs.pictures, w.needs.saved_size, graph.polls, graph.waits);
     *source = text_string(&w.text);
     return arena->exhausted            ? "memory has run out"
            : w.text.length >= MAX_TEXT ? "it is too large"

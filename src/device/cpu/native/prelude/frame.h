@@ -61,7 +61,8 @@ typedef struct {
     uint32_t lanes; // in a vector
     uint32_t sites, pictures;
     uint32_t saved_size; // what a warp keeps at a barrier
-    bool polls;          // it may wait for another block
+    bool polls;          // it counts its warps' polls
+    bool waits;          // it may wait for another block
 } Needs;
 
 // The tally of one word is spread over so many bytes, so that warps do not wait for each other's
