@@ -440,6 +440,8 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", help=", ".join(part.__name__ for part in parts))
     parser.add_argument("--count", type=int, help="files for small: 5000, or 200 with no GPU")
     arguments = parser.parse_args()
+    for name in set(arguments.parts) - {part.__name__ for part in parts}:
+        parser.error(f"there is no part '{name}'")
     with tempfile.TemporaryDirectory() as work:
         os.environ["PTXRUN_CACHE_DIR"] = f"{work}/cache"
         os.environ["PTXRUN_WARM_DIR"] = f"{work}/warm"

@@ -159,11 +159,14 @@ void write_compute(Writer *w, const Step *step) {
     }
 }
 
+// Where it can, it counts up with the warp, so that the compiler needs no multiplication for rows.
 static const char *thread_of_row(Writer *w, uint32_t axis, Shape shape) {
     const uint32_t *sides = w->graph->shape.sides;
     uint32_t unit = axis == 0 ? 1 : axis == 1 ? sides[0] : sides[0] * sides[1];
-    return FORMAT(w, "((warp * 32 + %s) / %uU %% %uU)",
-                  shape.kind == SHAPE_UNIFORM ? "0" : "` * ROW", unit, sides[axis]);
+    const char *lane = shape.kind == SHAPE_UNIFORM ? "0" : "` * ROW";
+    if (LANES % unit == 0 && unit * sides[axis] == w->graph->warps * LANES)
+        return FORMAT(w, "(warp * %u + %s / %uU)", LANES / unit, lane, unit);
+    return FORMAT(w, "((warp * 32 + %s) / %uU %% %uU)", lane, unit, sides[axis]);
 }
 
 void write_special(Writer *w, const Step *step) {

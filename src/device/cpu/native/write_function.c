@@ -155,8 +155,8 @@ static void write_stretch(Writer *w, const bool *is_kept, bool *marks) {
             write_once(w, "__label__ block%zu;", i);
     VEC_EACH (end, &stretch->ends)
         write_once(w, "Mask at%u = 0;", *end);
-    write_once(w, "#pragma GCC unroll %u\nEACH_WARP { START_WARP(%u);",
-               is_worth_unrolling(w) ? graph->warps : 1, stretch->resume);
+    write_once(w, "#pragma GCC unroll %u\nEACH_WARP(%u) { START_WARP(%u);",
+               is_worth_unrolling(w) ? graph->warps : 1, stretch->resume, stretch->resume);
     write_variables(w, is_kept, marks);
     if (stretch->barrier)
         write_resuming(w, marks);

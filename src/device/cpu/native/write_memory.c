@@ -102,8 +102,8 @@ static void write_prefetch(Writer *w, const Step *step, const char *offset, int 
     if (step->op->space != SPACE_GLOBAL || follows_neighbour(w->graph, step))
         return;
     if (step->is_in_loop) {
-        write_once(w, "Long ahead = look_ahead(s, o0);");
-        write_parts(w, "__builtin_prefetch(bytes + %s + ahead);", offset);
+        write_once(w, "Long stride = far_stride(s, o0);");
+        write_parts(w, "prefetch_in_loop(bytes + %s, stride);", offset);
     } else if (apart && abs(apart) <= 16) {
         write_parts(w, "prefetch_row(bytes + %s, %d, @);", offset, apart);
     }

@@ -14,6 +14,7 @@ enum { JUMPS_BETWEEN_CLOCKS = 1 << 12 };
     const Word warp = 0; \
     Word jumps = JUMPS_BETWEEN_CLOCKS, resume = f->resume; \
     Mask turns = f->turns; \
+    const Word first_turn = __builtin_ctz(turns), end_of_turns = 32 - __builtin_clz(turns); \
     WarpEnd end = WARP_DONE
 
 #define END_BLOCK \
@@ -25,11 +26,15 @@ enum { JUMPS_BETWEEN_CLOCKS = 1 << 12 };
     turns = ALL_WARPS, resume = 0; \
     goto start
 
-#define EACH_WARP for (Word warp = 0; warp < WARPS; warp++)
+// At the kernel's start, the warps that have turns follow each other.
+#define EACH_WARP(resume) \
+    for (Word warp = (resume) ? 0 : first_turn; warp < ((resume) ? WARPS : end_of_turns); warp++)
 
 #define START_WARP(resume) \
-    if (UNLIKELY(!(turns >> warp & 1))) \
+    if ((resume) && UNLIKELY(!(turns >> warp & 1))) \
         continue; \
+    if (warp >= WARPS) \
+        __builtin_unreachable(); \
     WarpFrame *const w = warps + warp; \
     Saved *const saved = (Saved *)w->saved; \
     Mask alive = THINS && (resume) ? w->alive : LANES_OF(warp), m = alive, g

@@ -10,7 +10,8 @@ typedef struct {
     uint64_t start, size;
     uint64_t room, row_room; // offsets below these can take one lane's access, and a row's
     uint8_t *bytes;
-    uint64_t last; // the offset of the latest row, in a loop; else whether it has been sought
+    uint64_t inset; // of a home, how far in its pointer is
+    uint64_t last;  // the offset of the latest row, in a loop; else whether it has been sought
 } Site;
 
 typedef enum { EDGE_CLAMP, EDGE_WRAP, EDGE_MIRROR, EDGE_BORDER } Edge;
@@ -88,7 +89,7 @@ struct Frame {
     // ended, each of which then has its `alive` and `resume`.
     uint32_t turns, resume;
     bool is_whole;        // no other warp is alive, so they may pass __syncthreads
-    uint32_t more_blocks; // along x, to be run after this one
+    uint32_t more_blocks; // along x, to be run after this one, if all its warps have turns
 
     // Those that are false have stopped the block.
     bool (*interpret)(Frame *, uint32_t op, uint32_t mask);

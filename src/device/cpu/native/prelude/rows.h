@@ -6,10 +6,13 @@
 #define WORDS(size) (((size) + 3) / 4)
 #define EACH_WORD(size) _Pragma("GCC unroll 4") for (Word i = 0; i < WORDS(size); i++)
 
+// The start is given by way of the address, which then cancels out of each access.
 INLINE Site home_at(Frame *f, Site *kept, Word op, Long address) {
-    if (UNLIKELY(!kept->last))
-        *kept = f->find_home(f, op, address), kept->last = true;
-    return *kept;
+    if (UNLIKELY(!kept->last)) {
+        *kept = f->find_home(f, op, address);
+        kept->inset = address - kept->start, kept->last = true;
+    }
+    return (Site){.start = address - kept->inset, .size = kept->size, .bytes = kept->bytes};
 }
 
 INLINE Site site_in(Site home, Word each, Word row) {
@@ -62,14 +65,21 @@ INLINE void row_load(const uint8_t *at, Word size, W *words) {
 // Blocks are taken from left to right, and each has more rows than the processor follows itself.
 INLINE void prefetch_row(const uint8_t *at, Int step, Int p) {
     if (p * N % (ROW ? ROW : N) * step % 64 == 0)
-        __builtin_prefetch(at + 64 * (step >= 4 || step <= -4 ? step : step < 0 ? -4 : 4));
+        __builtin_prefetch(at + 64 * (step >= 4 || step <= -4 ? step : step < 0 ? -2 : 2));
 }
 
-// A loop that strides over the grid goes on as it has; one that stays near is part of a stencil.
-INLINE Long look_ahead(Site *s, Long offset) {
+// How far a loop has come since its last pass, if it strides over the grid; 0 for a stencil's.
+INLINE Long far_stride(Site *s, Long offset) {
     Long stride = offset - s->last;
     s->last = offset;
-    return stride - (1 << 15) < 1U << 30 ? 4 * stride : 256;
+    return stride - (1 << 15) < 1U << 30 ? stride : 0;
+}
+
+// What lies beside a striding warp's row is for the warps after it.
+INLINE void prefetch_in_loop(const uint8_t *at, Long stride) {
+    __builtin_prefetch(at + (stride ? stride : 256));
+    if (stride)
+        __builtin_prefetch(at + 128, 0, 2);
 }
 
 // Only AVX-512 can leave lanes out of a store cheaply.
