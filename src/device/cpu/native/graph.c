@@ -9,6 +9,9 @@
 // Beyond these, a compiler takes minutes.
 enum { MAX_STEPS = 12000, MAX_BLOCKS = 1200, MAX_CELLS = 1 << 23, MAX_FRAME = 64 << 10 };
 
+// Rows in a warp, where they do not line up with its vectors.
+enum { MAX_PIECES = 4 };
+
 static bool is_among(Handler *run, Handler *const *handlers) {
     while (*handlers && *handlers != run)
         handlers++;
@@ -244,6 +247,14 @@ static void find_polling(Graph *graph) {
     }
 }
 
+static void find_rows(Graph *graph) {
+    uint32_t width = graph->shape.sides[0], latest_start = width - MIN(width & (0 - width), LANES);
+    unsigned pieces = (latest_start + LANES - 1) / width + 1;
+    graph->is_ragged = graph->shape.row < graph->lanes && pieces <= MAX_PIECES;
+    graph->row = graph->is_ragged ? LANES : graph->shape.row < graph->lanes ? 0 : graph->shape.row;
+    graph->rows = graph->is_ragged ? pieces : graph->row ? LANES / graph->row : 1;
+}
+
 const char *graph_build(Arena *arena, const Code *code, unsigned lanes, BlockShape shape,
                         Graph *graph) {
     uint32_t threads = shape.sides[0] * shape.sides[1] * shape.sides[2];
@@ -252,9 +263,9 @@ const char *graph_build(Arena *arena, const Code *code, unsigned lanes, BlockSha
                      .shape = shape,
                      .lanes = lanes,
                      .warps = (unsigned)size_div_up(threads, LANES),
-                     .row = shape.row < lanes ? 0 : shape.row,
                      .kernel = &code->routines[code->kernel->id],
                      .places = reg_place((Reg)code->file_size)};
+    find_rows(graph);
     const char *refusal = refusal_of(graph);
     if (refusal)
         return refusal;

@@ -104,11 +104,12 @@ typedef struct {
     VEC(Stretch) stretches;
     BlockShape shape;
     unsigned warps, lanes; // in a block, and in a vector
-    unsigned row;          // lanes; 0 if rows are shorter than vectors
-    size_t places;         // in the register file
-    bool polls;            // the order in which warps take turns at its loops can show
-    bool waits;            // a loop may be waiting for another thread
-    bool thins;            // a warp may come to a barrier with some of its lanes ended
+    unsigned row, rows; // lanes in each, or 0 if rows are too short to use; and how many a warp has
+    bool is_ragged; // they start at any lane, so each is taken as 32 lanes of which some are masked
+    size_t places;  // in the register file
+    bool polls;     // the order in which warps take turns at its loops can show
+    bool waits;     // a loop may be waiting for another thread
+    bool thins;     // a warp may come to a barrier with some of its lanes ended
 } Graph;
 
 static inline size_t reg_place(Reg reg) {

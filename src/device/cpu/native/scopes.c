@@ -15,7 +15,9 @@ static Scope special_scope(const Graph *graph, const Op *op) {
                                         : SCOPE_STEP;
     if (!graph->row || reg_is_wide(op->out[0]))
         return SCOPE_STEP;
-    return sides[special] <= (special == SPECIAL_THREAD ? graph->row : 1) ? SCOPE_CALL : SCOPE_WARP;
+    return sides[special] <= (special == SPECIAL_THREAD && !graph->is_ragged ? graph->row : 1)
+               ? SCOPE_CALL
+               : SCOPE_WARP;
 }
 
 // A value that has not been seen yet is a step's, so nothing that goes round a loop is lifted.

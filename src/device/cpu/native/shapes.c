@@ -13,9 +13,9 @@ enum { MAX_SCALE = 1 << 16 };
 static const Shape uniform = {.kind = SHAPE_UNIFORM}, varying = {.kind = SHAPE_VARYING};
 
 static Shape linear(const Graph *graph, uint32_t stride) {
-    return !graph->row                      ? varying
-           : !stride && graph->row == LANES ? uniform
-                                            : (Shape){.kind = SHAPE_LINEAR, .stride = stride};
+    return !graph->row                   ? varying
+           : !stride && graph->rows == 1 ? uniform
+                                         : (Shape){.kind = SHAPE_LINEAR, .stride = stride};
 }
 
 static Shape scaled(Shape shape, const Value *factor, bool is_shift) {
@@ -80,8 +80,10 @@ static Shape narrow_shape(const Graph *graph, const Form *form, const Value *a, 
 static Shape computed_shape(const Graph *graph, const Step *step) {
     const Value *a = graph_value(graph, step->reads[0]), *b = graph_value(graph, step->reads[1]),
                 *c = graph_value(graph, step->reads[2]);
-    if (step->form.traits & FORM_SCALAR && shape_is_flat(a->shape) && shape_is_flat(b->shape) &&
-        shape_is_flat(c->shape))
+    // Ragged rows have no bases of their own.
+    bool may_be_flat = !graph->is_ragged || !step->form.source.wide[0];
+    if (may_be_flat && step->form.traits & FORM_SCALAR && shape_is_flat(a->shape) &&
+        shape_is_flat(b->shape) && shape_is_flat(c->shape))
         return linear(graph, 0);
     return step->form.source.wide[0] ? wide_shape(&step->form, a, b, c)
                                      : narrow_shape(graph, &step->form, a, b, c);

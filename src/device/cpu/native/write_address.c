@@ -65,7 +65,7 @@ void write_site(Writer *w, const Step *step, const Addressing *a) {
                    reach_of(w, step->op, a));
     else
         write_once(w, "const Site *h = s;");
-    write_parts(w, "W t@[%u];", words_of(step->op));
+    write_parts(w, "W t@[%u] = {0};", words_of(step->op));
 }
 
 void write_access(Writer *w, const Step *step, const Addressing *a, const char *site) {

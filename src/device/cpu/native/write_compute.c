@@ -95,10 +95,11 @@ static const char *bound_mask(Writer *w, const Step *step) {
     bool is_swapped = shape_is_flat(graph_value(w->graph, step->reads[0])->shape);
     unsigned relation = step->op->mode.relation, less = is_swapped ? IS_GREATER : IS_LESS,
              greater = is_swapped ? IS_LESS : IS_GREATER;
-    const char *row = FORMAT(
-        w, " | row_test(%s, %s, %d, %d, %d, %d) << ` * ROW", as_scalar(w, step->reads[is_swapped]),
-        as_scalar(w, step->reads[!is_swapped]), ptx_type_is_signed(step->op->mode.types[0]),
-        (relation & less) != 0, (relation & IS_EQUAL) != 0, (relation & greater) != 0);
+    const char *row =
+        FORMAT(w, " | to_row(row_test(%s, %s, %d, %d, %d, %d), warp, `)",
+               as_scalar(w, step->reads[is_swapped]), as_scalar(w, step->reads[!is_swapped]),
+               ptx_type_is_signed(step->op->mode.types[0]), (relation & less) != 0,
+               (relation & IS_EQUAL) != 0, (relation & greater) != 0);
     return FORMAT(w, "0%s", all_rows(w, row));
 }
 
@@ -164,6 +165,10 @@ static const char *thread_of_row(Writer *w, uint32_t axis, Shape shape) {
     const uint32_t *sides = w->graph->shape.sides;
     uint32_t unit = axis == 0 ? 1 : axis == 1 ? sides[0] : sides[0] * sides[1];
     const char *lane = shape.kind == SHAPE_UNIFORM ? "0" : "` * ROW";
+    if (w->graph->is_ragged)
+        return axis ? FORMAT(w, "((warp * 32 / WIDTH + `) / %uU %% %uU)", unit / sides[0],
+                             sides[axis])
+                    : "(0U - (Word)row_start(warp, `))";
     if (LANES % unit == 0 && unit * sides[axis] == w->graph->warps * LANES)
         return FORMAT(w, "(warp * %u + %s / %uU)", LANES / unit, lane, unit);
     return FORMAT(w, "((warp * 32 + %s) / %uU %% %uU)", lane, unit, sides[axis]);
@@ -177,7 +182,7 @@ void write_special(Writer *w, const Step *step) {
     if (shape.kind != SHAPE_VARYING && special < SPECIAL_BLOCK)
         assign_shaped(w, step, 0, shape, thread_of_row(w, special, shape), 0);
     else if (shape.kind != SHAPE_VARYING && special == SPECIAL_LANE)
-        assign_shaped(w, step, 0, shape, "` * ROW", 0);
+        assign_shaped(w, step, 0, shape, w->graph->is_ragged ? "0U" : "` * ROW", 0);
     else if (special < SPECIAL_BLOCK)
         assign_words(
             w, step, 0,

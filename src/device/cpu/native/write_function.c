@@ -169,9 +169,23 @@ static void write_stretch(Writer *w, const bool *is_kept, bool *marks) {
     write_once(w, "}");
 }
 
+static void write_ragged_lanes(Writer *w) {
+    const Graph *graph = w->graph;
+    uint32_t width = graph->shape.sides[0];
+    write_once(w, "static const unsigned RAGGED_LANES[WARPS * ROWS] = {");
+    for (uint32_t i = 0; graph->is_ragged && i < graph->warps * graph->rows; i++) {
+        Mask lanes = 0;
+        EACH_LANE (lane)
+            lanes |= (Mask)((i / graph->rows * LANES % width + lane) / width == i % graph->rows)
+                     << lane;
+        write_once(w, "0x%x,", lanes);
+    }
+    write_once(w, "};");
+}
+
 // The atomics take long to parse, so only a kernel that has some gets them.
 static void write_prelude(Writer *w) {
-    static const char *const files[] = {"frame",     "vectors",  "arithmetic", "rows",
+    static const char *const files[] = {"frame",     "vectors",  "arithmetic", "lanes",  "rows",
                                         "scattered", "pictures", "flow",       "atomics"};
     const Graph *graph = w->graph;
     const uint32_t *sides = graph->shape.sides;
@@ -182,7 +196,9 @@ static void write_prelude(Writer *w) {
                w->needs.lanes, graph->row, STACK_START, graph->kernel->frame_size);
     write_once(w, "enum { WIDTH = %u, THREADS = %u, WARPS = %u, THINS = %d };", sides[0],
                sides[0] * sides[1] * sides[2], graph->warps, graph->thins);
-    write_once(w, "enum { SHARED_MARGIN = %d };", SHARED_MARGIN);
+    write_once(w, "enum { ROWS = %u, IS_RAGGED = %d, SHARED_MARGIN = %d };", graph->rows,
+               graph->is_ragged, SHARED_MARGIN);
+    write_ragged_lanes(w);
     for (size_t i = 0; i < COUNT_OF(files) - !has_atomics; i++)
         text_puts(&w->text, asset_text(FORMAT(w, "src/device/cpu/native/prelude/%s.h", files[i])));
 }

@@ -123,6 +123,26 @@ static void write_moves(Writer *w, const Step *step, const char *offset, unsigne
     write_once(w, "} else");
 }
 
+static void write_ragged_moves(Writer *w, const Step *step, const Addressing *a,
+                               const char *offset) {
+    const Op *op = step->op;
+    const char *way = a->goes_back ? "backward" : "stepped";
+    const char *move =
+        op->loads ? FORMAT(w,
+                           "W own[4]; %s_load(bytes, %s, %u, %u, own); "
+                           "EACH_WORD (%u) t@[i] = with_row(t@[i], own[i], warp, `, @);",
+                           way, offset, size_of(op), a->step, size_of(op))
+                  : FORMAT(w, "%s_store(bytes + %s, %u, %u, t@, PART(from_row(%s, warp, `), @));",
+                           way, offset, size_of(op), a->step, w->mask);
+    write_once(w, "{ uint8_t *bytes = h->bytes;");
+    if (op->space == SPACE_GLOBAL && a->step && a->step <= 16 && !follows_neighbour(w->graph, step))
+        write_once(w, "%s",
+                   all_rows(w, FORMAT(w, "prefetch_row(bytes + o`, %s%u, 0); ",
+                                      a->goes_back ? "-" : "", a->step)));
+    write_parts(w, "%s", all_rows(w, FORMAT(w, "if (MAY_CROSS(`, @)) { %s } ", move)));
+    write_once(w, "} else");
+}
+
 // The least along the row.
 static const char *least_index(Writer *w, const Addressing *a) {
     return shape_is_flat(a->shape) ? "0U"
@@ -139,16 +159,18 @@ static void write_known_rows(Writer *w, const Step *step, const Addressing *a) {
                                   a->is_short ? "(Int)" : "", a->base, least, a->scale)));
     const char *inside = FORMAT(w, "LIKELY(1%s)", all_rows(w, " && o` < h->row_room"));
     if (step->op->space == SPACE_SHARED && !a->goes_back && a->step <= SHARED_MARGIN / (2 * LANES))
-        inside =
-            FORMAT(w, "(%s || (1%s))", inside,
-                   all_rows(w, FORMAT(w, " && row_is_near(h, o`, %u, %s >> ` * ROW & ROW_MASK)",
-                                      a->step, w->mask)));
+        inside = FORMAT(w, "(%s || (1%s))", inside,
+                        all_rows(w, FORMAT(w, " && row_is_near(h, o`, %u, from_row(%s, warp, `))",
+                                           a->step, w->mask)));
     write_once(w, "if (%s && LIKELY(!((0%s) %% %u)) && LIKELY((0%s) < 1U << 30))", inside,
                all_rows(w, " | o`"), size_of(step->op),
                all_rows(w, FORMAT(w, " | %s", a->is_short ? "0" : least)));
-    write_moves(w, step,
-                FORMAT(w, "o` + (%s@ * N %% ROW) * %u", a->goes_back ? "ROW - N - " : "", a->step),
-                a->step, a->goes_back);
+    const char *offset =
+        FORMAT(w, "o` + (%s@ * N %% ROW) * %u", a->goes_back ? "ROW - N - " : "", a->step);
+    if (w->graph->is_ragged)
+        write_ragged_moves(w, step, a, offset);
+    else
+        write_moves(w, step, offset, a->step, a->goes_back);
 }
 
 // Where the block's rows do not line up with vectors, each vector has pieces of a few.
@@ -177,8 +199,7 @@ static void write_likely_rows(Writer *w, const Step *step, const Addressing *a) 
         write_parts(w, "W x@ = %s;", as_index(w, a->id));
     else
         base = write_indices(w, step, a, a->is_wide, "h");
-    if (!w->graph->row && w->graph->shape.sides[0] >= w->needs.lanes / 2 && a->step == size &&
-        !a->goes_back) {
+    if (w->graph->is_ragged && a->step == size && !a->goes_back) {
         write_pieces(w, step, a, base, beyond);
         return;
     }

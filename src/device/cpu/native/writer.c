@@ -9,10 +9,6 @@ static void replace(Text *text, size_t start, char mark, unsigned number) {
             text->data[i] = (char)('0' + number);
 }
 
-static unsigned row_count(const Writer *w) {
-    return w->graph->row ? LANES / w->graph->row : 1;
-}
-
 static const char *repeated(Writer *w, const char *text, char mark, unsigned count) {
     Text all = {.arena = w->arena};
     for (unsigned i = 0; i < count; i++) {
@@ -20,7 +16,7 @@ static const char *repeated(Writer *w, const char *text, char mark, unsigned cou
         text_puts(&all, text);
         replace(&all, start, mark, i);
         if (mark == '@')
-            replace(&all, start, '`', i * row_count(w) / count);
+            replace(&all, start, '`', i * w->graph->rows / count);
     }
     return text_string(&all);
 }
@@ -34,7 +30,7 @@ const char *all_parts(Writer *w, const char *text) {
 }
 
 const char *all_rows(Writer *w, const char *text) {
-    return repeated(w, text, '`', row_count(w));
+    return repeated(w, text, '`', w->graph->rows);
 }
 
 // One vector goes through a whole run before the next starts, which takes fewer registers.
@@ -66,7 +62,7 @@ Variables variables_of(Writer *w, uint32_t id) {
     Variables all = {0};
     if (value->has_mask)
         VEC_ADD(w->arena, &all, (Variable){"Mask", FORMAT(w, "m%u", id), false});
-    for (unsigned i = 0; i < row_count(w); i++) {
+    for (unsigned i = 0; i < w->graph->rows; i++) {
         if (shape_has_rows(shape))
             VEC_ADD(w->arena, &all, (Variable){scalar, FORMAT(w, "r%u_%u", id, i), false});
         else if (!i && shape.kind != SHAPE_VARYING)
@@ -93,8 +89,11 @@ const char *as_scalar(Writer *w, uint32_t id) {
 }
 
 static const char *along_row(Writer *w, const char *first, uint32_t stride) {
-    return stride ? FORMAT(w, "(splat(%s) + ALONG(@) * %uU)", first, stride)
-                  : FORMAT(w, "splat(%s)", first);
+    const char *start = FORMAT(w, "splat(%s)", first);
+    if (w->graph->is_ragged && strchr(first, '`'))
+        start = FORMAT(w, "({ W rows = {0}; %srows; })",
+                       all_rows(w, FORMAT(w, "rows = with_row(rows, %s, warp, `, @); ", start)));
+    return stride ? FORMAT(w, "(%s + ALONG(@) * %uU)", start, stride) : start;
 }
 
 const char *as_first_index(Writer *w, uint32_t id) {
@@ -127,7 +126,7 @@ static const char *expanded(Writer *w, Shape shape, const char *base, uint32_t i
 
 const char *as_longs(Writer *w, uint32_t id) {
     const Value *value = graph_value(w->graph, id);
-    if (!reg_is_wide(value->reg) && !shape_is_flat(value->shape))
+    if (!reg_is_wide(value->reg) && value->shape.kind != SHAPE_UNIFORM)
         return FORMAT(w, "widen(half_$(%s))", as_words(w, id));
     return value->shape.kind == SHAPE_VARYING ? FORMAT(w, "v%u_@_$", id)
                                               : expanded(w, value->shape, as_scalar(w, id), id);
@@ -139,7 +138,7 @@ const char *as_mask(Writer *w, uint32_t id) {
     if (graph_value(w->graph, id)->has_mask)
         return FORMAT(w, "m%u", id);
     if (shape_is_flat(graph_value(w->graph, id)->shape))
-        return FORMAT(w, "(0%s)", all_rows(w, FORMAT(w, " | (r%u_` & ROW_MASK) << ` * ROW", id)));
+        return FORMAT(w, "(0%s)", all_rows(w, FORMAT(w, " | to_row(r%u_`, warp, `)", id)));
     return FORMAT(w, "(0%s)", all_parts(w, FORMAT(w, " | bits_of(%s) << @ * N", as_words(w, id))));
 }
 
@@ -160,7 +159,7 @@ void assign_shaped(Writer *w, const Step *step, unsigned index, Shape shape, con
         write_parts(w, "v%u_@ = %s;", id, as_index(w, shape.kind == SHAPE_INDEXED ? indexed : 0));
     const char *statement = FORMAT(w, "%s = %s; ", as_scalar(w, id), scalar);
     statement =
-        shape_has_rows(value->shape) || row_count(w) == 1 ? all_rows(w, statement) : statement;
+        shape_has_rows(value->shape) || w->graph->rows == 1 ? all_rows(w, statement) : statement;
     if (value->shape.is_linear)
         statement = FORMAT(w, "%s%s", statement,
                            all_rows(w, FORMAT(w, "x%u_` = %s; ", id, as_first_index(w, indexed))));
