@@ -39,7 +39,8 @@ __device__ void patch(const unsigned *in, unsigned char *out, int left, int top,
                       int height, float gain) {
     Strip above = load<WIDE>(in, max(top - 1, 0) * width, left, width),
           own = load<WIDE>(in, top * width, left, width);
-#pragma unroll
+    // Unrolled in full, it takes longer to load than a small image takes to run.
+#pragma unroll(WIDE ? 2 : 1)
     for (int y = top; y < top + ROWS; y++) {
         Strip below = load<WIDE>(in, min(y + 1, height - 1) * width, left, width);
         unsigned char edges[4];

@@ -5,7 +5,8 @@ load ../helpers
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
-    export PTXRUN_DEVICE=cpu PTXRUN_CACHE_DIR=$PWD/cache
+    # Machine code would be more entries in the cache.
+    export PTXRUN_DEVICE=cpu PTXRUN_CPU=interpret PTXRUN_CACHE_DIR=$PWD/cache
     INVERT=$ROOT/ptx/invert.ptx
     # Larger than a pipe holds.
     pngtool make in.png 200x200 rgba8 random

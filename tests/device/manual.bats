@@ -23,7 +23,8 @@ needs_card() { [[ $PTXRUN_DEVICE == gpu ]] || skip "it needs a card"; }
 @test "README: a program's mistake is reported, and mended" {
     needs_compiler
     in_checkout
-    shown README 'fill_volume.cu$' 4
+    # A card may let the wrong handle work, and then counts other voxels.
+    PTXRUN_DEVICE=cpu shown README 'fill_volume.cu$' 4
     shown README 'MENDED'
 }
 
