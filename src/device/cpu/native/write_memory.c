@@ -132,7 +132,9 @@ static void write_ragged_moves(Writer *w, const Step *step, const Addressing *a,
                            "W own[4]; %s_load(bytes, %s, %u, %u, own); "
                            "EACH_WORD (%u) t@[i] = with_row(t@[i], own[i], warp, `, @);",
                            way, offset, size_of(op), a->step, size_of(op))
-                  : FORMAT(w, "%s_store(bytes + %s, %u, %u, t@, PART(from_row(%s, warp, `), @));",
+                  : FORMAT(w,
+                           "if (PART(ragged_lanes(warp, `), @)) "
+                           "%s_store(bytes + %s, %u, %u, t@, PART(from_row(%s, warp, `), @));",
                            way, offset, size_of(op), a->step, w->mask);
     write_once(w, "{ uint8_t *bytes = h->bytes;");
     if (op->space == SPACE_GLOBAL && a->step && a->step <= 16 && !follows_neighbour(w->graph, step))
