@@ -157,8 +157,7 @@ static inline const char *say_address(Author *a, unsigned size, bool stores, boo
         "mul.wide.u32 at,t,%u; add.s64 at,%s,at",
         "mad.wide.s32 at,t,%u,%s",
         "cvt.u64.u32 at,t; mul.lo.s64 at,at,%u; add.s64 at,at,%s",
-        "mul.wide.u32 at,t,%u; shr.u32 t,%tid.z,8; cvt.u64.u32 row,t; add.s64 at,at,row; add.s64 "
-        "at,at,%s",
+        "mul.wide.u32 at,t,%u; mul.wide.u32 row,%tid.y,0; add.s64 at,at,row; add.s64 at,at,%s",
         "mul.wide.u32 at,t,%u; or.b64 at,at,0x100000; and.b64 at,at,0xfffff; add.s64 at,at,%s",
         "mul.lo.s32 t,t,%u; mov.b64 at,{t,0}; add.s64 at,at,%s"};
     static const struct {
