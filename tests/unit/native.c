@@ -190,6 +190,22 @@ TEST(counting_kernels_agree) {
     for_each_seed(compare_counting);
 }
 
+// So many atomics make the interpreter's next loop nap, and that one is inside the call.
+TEST(a_call_after_many_atomics_runs_to_its_end) {
+    Author *a = &(Author){.text.arena = &arena};
+    say_start(a);
+    say(a, "mov.b32 n0,0; top: red.add.u32 [any_tile],1; add.s32 n0,n0,1");
+    say(a, "setp.lt.u32 q,n0,300; @q bra top; add.s32 t,place,%d", 7 << 20);
+    say(a, "{ .param .b32 x; .param .b32 y; st.param.b32 [x],t; call (y),twist,(x)");
+    say(a, "ld.param.b32 r0,[y]; } mad.wide.u32 at,place,4,out; st.global.b32 [at],r0; ret; }");
+    Rig rig;
+    choose_width(0);
+    rig_open(&rig, text_string(&a->text), 0);
+    compare(&rig, BLOCKS * THREADS * 4, "the call's result");
+    assert_int_equal(*(uint32_t *)rig.out, 7);
+    loaded_close(&rig.loaded);
+}
+
 // Dividends lie on each side of the divisor's multiples, where a reciprocal would go wrong.
 TEST(one_divisor_divides_as_c_does) {
     enum { ALL = BLOCKS * THREADS };
@@ -411,6 +427,6 @@ TEST(surfaces_agree) {
 }
 
 RUN_TESTS(CASE(random_kernels_agree), CASE(counting_kernels_agree),
-          CASE(one_divisor_divides_as_c_does), CASE(each_instruction_agrees),
-          CASE(each_portable_instruction_agrees), CASE(approximate_functions_agree),
-          CASE(fetches_agree), CASE(surfaces_agree))
+          CASE(a_call_after_many_atomics_runs_to_its_end), CASE(one_divisor_divides_as_c_does),
+          CASE(each_instruction_agrees), CASE(each_portable_instruction_agrees),
+          CASE(approximate_functions_agree), CASE(fetches_agree), CASE(surfaces_agree))
