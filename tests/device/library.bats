@@ -72,7 +72,7 @@ END
     while read -ra words; do
         run "$INSTALLED/apply" "${words[1]}" "${words[2]}" out.png "${words[@]:3}"
         equal "$status" "${words[0]}"
-        message=${lines[0]} remedy=${lines[1]}
+        message=${lines[-2]} remedy=${lines[-1]}
         exits "${words[0]}" run "${words[@]:1}" -o out.png
         says "ptxrun: $message" "$remedy"
         [[ ! -e out.png ]]
