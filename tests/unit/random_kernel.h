@@ -327,9 +327,9 @@ static inline const char *counting_kernel(uint64_t seed, bool has_one_block) {
                                          "and.b32 t,R,0xffff; mad.wide.u32 at,t,8,row",
                                          "mad.wide.u32 at,id,8,out",
                                          "and.b32 t,block,7; mad.wide.u32 at,t,8,out"};
-    static const char *const looks[] = {"ld.global.b32 r0,[at]", "red.global.add.u64 [out+8],d0",
-                                        "and.b64 at,at,-4; cvt.u64.u32 d1,lane; shr.u64 d1,d1,5; "
-                                        "mad.lo.s64 at,d1,in,at; ld.b32 r0,[at]"};
+    static const char *const looks[] = {
+        "ld.global.b32 r0,[at]", "red.global.add.u64 [out+8],d0",
+        "mul.wide.u32 d1,lane,0; mad.lo.s64 at,d1,in,at; ld.b32 r0,[at]"};
     Author *a = &(Author){.text.arena = &arena, .seed = seed};
     say_start(a);
     say_registers(a);
