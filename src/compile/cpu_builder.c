@@ -52,7 +52,7 @@ bool cpu_mode_get(CpuMode *mode, Error *err) {
                 "PTXRUN_CPU is '%s'" REMEDY "set it to auto, interpret or compile", given);
 }
 
-static void choose_vectors(Builder *builder, unsigned row) {
+static void choose_vectors(Builder *builder) {
     *builder = (Builder){.vectors = "128-bit vectors", .flags = "", .lanes = 4};
 #ifdef __x86_64__
     if (processor_has_avx2())
@@ -60,9 +60,7 @@ static void choose_vectors(Builder *builder, unsigned row) {
     if (processor_has_avx512())
         *builder = (Builder){.vectors = "AVX-512",
                              .flags = processor_has_vbmi() ? AVX512 " -mavx512vbmi" : AVX512,
-                             .lanes = row == 8 ? 8 : 16};
-#else
-    (void)row;
+                             .lanes = 16};
 #endif
 }
 
@@ -89,10 +87,10 @@ static bool is_fit_to_build_in(const char *folder) {
            (!(status.st_mode & S_IWGRP) || status.st_gid == getegid());
 }
 
-bool builder_find(Arena *arena, unsigned row, Builder *builder, Error *err) {
+bool builder_find(Arena *arena, Builder *builder, Error *err) {
     static const char *const usual[] = {"cc", "gcc", "clang"};
     const char *named = environment_get("PTXRUN_CC"), *folder = cache_folder(arena);
-    choose_vectors(builder, row);
+    choose_vectors(builder);
     for (size_t i = 0; !builder->compiler && i < COUNT_OF(usual) && !arena->exhausted; i++)
         builder->compiler = program_find(arena, named ? named : usual[i]);
     if (!builder->compiler && named)

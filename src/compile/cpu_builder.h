@@ -21,8 +21,8 @@ typedef struct {
 
 // From PTXRUN_CPU.
 MUST_USE bool cpu_mode_get(CpuMode *mode, Error *err);
-// Fails with what is missing. It starts nothing. Vectors are no longer than `row`, unless it is 0.
-MUST_USE bool builder_find(Arena *arena, unsigned row, Builder *builder, Error *err);
+// Fails with what is missing. It starts nothing.
+MUST_USE bool builder_find(Arena *arena, Builder *builder, Error *err);
 // Adds ptxrun's own code, the compiler and the processor's instructions to the kernel's digest.
 DigestHex builder_key(const Builder *builder, Digest digest);
 // Sets `*library` to the path of what has been built, or to NULL. Fails if building it has.

@@ -216,7 +216,7 @@ static void check_cpu_compiler(Checkup *c) {
     bool is_used = cpu_mode_get(&mode, &problem) &&
                    (mode != CPU_INTERPRET ||
                     FAIL(&problem, STATUS_USAGE, "PTXRUN_CPU is interpret" REMEDY "unset it")) &&
-                   builder_find(c->arena, 0, &builder, &problem);
+                   builder_find(c->arena, &builder, &problem);
     record_string(object, "path", is_used ? builder.compiler : NULL);
     record_string(object, "vectors", is_used ? builder.vectors : NULL);
     record_string(object, "why_not", is_used ? NULL : arena_strdup(c->arena, problem.message));

@@ -30,6 +30,7 @@ typedef struct {
     uint32_t grid, rows, block[3];
     uint64_t seed; // of what `out` starts with, or 0 for zeroes
     unsigned faults;
+    bool has_joined; // in its last launch
 } Rig;
 
 // 0 is the best there is, and the others are AVX2, 128 bits, and AVX-512 with no byte shuffles.
@@ -93,6 +94,7 @@ static const char *launch(Rig *rig, const char *mode, size_t size) {
             "%s", fault.message);
     bool ran_compiled = notes.list.count && strstr(notes.list.items->text, "ran compiled");
     require(ran_compiled == string_is(mode, "compile"), "%s: the wrong code ran", mode);
+    rig->has_joined = ran_compiled && strstr(notes.list.items->text, "joined");
     return arena_printf(&arena, "%s%s", fault.message, fault.remedy);
 }
 
@@ -163,6 +165,88 @@ static unsigned for_each_seed(bool (*compare_one)(uint64_t)) {
 
 TEST(random_kernels_agree) {
     require(for_each_seed(compare_random), "%s", "no kernel faulted");
+}
+
+// The last grid is tall enough for a turn to take several blocks, and to straddle rows of them.
+static bool compare_lone(uint64_t seed) {
+    static const uint32_t blocks[][3] = {{16, 4, 1}, {20, 3, 1}, {8, 2, 2}, {1, 1, 1}, {3, 5, 1},
+                                         {50, 1, 1}, {1, 40, 1}, {7, 1, 1}, {33, 2, 1}};
+    const uint32_t *block = blocks[seed % COUNT_OF(blocks)];
+    size_t column = seed % COUNT_OF(columns);
+    bool may_fault = seed % 4 == 1;
+    Rig rig;
+    choose_width(seed % 13 == 12 ? 2 : seed % 5 == 4);
+    rig_open(&rig, lone_kernel(seed, may_fault, columns[column].text, block[0]), seed);
+    memcpy(rig.block, block, sizeof rig.block);
+    uint32_t each = block[0] * block[1] * block[2] * RECORD, widest = 250 / block[0],
+             tallest = 1000 / widest;
+    output_add(&rig, widest * tallest * each);
+    for (uint32_t i = 0; i < 3; i++) {
+        rig.grid = i ? widest + 1 - i : 2;
+        rig.rows = i == 2 ? tallest : 3;
+        rig.given.number = i;
+        const char *what = arena_printf(&arena, "seed %ju, launch %u", (uintmax_t)seed, i);
+        compare(&rig, rig.grid * rig.rows * each, what);
+        // With one column in a block, only a lane's own number can tell.
+        bool joins =
+            block[0] == 1 ? !strstr(columns[column].text, "laneid") : columns[column].joins;
+        require(rig.has_joined == joins, "%s: joined is %d", what, rig.has_joined);
+    }
+    require(may_fault || !rig.faults, "seed %ju has a fault", (uintmax_t)seed);
+    loaded_close(&rig.loaded);
+    return rig.faults && rig.has_joined;
+}
+
+TEST(joined_blocks_agree) {
+    require(for_each_seed(compare_lone), "%s", "no joined kernel faulted");
+}
+
+// Joined, the second block's first row would fault before the first block's last.
+TEST(a_fault_in_joined_blocks_is_the_first_blocks) {
+    Author *a = &(Author){.text.arena = &arena};
+    say_head(a);
+    say(a, "%s",
+        "cvta.to.global.u64 out,out; mad.lo.s32 id,%ctaid.x,%ntid.x,%tid.x; "
+        "mad.lo.s32 t,%tid.y,3,id; mad.wide.u32 at,t,4,out; st.global.b32 [at],id; ret; }");
+    Rig rig;
+    choose_width(0);
+    rig_open(&rig, text_string(&a->text), 0);
+    rig.block[0] = rig.block[1] = 8;
+    compare(&rig, 80, "a store");
+    assert_true(rig.has_joined);
+    assert_non_null(strstr(launch(&rig, "compile", 80), "(thread 5,5,0 of block 0,0,0)"));
+    loaded_close(&rig.loaded);
+}
+
+// Through a second pointer to the same buffer, or through a texture over it.
+TEST(blocks_that_read_what_is_written_are_not_joined) {
+    static const char *const reads[] = {
+        "cvta.to.global.u64 in,in; mad.wide.u32 at,id,4,in; ld.global.b32 r0,[at+1024]",
+        "add.s32 t,id,256; tex.1d.v4.u32.s32 {r0,r1,r2,r3},[handle,{t}]"};
+    for (size_t i = 0; i < COUNT_OF(reads); i++) {
+        Author *a = &(Author){.text.arena = &arena};
+        say_head(a);
+        say(a, "%s; %s", "mad.lo.s32 id,%ctaid.x,%ntid.x,%tid.x", reads[i]);
+        say(a, "cvta.to.global.u64 out,out; mad.wide.u32 row,id,4,out; st.global.b32 [row],r0; "
+               "ret; }");
+        Rig rig;
+        choose_width(0);
+        rig_open(&rig, text_string(&a->text), 0);
+        rig.block[0] = 20;
+        rig.seed = 1;
+        output_add(&rig, 2048);
+        for (int is_shared = 0; is_shared < 2; is_shared++) {
+            rig.given.in = is_shared ? rig.given.out + 64 : rig.given.in;
+            DirectView view = {
+                .address = rig.given.in,
+                .layout = {.format = {SAMPLE_U32, 1}, .extent = {400, 1, 1}, .pitch = 1600}};
+            assert_ok(cpu_view_make(rig.loaded.queue, &view, &rig.given.view, &err));
+            compare(&rig, 2048, reads[i]);
+            assert_int_equal(rig.has_joined, !is_shared);
+        }
+        assert_int_equal(rig.faults, 0);
+        loaded_close(&rig.loaded);
+    }
 }
 
 // The second pointer is the first, lies just after it, or lies beyond its tally.
@@ -426,7 +510,9 @@ TEST(surfaces_agree) {
     }
 }
 
-RUN_TESTS(CASE(random_kernels_agree), CASE(counting_kernels_agree),
+RUN_TESTS(CASE(random_kernels_agree), CASE(joined_blocks_agree),
+          CASE(a_fault_in_joined_blocks_is_the_first_blocks),
+          CASE(blocks_that_read_what_is_written_are_not_joined), CASE(counting_kernels_agree),
           CASE(a_call_after_many_atomics_runs_to_its_end), CASE(one_divisor_divides_as_c_does),
           CASE(each_instruction_agrees), CASE(each_portable_instruction_agrees),
           CASE(approximate_functions_agree), CASE(fetches_agree), CASE(surfaces_agree))

@@ -86,6 +86,7 @@ typedef struct {
     uint64_t seed;
     unsigned labels;
     bool may_fault;
+    bool is_lone; // its threads share nothing that they write, and know no block or warp
 } Author;
 
 static inline uint32_t below(Author *a, size_t limit) {
@@ -140,9 +141,17 @@ static inline void say_index(Author *a, unsigned count) {
         "sub.s32 t,250,id; max.s32 t,t,0",
         "sub.s32 t,id,2; max.s32 t,t,0; min.s32 t,t,84; mul.lo.s32 t,t,3",
         "mad.lo.s32 t,%tid.y,40,%tid.x; min.u32 t,t,255",
-        "and.b32 t,%tid.y,3; mad.lo.s32 t,t,32,%laneid"};
+        "and.b32 t,%tid.y,3; mad.lo.s32 t,t,32,%laneid",
+        "shl.b32 t,passes,1; mul.lo.s32 t,t,%laneid",
+        "sub.s32 t,passes,7; mad.lo.s32 t,%laneid,t,230"};
+    static const char *const lone_lines[] = {"mov.b32 t,id",
+                                             "sub.s32 t,255,id",
+                                             "add.s32 t,id,%tid.y",
+                                             "add.s32 t,passes,4; mul.lo.s32 t,t,id",
+                                             "mul.lo.s32 t,id,passes; sub.s32 t,999,t",
+                                             "sub.s32 t,id,2; max.s32 t,t,0"};
     if (count >= 256 && below(a, 2)) {
-        say(a, "%s", ANY(a, lines));
+        say(a, "%s", a->is_lone ? ANY(a, lone_lines) : ANY(a, lines));
         if (a->may_fault && !below(a, 12))
             say(a, "add.s32 t,t,%u", count - 20);
         return;
@@ -168,6 +177,8 @@ static inline const char *say_address(Author *a, unsigned size, bool stores, boo
                   {"own", ".local", 64},     {"own", ".local", 64},
                   {"any_own", "", 64},       {"in", ".global", INPUT_SIZE}};
     size_t place = below(a, may_be_local ? COUNT_OF(places) - stores : 4);
+    if (a->is_lone)
+        place = stores || place < 3 ? 4 : COUNT_OF(places) - 1;
     say_index(a, places[place].size / size);
     const char *sum = ANY(a, sums), *first = strstr(sum, "%u"), *second = strstr(sum, "%s");
     say(a, "%.*s%u%.*s%s%s", (int)(first - sum), sum,
@@ -180,7 +191,8 @@ static inline void say_access(Author *a) {
     size_t move = below(a, COUNT_OF(moves));
     bool stores = below(a, 2);
     const char *space = say_address(a, moves[move].size, stores, true),
-               *guard = below(a, 6) ? "" : "@P ", *order = below(a, 12) ? "" : ".volatile";
+               *guard = below(a, 6) ? "" : "@P ",
+               *order = below(a, 12) || a->is_lone ? "" : ".volatile";
     if (stores)
         say(a, "%sst%s%s.%s [at],%s", guard, order, space, moves[move].type, moves[move].registers);
     else
@@ -234,6 +246,8 @@ static inline void say_branch(Author *a, unsigned depth) {
 static inline void say_block(Author *a, unsigned count, unsigned depth, bool is_together) {
     while (count--) {
         unsigned kind = below(a, 100);
+        if (a->is_lone && kind >= 45 && kind < 86)
+            kind = 70;
         if (kind < 45)
             say(a, "%s%s", below(a, 10) ? "" : "@P ", ANY(a, computations));
         else if (kind < 57)
@@ -259,8 +273,8 @@ static inline void say_block(Author *a, unsigned count, unsigned depth, bool is_
     }
 }
 
-// The kernel takes `in`, `out`, a number, and two handles, and starts with registers from `in`.
-static inline void say_start(Author *a) {
+// The kernel takes `in`, `out`, a number, and a handle.
+static inline void say_head(Author *a) {
     say(a, "%s",
         ".version 8.0\n.target sm_90\n.address_size 64\n"
         ".func (.param .b32 y) twist(.param .b32 x) { .reg .b32 v; .reg .pred odd;\n"
@@ -269,12 +283,17 @@ static inline void say_start(Author *a) {
         ".entry k(.param .b64 input, .param .b64 output, .param .b64 number, .param .b64 view) {\n"
         ".reg .b32 r<8>,u<8>,n<4>,t,id,lane,passes,place,block,blocks; .reg .b16 h<8>; .reg .pred "
         "p<8>,q;\n"
-        ".reg .b64 d<8>,in,out,area,at,tile,any_tile,own,any_own,handle,row;\n"
-        ".shared .align 16 .b8 common[4096]; .local .align 16 .b8 array[64];\n"
+        ".reg .b64 d<8>,in,out,area,at,tile,any_tile,own,any_own,handle,row,record;\n"
+        ".local .align 16 .b8 array[64];\n"
         "ld.param.b64 in,[input]; ld.param.b64 out,[output]; ld.param.b32 passes,[number];\n"
-        "ld.param.b64 handle,[view]; mov.u32 lane,%laneid;\n"
-        "mov.u64 tile,common; cvta.shared.u64 any_tile,tile;\n"
-        "mov.u64 own,array; cvta.local.u64 any_own,own;\n"
+        "ld.param.b64 handle,[view]; mov.u64 own,array; cvta.local.u64 any_own,own");
+}
+
+static inline void say_start(Author *a) {
+    say_head(a);
+    say(a, "%s",
+        ".shared .align 16 .b8 common[4096]; mov.u64 tile,common; cvta.shared.u64 any_tile,tile;\n"
+        "mov.u32 lane,%laneid;\n"
         "mad.lo.s32 t,%tid.z,%ntid.y,%tid.y; mad.lo.s32 id,t,%ntid.x,%tid.x;\n"
         "mad.lo.s32 block,%ctaid.y,%nctaid.x,%ctaid.x; mul.lo.s32 blocks,%nctaid.x,%nctaid.y;\n"
         "mul.lo.s32 t,%ntid.x,%ntid.y; mul.lo.s32 t,t,%ntid.z; mad.lo.s32 place,block,t,id");
@@ -297,20 +316,68 @@ static inline void say_registers(Author *a) {
 }
 
 // Only some registers are shown, so that the rest are as short-lived as in real kernels.
+static inline void say_record(Author *a) {
+    say(a, "st.global.v4.u32 [record],{r0,r1,r2,r3}; st.global.v4.u32 [record+16],{r4,u0,u1,u2}");
+    say(a, "st.global.v2.u64 [record+32],{d0,d1}; st.global.v2.u64 [record+48],{d2,d3}");
+    say(a, "selp.b16 h3,1,0,p0; st.global.v4.u16 [record+64],{h0,h1,h2,h3}");
+    for (unsigned i = 0; i < 4; i++)
+        say(a, "ld.local.v2.u64 {d0,d1},[own+%u]; st.global.v2.u64 [record+%u],{d0,d1}", 16 * i,
+            80 + 16 * i);
+}
+
 static inline const char *random_kernel(uint64_t seed, bool may_fault) {
     Author *a = &(Author){.text.arena = &arena, .seed = seed, .may_fault = may_fault};
     say_start(a);
     say_registers(a);
     say_block(a, 24, 0, true);
-    say(a, "mad.wide.u32 at,place,%d,out; mad.wide.u32 at,blocks,%d,at", RECORD, AREA);
-    say(a, "st.global.v4.u32 [at],{r0,r1,r2,r3}; st.global.v4.u32 [at+16],{r4,u0,u1,u2}");
-    say(a, "st.global.v2.u64 [at+32],{d0,d1}; st.global.v2.u64 [at+48],{d2,d3}");
-    say(a, "selp.b16 h3,1,0,p0; st.global.v4.u16 [at+64],{h0,h1,h2,h3}");
-    for (unsigned i = 0; i < 4; i++)
-        say(a, "ld.local.v2.u64 {d0,d1},[own+%u]; st.global.v2.u64 [at+%u],{d0,d1}", 16 * i,
-            80 + 16 * i);
+    say(a, "mad.wide.u32 at,place,%d,out; mad.wide.u32 record,blocks,%d,at", RECORD, AREA);
+    say_record(a);
     say(a, "shl.b32 t,id,4; cvt.u64.u32 d0,t; add.s64 d0,d0,tile; ld.shared.v2.u64 {d0,d1},[d0]");
-    say(a, "st.global.v2.u64 [at+144],{d0,d1}; ret; }");
+    say(a, "st.global.v2.u64 [record+144],{d0,d1}; ret; }");
+    return text_string(&a->text);
+}
+
+// Each leaves the thread's x in `id`, with W for the block's width, and may leave in `lane` what
+// no join of blocks would keep.
+// clang-format off
+static const struct { bool joins; const char *text; } columns[] = {
+    {true, "mad.lo.s32 id,%ctaid.x,%ntid.x,%tid.x"},
+    {true, "mul.lo.s32 t,W,%ctaid.x; add.s32 n0,t,passes; add.s32 n1,%tid.x,n0; sub.s32 id,n1,passes"},
+    {true, "mov.u32 n0,%ntid.x; mul24.lo.u32 t,%ctaid.x,n0; add.s32 id,t,%tid.x"},
+    {true, "mul.wide.u32 d0,%ntid.x,%ctaid.x; cvt.u64.u32 d1,%tid.x; add.s64 d2,d0,d1; cvt.u32.u64 id,d2"},
+    {true, "mul.lo.s32 t,%ctaid.x,W; shl.b32 n0,t,2; mad.lo.s32 n1,%tid.x,4,n0; shr.u32 id,n1,2"},
+    {false, "mad.lo.s32 id,%ctaid.x,%ntid.x,%tid.x; mov.u32 lane,%laneid"},
+    {false, "mad.lo.s32 id,%ctaid.x,%ntid.x,%tid.x; mad.lo.s32 lane,%ctaid.x,77,%tid.x"},
+    {false, "mad.lo.s32 id,%ctaid.x,%ntid.x,%tid.x; mad.lo.s32 lane,%ctaid.x,passes,%tid.x"},
+    {false, "mad.lo.s32 id,%ctaid.x,%ntid.x,%tid.x; mul.lo.s32 t,%ctaid.x,W; sub.s32 lane,t,%tid.x"},
+    {false, "mad.lo.s32 id,%ctaid.x,%ntid.x,%tid.x; setp.eq.u32 q,passes,1; @q mov.u32 lane,%tid.x"},
+    {false, "mul.lo.s32 t,%ctaid.x,W; add.s32 id,t,%tid.x; sub.s32 n0,%tid.x,1; cvt.u64.u32 d0,n0; cvt.u64.u32 d1,t; add.s64 d2,d0,d1; mov.b64 {n1,lane},d2"},
+};
+// clang-format on
+
+// Its grid is at most 256 threads wide. Records lie along rows, or down columns.
+static inline const char *lone_kernel(uint64_t seed, bool may_fault, const char *column,
+                                      unsigned width) {
+    Author *a = &(Author){.text.arena = &arena, .seed = seed, .is_lone = true};
+    a->may_fault = may_fault;
+    say_head(a);
+    say(a, "cvta.to.global.u64 in,in; cvta.to.global.u64 out,out");
+    text_puts(&a->text, "mov.u32 lane,0; ");
+    for (; *column; column++)
+        if (*column == 'W')
+            text_printf(&a->text, "%u", width);
+        else
+            text_putc(&a->text, *column);
+    say(a, "%s", "; mad.lo.s32 t,%ctaid.y,%ntid.z,%tid.z; mad.lo.s32 block,t,%ntid.y,%tid.y");
+    say(a, "%s",
+        below(a, 2) ? "mul.lo.s32 t,%nctaid.x,%ntid.x; mad.lo.s32 place,block,t,id"
+                    : "mul.lo.s32 t,%nctaid.y,%ntid.y; mul.lo.s32 t,t,%ntid.z; "
+                      "mad.lo.s32 place,id,t,block");
+    say_registers(a);
+    say_block(a, 20, 0, false);
+    say(a, "add.s32 r0,r0,lane; mad.wide.u32 record,place,%d,out", RECORD);
+    say_record(a);
+    say(a, "ret; }");
     return text_string(&a->text);
 }
 

@@ -103,7 +103,9 @@ static bool take_block(Worker *worker) {
                            : !grid->code->warps_interleave || native_never_waits(grid)
                                ? COMPILED_IN_A_TURN
                                : 0;
-        uint64_t turn = MAX(MIN(threads / grid->threads, grid->blocks / 256), 1);
+        uint64_t turn = MAX(MIN(threads / grid->threads, grid->blocks / 256), 1),
+                 joined = native_blocks_joined(grid);
+        turn = size_div_up(turn, joined) * joined;
         if (grid->next_block >= grid->blocks)
             return false;
         worker->block = atomic_fetch_add(&grid->next_block, turn);

@@ -10,8 +10,7 @@ static const PtxVariable *reference_named(const Grid *grid, uint64_t handle) {
     return id < variables->count ? variables->items[id] : NULL;
 }
 
-// It need not exist any more.
-static const CpuView *view_named(const Grid *grid, uint64_t handle) {
+const CpuView *view_named(const Grid *grid, uint64_t handle) {
     if (handle - 1 < grid->cpu->views.count)
         return &grid->cpu->views.items[handle - 1];
     const PtxVariable *reference = reference_named(grid, handle);

@@ -401,6 +401,8 @@ const char *heap_refusal(Arena *arena, const Grid *grid);
 const char *heap_remedy(const Grid *grid);
 
 // view.c
+// NULL if there never was one; it need not exist any more.
+const CpuView *view_named(const Grid *grid, uint64_t handle);
 // The view that a lane's handle names, with its memory; NULL after a fault.
 const CpuView *view_of(Warp *warp, const Op *op, unsigned lane, const Region **region);
 Handler run_query;

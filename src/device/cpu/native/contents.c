@@ -25,6 +25,11 @@ static unsigned result_bits(const Graph *graph, const Step *step) {
     unsigned a = graph_value(graph, step->reads[0])->bits, b = second->bits, most = MAX(a, b);
     if (op->run == run_load || op->run == run_surface)
         return ptx_type_is_signed(op->mode.types[0]) ? 32 : 8U * op->size;
+    // Its constant has given them.
+    if (graph_value(graph, step->writes[0])->is_fixed)
+        return 0;
+    if (op->run == run_special && op->target < SPECIAL_BLOCK && !graph->shape.joins)
+        return 32 - (unsigned)__builtin_clz(graph->shape.sides[op->target]);
     if (form_is(form, "and_32"))
         return MIN(a, b);
     if (form_is(form, "mov_32 selp_32 or_32 xor_32 min_u32 max_u32 min_s32 max_s32"))
@@ -37,8 +42,12 @@ static unsigned result_bits(const Graph *graph, const Step *step) {
         return most < 16 ? most : 32;
     if (form_is(form, "shr_u32 shr_u16"))
         return a - (second->is_constant ? (unsigned)MIN(second->constant, a) : 0);
+    if (form_is(form, "shl_32") && second->is_constant)
+        return a + (unsigned)MIN(second->constant, 32);
     if (form_is(form, "mul_32 wide_u16"))
         return a + b;
+    if (form_is(form, "mad_32"))
+        return MAX(a + b, graph_value(graph, step->reads[2])->bits) + 1;
     return form_is(form, "add_32") ? most + 1 : 32;
 }
 

@@ -12,12 +12,6 @@ enum { MAX_STEPS = 12000, MAX_BLOCKS = 1200, MAX_CELLS = 1 << 23, MAX_FRAME = 64
 // Rows in a warp, where they do not line up with its vectors.
 enum { MAX_PIECES = 4 };
 
-static bool is_among(Handler *run, Handler *const *handlers) {
-    while (*handlers && *handlers != run)
-        handlers++;
-    return *handlers;
-}
-
 static bool passes_registers(const Op *op) {
     bool passes = false;
     VEC_EACH (place, &op->arguments)
@@ -39,9 +33,9 @@ static const char *refusal_of(const Graph *graph) {
     for (uint32_t i = 0; i < code->ops.count; i++) {
         const Op *op = &code->ops.items[i];
         bool is_called = i < graph->kernel->start;
-        if (is_among(op->run, unknown))
+        if (handler_is_among(op->run, unknown))
             return "it uses alloca, an mbarrier or a bulk copy";
-        if (is_called && (op->is_ordered || is_among(op->run, waits)))
+        if (is_called && (op->is_ordered || handler_is_among(op->run, waits)))
             return "a function that it calls may wait or exit";
         if (!is_called && passes_registers(op))
             return "it passes registers to a function";
@@ -206,6 +200,7 @@ static void add_constant(Graph *graph, const Scratch *s, Reg reg, uint64_t const
     s->constants[reg_place(reg)] =
         value_add(graph, (Value){.reg = reg,
                                  .is_constant = true,
+                                 .is_fixed = true,
                                  .constant = reg_is_wide(reg) ? constant : (uint32_t)constant});
 }
 
@@ -234,6 +229,22 @@ static void find_values(Graph *graph) {
         name_by_roots(graph);
 }
 
+static void fix_sides(const Graph *graph) {
+    VEC_EACH (step, &graph->steps) {
+        const Op *op = step->op;
+        const Value *input = graph_value(graph, step->reads[0]);
+        Value *value = graph_value(graph, step->writes[0]);
+        uint32_t axis = op->target - SPECIAL_BLOCK_DIM;
+        if (value->writes != 1 || op->guard)
+            continue;
+        if (op->run == run_special && axis < 3)
+            value->is_fixed = true, value->constant = graph->shape.sides[axis];
+        else if (form_is(&step->form, "mov_32 widen_u32 widen_s32") && input->is_fixed &&
+                 input->constant <= MAX_BLOCK_THREADS)
+            value->is_fixed = true, value->constant = input->constant;
+    }
+}
+
 // Nothing waits on an atomic whose result is dropped, and the order of integer ones cannot show.
 static void find_polling(Graph *graph) {
     graph->polls = false;
@@ -247,11 +258,16 @@ static void find_polling(Graph *graph) {
     }
 }
 
+// Rows of half a vector take narrower vectors.
 static void find_rows(Graph *graph) {
-    uint32_t width = graph->shape.sides[0], latest_start = width - MIN(width & (0 - width), LANES);
-    unsigned pieces = (latest_start + LANES - 1) / width + 1;
-    graph->is_ragged = graph->shape.row < graph->lanes && pieces <= MAX_PIECES;
-    graph->row = graph->is_ragged ? LANES : graph->shape.row < graph->lanes ? 0 : graph->shape.row;
+    const uint32_t *sides = graph->shape.sides;
+    uint32_t width = sides[0], power = MIN(width & (0 - width), LANES);
+    unsigned row = graph->shape.joins || sides[1] * sides[2] == 1 ? LANES : power,
+             pieces = (width - power + LANES - 1) / width + 1;
+    graph->lanes = row == 8 ? MIN(graph->lanes, 8) : graph->lanes;
+    bool is_short = row < MAX(graph->lanes, 8);
+    graph->is_ragged = is_short && pieces <= MAX_PIECES;
+    graph->row = graph->is_ragged ? LANES : is_short ? 0 : row;
     graph->rows = graph->is_ragged ? pieces : graph->row ? LANES / graph->row : 1;
 }
 
@@ -272,10 +288,11 @@ const char *graph_build(Arena *arena, const Code *code, unsigned lanes, BlockSha
     for (uint32_t i = graph->kernel->start; i < graph->kernel->end; i++) {
         const Op *op = &code->ops.items[i];
         graph->polls |= op->is_ordered;
-        VEC_ADD(
-            arena, &graph->steps,
-            (Step){
-                .op = op, .index = i, .write_count = write_count(op), .form = form_of(op, lanes)});
+        VEC_ADD(arena, &graph->steps,
+                (Step){.op = op,
+                       .index = i,
+                       .write_count = write_count(op),
+                       .form = form_of(op, graph->lanes)});
     }
     uint32_t *block_of = arena_array(arena, graph->steps.count + 1, sizeof *block_of);
     if (block_of && !arena->exhausted)
@@ -286,11 +303,14 @@ const char *graph_build(Arena *arena, const Code *code, unsigned lanes, BlockSha
         find_values(graph);
     if (arena->exhausted)
         return "memory has run out";
+    fix_sides(graph);
     find_polling(graph);
     shapes_find(graph);
     contents_find(graph);
     slopes_find(graph);
     scopes_find(graph);
+    if (shape.joins && !join_is_unseen(graph))
+        return "its blocks cannot be joined";
     if (stretches_find(graph) > (size_t)2 * MAX_STEPS)
         return "it is too large";
     return arena->exhausted ? "memory has run out" : NULL;

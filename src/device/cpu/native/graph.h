@@ -44,6 +44,7 @@ typedef struct {
     Shape shape;
     bool has_shape; // a write has been seen
     bool is_constant;
+    bool is_fixed; // `constant` is known, though a step may write it, as with a side of the block
     uint64_t constant;
     bool is_read;
     uint32_t writes;   // how many steps write it
@@ -81,6 +82,7 @@ typedef struct {
     uint32_t *live;      // the value that each register brings in, or 0
     bool *waiting;       // for each block, whether lanes may wait there while this one runs
     bool is_reached, is_awaited;
+    bool leads_to_barrier;
     bool only_exits; // lanes that are sent here end at once
 } Block;
 
@@ -137,6 +139,18 @@ static inline const Step *block_last(const Graph *graph, const Block *block) {
     return &graph->steps.items[block->end - 1];
 }
 
+// The list ends with NULL.
+static inline bool handler_is_among(Handler *run, Handler *const *handlers) {
+    while (*handlers && *handlers != run)
+        handlers++;
+    return *handlers;
+}
+
+// The special register that counts along a row. Joined blocks of one column have no other.
+static inline uint32_t row_counter(const Graph *graph) {
+    return graph->shape.joins && graph->shape.sides[0] == 1 ? SPECIAL_BLOCK : SPECIAL_THREAD;
+}
+
 // Whether a collective can have to wait for lanes.
 static inline bool op_meets(const Op *op) {
     return op->run == run_collective && op->in[3] && op->target != ACTIVE_MASK;
@@ -166,6 +180,9 @@ void slopes_find(Graph *graph);
 void scopes_find(Graph *graph);
 // The variable that an address in shared memory is in, or SIZE_MAX.
 size_t shared_variable_at(const Graph *graph, uint64_t address);
+
+// joins.c: whether the kernel gives the same with its blocks joined, in a launch that may join.
+bool join_is_unseen(const Graph *graph);
 
 // stretches.c: sets `stretches` and `thins`, and gives the steps of them all.
 size_t stretches_find(Graph *graph);

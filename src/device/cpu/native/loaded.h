@@ -24,6 +24,7 @@ struct Runtime {
     Tally tallies[MAX_TALLIES];
     unsigned open_tallies; // a bit for each
     bool is_fresh;         // the interpreter has not had any warp since they were started
+    bool has_faulted;      // in joined blocks
 };
 
 // tallies.c

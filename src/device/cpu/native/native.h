@@ -22,5 +22,7 @@ BlockState native_block_run(Worker *worker);
 bool native_warp_run(Warp *warp);
 // Brings memory up to date with what the worker has done.
 void native_worker_end(Worker *worker);
+// So many blocks fill a warp once compiled code has joined them; else 1.
+uint32_t native_blocks_joined(const Grid *grid);
 // Whether compiled code is there, and none of its blocks can wait for another.
 bool native_never_waits(const Grid *grid);

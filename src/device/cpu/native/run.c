@@ -56,6 +56,8 @@ bool native_block_start(Worker *worker) {
         (!compilation || !(worker->runtime = runtime_create(worker, compilation))))
         return false;
     Runtime *runtime = worker->runtime;
+    if (runtime->has_faulted)
+        return false;
     for (uint32_t i = 0; (!runtime->is_fresh || compilation->needs.polls) && i < grid->warps; i++) {
         if (!runtime->is_fresh)
             warp_start(&worker->warps[i]);
@@ -126,6 +128,18 @@ static uint32_t blocks_that_follow(const Worker *worker) {
            1;
 }
 
+// The fault need not be the first in the blocks' own order. They read nothing that they write, so
+// the interpreter can start them again, and find that one.
+static BlockState leave_fault_to_interpreter(Runtime *runtime) {
+    Worker *worker = runtime->worker;
+    error_clear(&worker->err);
+    worker->fault = (Fault){0};
+    runtime->has_faulted = true;
+    for (uint32_t i = 0; i < worker->grid->warps; i++)
+        worker->warps[i].is_compiled = false;
+    return BLOCK_WAITS;
+}
+
 // __syncthreads needs no counting: a round ends with every warp there or done.
 BlockState native_block_run(Worker *worker) {
     Runtime *runtime = worker->runtime;
@@ -135,6 +149,8 @@ BlockState native_block_run(Worker *worker) {
         WarpEnd end = run_warps(runtime, turns, 0, true);
         if (end == WARP_DONE && !frame->turns)
             break;
+        if (runtime->compilation->needs.joins && worker->err.status == STATUS_FAULT)
+            return leave_fault_to_interpreter(runtime);
         if (end == WARP_STOPPED || !worker_may_go_on(worker))
             return BLOCK_STOPPED;
         runtime->is_fresh = false;
@@ -152,6 +168,13 @@ BlockState native_block_run(Worker *worker) {
 void native_worker_end(Worker *worker) {
     if (worker->runtime)
         tallies_close(worker->runtime);
+}
+
+uint32_t native_blocks_joined(const Grid *grid) {
+    const Compilation *compilation = grid->compilation;
+    return compilation && compilation->needs.joins
+               ? (uint32_t)size_div_up(LANES, grid->launch->block[0])
+               : 1;
 }
 
 bool native_never_waits(const Grid *grid) {

@@ -9,6 +9,8 @@ enum { MAX_EFFORT = 32 };
 static Scope special_scope(const Graph *graph, const Op *op) {
     const uint32_t *sides = graph->shape.sides;
     uint32_t special = op->target;
+    if (graph->shape.joins && special <= SPECIAL_BLOCK)
+        return SCOPE_WARP;
     if (special >= SPECIAL_BLOCK)
         return special == SPECIAL_BLOCK ? SCOPE_BLOCK
                : special < SPECIAL_WARP ? SCOPE_CALL

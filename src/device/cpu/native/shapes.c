@@ -20,7 +20,7 @@ static Shape linear(const Graph *graph, uint32_t stride) {
 
 static Shape scaled(Shape shape, const Value *factor, bool is_shift) {
     uint64_t by = is_shift ? (uint64_t)1 << MIN(factor->constant, 32) : factor->constant;
-    if (shape.kind != SHAPE_INDEXED || !factor->is_constant || !by || by > MAX_SCALE / shape.scale)
+    if (shape.kind != SHAPE_INDEXED || !factor->is_fixed || !by || by > MAX_SCALE / shape.scale)
         return varying;
     shape.scale *= (uint32_t)by;
     return shape;
@@ -46,7 +46,7 @@ static Shape wide_shape(const Form *form, const Value *a, const Value *b, const 
         return moved(scaled(index, b, false), c->shape);
     if (form_is(form, "mul_64 mad_64 shl_64"))
         return moved(scaled(a->shape, b, form_is(form, "shl_64")), c->shape);
-    if (form_is(form, "and_64") && b->is_constant && b->constant <= UINT32_MAX)
+    if (form_is(form, "and_64") && b->is_fixed && b->constant <= UINT32_MAX)
         return (Shape){.kind = SHAPE_INDEXED, .scale = 1};
     if (form_is(form, "add_64") && shape_is_flat(a->shape))
         return moved(b->shape, a->shape);
@@ -67,12 +67,12 @@ static Shape narrow_shape(const Graph *graph, const Form *form, const Value *a, 
         return linear(graph, first - second);
     if (form_is(form, "neg_32 not_32"))
         return linear(graph, 0 - first);
-    if (form_is(form, "mul_32 mad_32") && (!first || b->is_constant) && (!second || a->is_constant))
+    if (form_is(form, "mul_32 mad_32") && (!first || b->is_fixed) && (!second || a->is_fixed))
         return linear(graph, first * by + second * (uint32_t)a->constant + c->shape.stride);
-    if (form_is(form, "shl_32") && b->is_constant && by < 32)
+    if (form_is(form, "shl_32") && b->is_fixed && by < 32)
         return linear(graph, first << by);
     // Bits below the stride's lowest are the same all along the row.
-    if (form_is(form, "or_32 xor_32") && b->is_constant && by < (first & (0 - first)))
+    if (form_is(form, "or_32 xor_32") && b->is_fixed && by < (first & (0 - first)))
         return linear(graph, first);
     return varying;
 }
@@ -90,10 +90,9 @@ static Shape computed_shape(const Graph *graph, const Step *step) {
 }
 
 static Shape special_shape(const Graph *graph, const Op *op) {
-    if (op->target < SPECIAL_BLOCK || op->target == SPECIAL_LANE)
-        return reg_is_wide(op->out[0])
-                   ? varying
-                   : linear(graph, op->target == SPECIAL_THREAD || op->target == SPECIAL_LANE);
+    bool counts = op->target == row_counter(graph) || op->target == SPECIAL_LANE;
+    if (op->target < SPECIAL_BLOCK || counts)
+        return reg_is_wide(op->out[0]) ? varying : linear(graph, counts);
     return op->target < SPECIAL_LANE || op->target >= SPECIAL_WARP ? uniform : varying;
 }
 

@@ -25,11 +25,11 @@ static Slope times(Slope a, uint32_t factor) {
 
 // A factor that is not a constant is taken for a pitch.
 static Slope product(const Value *a, const Value *b) {
-    if (a->is_constant)
+    if (a->is_fixed)
         return times(b->slope, (uint32_t)a->constant);
-    if (b->is_constant || is_level(a->slope))
-        return b->is_constant || is_level(b->slope) ? times(a->slope, (uint32_t)b->constant)
-                                                    : product(b, a);
+    if (b->is_fixed || is_level(a->slope))
+        return b->is_fixed || is_level(b->slope) ? times(a->slope, (uint32_t)b->constant)
+                                                 : product(b, a);
     return a->slope.kind == SLOPE_KNOWN && is_level(b->slope) ? steep : unknown;
 }
 
@@ -50,7 +50,7 @@ static Slope computed_slope(const Step *step, const Value *a, const Value *b, co
         return times(a->slope, UINT32_MAX);
     if (form_is(form, "mul_32 mad_32"))
         return sum(product(a, b), c->slope);
-    if (form_is(form, "shl_32") && b->is_constant && b->constant < 32)
+    if (form_is(form, "shl_32") && b->is_fixed && b->constant < 32)
         return times(a->slope, 1U << b->constant);
     if (form_is(form, "min_s32 max_s32 min_u32 max_u32 selp_32"))
         return either(a->slope, b->slope);

@@ -2,15 +2,18 @@
 // The text has nothing of the user's but numbers.
 #pragma once
 
-#include "device/cpu/code.h"
+#include "device/cpu/warp.h"
 
 #define NATIVE_ENTRY "run_warps"
 #define NATIVE_NEEDS "needs"
 
 typedef struct {
     uint32_t sides[3];
-    unsigned row; // how many lanes at a time differ only in x: a power of two, or 0 if too few
+    bool joins; // blocks that follow each other along x may run as one
 } BlockShape;
+
+// Whether the launch would gain by that, and none of its buffers is both read and written.
+bool grid_may_join(const Grid *grid);
 
 // Gives why the kernel is left to the interpreter, or NULL. It serves any grid of such blocks.
 const char *source_write(Arena *arena, const Code *code, unsigned lanes, BlockShape shape,

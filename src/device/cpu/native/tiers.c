@@ -45,10 +45,10 @@ static bool is_settled(const Native *native) {
 // Of all that the source is made from, since writing it takes milliseconds. The constants have the
 // variables' addresses.
 static bool find_key(Native *native, const Module *module) {
-    if (!builder_find(&native->arena, native->shape.row, &native->builder, &native->problem))
+    if (!builder_find(&native->arena, &native->builder, &native->problem))
         return false;
     const Code *code = native->code;
-    const uint64_t numbers[] = {code->kernel->id, code->stack_size};
+    const uint64_t numbers[] = {code->kernel->id, code->stack_size, native->shape.joins};
     Digest digest = digest_start();
     digest_add(&digest, module->program->ptx, native->ptx_size);
     digest_add(&digest, numbers, sizeof numbers);
@@ -135,15 +135,9 @@ void native_look(Grid *grid, double now) {
         grid->compilation = &native->compilation;
 }
 
-static BlockShape shape_of(const Launch *launch) {
-    const uint32_t *block = launch->block;
-    unsigned row = block[1] * block[2] == 1 ? LANES : MIN(block[0] & (0 - block[0]), LANES);
-    return (BlockShape){{block[0], block[1], block[2]}, row < 8 ? 0 : row};
-}
-
 static Native *native_of(Module *module, const Code *code, BlockShape shape) {
     VEC_EACH (known, &module->natives)
-        if ((*known)->code == code &&
+        if ((*known)->code == code && (*known)->shape.joins == shape.joins &&
             !memcmp((*known)->shape.sides, shape.sides, sizeof shape.sides))
             return *known;
     Native *native = arena_alloc(&module->arena, sizeof *native);
@@ -166,7 +160,9 @@ bool native_launch_begin(Module *module, Grid *grid, Error *err) {
         return false;
     if (mode == CPU_INTERPRET || grid->observer)
         return true;
-    Native *native = grid->native = native_of(module, grid->code, shape_of(grid->launch));
+    const uint32_t *block = grid->launch->block;
+    BlockShape shape = {{block[0], block[1], block[2]}, grid_may_join(grid)};
+    Native *native = grid->native = native_of(module, grid->code, shape);
     if (!native)
         return FAIL_MEMORY(err);
     while (mode == CPU_COMPILE && !is_settled(native)) {
@@ -188,7 +184,8 @@ void native_launch_end(Grid *grid) {
     if (!native)
         return;
     if (grid->compiled_blocks)
-        notes_add(grid->launch->notes, NOTE_VERBOSE, "kernel '%s' ran compiled", name);
+        notes_add(grid->launch->notes, NOTE_VERBOSE, "kernel '%s' ran compiled%s", name,
+                  native->compilation.needs.joins ? ", with its blocks joined" : "");
     else if (native->problem.status != STATUS_OK && !grid->module->program->avoids_cache)
         notes_add(grid->launch->notes, NOTE_VERBOSE, "kernel '%s' is interpreted, since %s", name,
                   native->problem.message);

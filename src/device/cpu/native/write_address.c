@@ -27,6 +27,9 @@ Addressing addressing_of(Writer *w, const Step *step) {
     a.step = (unsigned)bytes;
     a.has_step = is_row && !is_varying && shape.kind != SHAPE_UNIFORM;
     a.may_be_row = is_row && is_varying && value->slope.kind != SLOPE_STEEP;
+    a.may_be_column = w->graph->row && !w->graph->is_ragged && !a.is_wide &&
+                      op->space != SPACE_LOCAL &&
+                      (value->slope.kind == SLOPE_STEEP || bytes > MAX_STEP);
     return a;
 }
 

@@ -43,13 +43,15 @@ static const char *vector_result(Writer *w, const Step *step, const char *mask) 
     }
     if (strstr(form->result, "HERE"))
         text_printf(&inputs, "Word op = %u; Mask mask = %s; ", step->index, mask);
-    return FORMAT(w, "({ enum { EXACT = %d, QUIET = %d, BITS = %u, ONE_B = %d }; %s(%s)(%s); })",
-                  result->is_exact && !result->exponent, is_quiet, bits,
-                  value_is_uniform(w->graph, step->reads[1]), text_string(&inputs),
-                  form->source.wide[0] ? "L"
-                  : is_halved          ? "HW"
-                                       : "W",
-                  form->result);
+    return FORMAT(
+        w, "({ enum { EXACT = %d, QUIET = %d, BITS = %u, A_BITS = %u, ONE_B = %d }; %s(%s)(%s); })",
+        result->is_exact && !result->exponent, is_quiet, bits,
+        graph_value(w->graph, step->reads[0])->bits, value_is_uniform(w->graph, step->reads[1]),
+        text_string(&inputs),
+        form->source.wide[0] ? "L"
+        : is_halved          ? "HW"
+                             : "W",
+        form->result);
 }
 
 // With no scalar form, it takes one lane of a vector's.
@@ -174,12 +176,22 @@ static const char *thread_of_row(Writer *w, uint32_t axis, Shape shape) {
     return FORMAT(w, "((warp * 32 + %s) / %uU %% %uU)", lane, unit, sides[axis]);
 }
 
+// For threadIdx and blockIdx.x.
+static const char *joined_index(Writer *w, uint32_t special) {
+    if (special == SPECIAL_THREAD || special == SPECIAL_BLOCK)
+        return special == row_counter(w->graph) ? "column" : "0U";
+    return FORMAT(w, "(line %c %uU)", special == SPECIAL_THREAD + 1 ? '%' : '/',
+                  w->graph->shape.sides[1]);
+}
+
 void write_special(Writer *w, const Step *step) {
     static const char *const by_lane[] = {"LANE", "OWN - 1",    "OWN | (OWN - 1)",
                                           "OWN",  "~(OWN - 1)", "~(OWN | (OWN - 1))"};
     uint32_t special = step->op->target;
     Shape shape = step_shape(w->graph, step);
-    if (shape.kind != SHAPE_VARYING && special < SPECIAL_BLOCK)
+    if (w->graph->shape.joins && special <= SPECIAL_BLOCK)
+        assign_shaped(w, step, 0, shape, joined_index(w, special), 0);
+    else if (shape.kind != SHAPE_VARYING && special < SPECIAL_BLOCK)
         assign_shaped(w, step, 0, shape, thread_of_row(w, special, shape), 0);
     else if (shape.kind != SHAPE_VARYING && special == SPECIAL_LANE)
         assign_shaped(w, step, 0, shape, w->graph->is_ragged ? "0U" : "` * ROW", 0);

@@ -185,8 +185,8 @@ static void write_ragged_lanes(Writer *w) {
 
 // The atomics take long to parse, so only a kernel that has some gets them.
 static void write_prelude(Writer *w) {
-    static const char *const files[] = {"frame",     "vectors",  "arithmetic", "lanes",  "rows",
-                                        "scattered", "pictures", "flow",       "atomics"};
+    static const char *const files[] = {"frame",   "vectors",   "arithmetic", "lanes", "rows",
+                                        "columns", "scattered", "pictures",   "flow",  "atomics"};
     const Graph *graph = w->graph;
     const uint32_t *sides = graph->shape.sides;
     bool has_atomics = false;
@@ -194,6 +194,7 @@ static void write_prelude(Writer *w) {
         has_atomics |= step->op->run == run_atomic;
     write_once(w, "#define N %u\n#define ROW %u\n#define STACK_START %dU\n#define FRAME_SIZE %uU",
                w->needs.lanes, graph->row, STACK_START, graph->kernel->frame_size);
+    write_once(w, "#define JOINS %d", graph->shape.joins);
     write_once(w, "enum { WIDTH = %u, THREADS = %u, WARPS = %u, THINS = %d };", sides[0],
                sides[0] * sides[1] * sides[2], graph->warps, graph->thins);
     write_once(w, "enum { ROWS = %u, IS_RAGGED = %d, SHARED_MARGIN = %d };", graph->rows,
@@ -231,11 +232,15 @@ const char *source_write(Arena *arena, const Code *code, unsigned lanes, BlockSh
                          const char **source) {
     Graph graph;
     const char *refusal = graph_build(arena, code, lanes, shape, &graph);
+    if (refusal && shape.joins) {
+        shape.joins = false;
+        refusal = graph_build(arena, code, lanes, shape, &graph);
+    }
     if (refusal)
         return refusal;
     Writer w = {.arena = arena,
                 .graph = &graph,
-                .needs.lanes = lanes,
+                .needs.lanes = graph.lanes,
                 .text.arena = arena,
                 .run.arena = arena};
     bool *is_kept = arena_array(arena, graph.values.count, sizeof *is_kept),
@@ -244,7 +249,7 @@ const char *source_write(Arena *arena, const Code *code, unsigned lanes, BlockSh
     write_prelude(&w);
     if (is_kept && marks)
         write_function(&w, is_kept, marks);
-    write_once(&w, "const Needs " NATIVE_NEEDS " = {N, %u, %u, %u, %d, %d};", w.needs.sites,
+    write_once(&w, "const Needs " NATIVE_NEEDS " = {N, %u, %u, %u, %d, %d, JOINS};", w.needs.sites,
                w.needs.pictures, w.needs.saved_size, graph.polls, graph.waits);
     *source = text_string(&w.text);
     return arena->exhausted            ? "memory has run out"

@@ -216,8 +216,24 @@ static void write_likely_rows(Writer *w, const Step *step, const Addressing *a) 
     write_moves(w, step, "o@", a->step, a->goes_back);
 }
 
-// So many scattered accesses are written in place. Each takes as long to compile as a small kernel.
-enum { MAX_IN_PLACE = 6 };
+// So many scattered accesses are written in place, or as columns. Each of the former takes as long
+// to compile as a small kernel.
+enum { MAX_IN_PLACE = 6, MAX_COLUMNS = 24 };
+
+static void write_columns(Writer *w, const Step *step, const Addressing *a) {
+    unsigned size = size_of(step->op);
+    write_parts(w, "W x@ = %s; Column o@;", as_index(w, a->id));
+    write_once(
+        w, "if (LIKELY(!(0%s))) {",
+        all_parts(w, FORMAT(w, " | column_miss(h, %s, x@, %u, %u, &o@)", a->base, a->scale, size)));
+    if (step->op->space == SPACE_GLOBAL && !follows_neighbour(w->graph, step))
+        write_parts(w, "prefetch_column(h->bytes, o@, %u, %d);", size, step->is_in_loop);
+    if (step->op->loads)
+        write_parts(w, "column_load(h->bytes, o@, %u, t@);", size);
+    else
+        write_parts(w, "column_store(h->bytes, o@, %u, t@, PART(%s, @));", size, w->mask);
+    write_once(w, "} else");
+}
 
 static void write_scattered(Writer *w, const Step *step, const Addressing *a) {
     const Op *op = step->op;
@@ -226,7 +242,7 @@ static void write_scattered(Writer *w, const Step *step, const Addressing *a) {
     write_once(w, "{");
     if (op->stores)
         write_words_out(w, op);
-    if (!is_local && !a->has_step && w->scattered <= MAX_IN_PLACE) {
+    if (!is_local && !a->has_step && !a->may_be_column && w->scattered <= MAX_IN_PLACE) {
         write_access(w, step, a, "h");
         write_once(w, "if (UNLIKELY(!%s_inside(f, h, access, base, %u, %s)))", verb, size_of(op),
                    w->mask);
@@ -251,6 +267,8 @@ static void write_lanes(Writer *w, const Step *step, const Addressing *a) {
         write_known_rows(w, step, a);
     else if (!is_local && a->may_be_row)
         write_likely_rows(w, step, a);
+    else if (a->may_be_column && w->scattered <= MAX_COLUMNS)
+        write_columns(w, step, a);
     write_scattered(w, step, a);
     if (op->loads)
         write_unpacking(w, step);

@@ -23,6 +23,7 @@ typedef struct {
     bool has_step;   // along a row, they are known to be `step` bytes apart
     bool goes_back;  // from the row's last lane to its first
     bool may_be_row; // or it is worth a look
+    bool may_be_column;
     unsigned step;
     uint32_t stride; // of the index
 } Addressing;

@@ -1,7 +1,8 @@
 // Instructions that take more than an expression. Each gives the bits that the interpreter does.
 //
 // Around each use, EXACT says whether anything can tell one NaN from another, BITS how many
-// low bits the inputs may have set, and ONE_B whether the second is the same in every lane.
+// low bits the inputs may have set, A_BITS the same of the first, and ONE_B whether the second is
+// the same in every lane.
 
 #define SIGN 0x80000000U
 #define LONG_SIGN 0x8000000000000000U
@@ -175,9 +176,9 @@ INLINE HW half_quotient(HW a, HW b, bool is_signed, bool is_one_b) {
                      : double_to_word(ratio(double_of_word(a), double_of_word(b), is_one_b));
 }
 
-INLINE W divide(W a, W b, bool is_signed, bool wants_rest, bool is_one_b) {
+INLINE W divide(W a, W b, bool is_signed, bool wants_rest, bool is_one_b, Word a_bits) {
     if (is_one_b && (Int)b[0] > 0 && !(b[0] & (b[0] - 1))) {
-        W raised = is_signed ? a + ((W)((I)a >> 31) & (b - 1)) : a;
+        W raised = is_signed && a_bits == 32 ? a + ((W)((I)a >> 31) & (b - 1)) : a;
         Word bits = __builtin_ctz(b[0]);
         return wants_rest ? a - (raised & -b) : is_signed ? (W)((I)raised >> bits) : a >> bits;
     }
@@ -186,10 +187,10 @@ INLINE W divide(W a, W b, bool is_signed, bool wants_rest, bool is_one_b) {
     return (wants_rest ? a - quotient * b : quotient) | (W)(b == 0);
 }
 
-#define SIGNED_QUOTIENT(a, b) divide((W)(a), (W)(b), true, false, ONE_B)
-#define SIGNED_REST(a, b) divide((W)(a), (W)(b), true, true, ONE_B)
-#define QUOTIENT(a, b) divide(a, b, false, false, ONE_B)
-#define REST(a, b) divide(a, b, false, true, ONE_B)
+#define SIGNED_QUOTIENT(a, b) divide((W)(a), (W)(b), true, false, ONE_B, A_BITS)
+#define SIGNED_REST(a, b) divide((W)(a), (W)(b), true, true, ONE_B, A_BITS)
+#define QUOTIENT(a, b) divide(a, b, false, false, ONE_B, A_BITS)
+#define REST(a, b) divide(a, b, false, true, ONE_B, A_BITS)
 
 INLINE W picked_byte(W a, W b, W choice) {
     W byte = pick((choice & 4) != 0, b, a) >> 8 * (choice & 3) & 255;

@@ -17,6 +17,21 @@ enum { JUMPS_BETWEEN_CLOCKS = 1 << 12 };
     const Word first_turn = __builtin_ctz(turns), end_of_turns = 32 - __builtin_clz(turns); \
     WarpEnd end = WARP_DONE
 
+#if JOINS
+// All the call's blocks are one, and its warps take turns in the first one's frame.
+#define END_BLOCK \
+    f->block_index[0] += f->more_blocks, *f->block += f->more_blocks; \
+    return f->turns = 0, WARP_DONE
+
+#define EACH_WARP(resume) \
+    for (Word column = f->block_index[0] * WIDTH, right = column + (f->more_blocks + 1) * WIDTH; \
+         column < right; column += 32) \
+        for (Word line = 0; line < THREADS / WIDTH; line++)
+
+#define START_WARP(resume) \
+    WarpFrame *const w = warps; \
+    Mask alive = LIKELY(right - column >= 32) ? ~0U : (1U << (right - column)) - 1, m = alive, g
+#else
 #define END_BLOCK \
     if (!f->more_blocks) \
         return f->turns = 0, WARP_DONE; \
@@ -38,6 +53,7 @@ enum { JUMPS_BETWEEN_CLOCKS = 1 << 12 };
     WarpFrame *const w = warps + warp; \
     Saved *const saved = (Saved *)w->saved; \
     Mask alive = THINS && (resume) ? w->alive : LANES_OF(warp), m = alive, g
+#endif
 
 #define SHOW_WARP f->warp = w, w->alive = alive
 

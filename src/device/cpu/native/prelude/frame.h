@@ -64,6 +64,7 @@ typedef struct {
     uint32_t saved_size; // what a warp keeps at a barrier
     bool polls;          // it counts its warps' polls
     bool waits;          // it may wait for another block
+    bool joins;          // it runs its blocks as one, so only the interpreter can name a fault
 } Needs;
 
 // The tally of one word is spread over so many bytes, so that warps do not wait for each other's
