@@ -1,9 +1,23 @@
 """What the library has to say, as exceptions and warnings."""
 
+import re
 import sys
 import warnings
 
 USAGE = 2
+
+# The library's words are the command's, so they name flags.
+IN_PYTHON = {
+    r"--arg ": "--arg NAME=VALUE is a keyword of the call",
+    r"(-o|--output|--print) ": "an output is named with out=",
+    r"--device ": "the device is chosen with device=",
+    r"--(?!arg |output |print |device )[a-z]": "flags go in options=",
+}
+
+
+def _translate(text: str) -> str:
+    hints = [hint for flag, hint in IN_PYTHON.items() if re.search(rf"(?<!\S){flag}", text)]
+    return f"  in Python, {'; '.join(hints)}" if hints else ""
 
 
 class Error(Exception):
@@ -25,7 +39,8 @@ class Error(Exception):
         self.status, self.file, self.line = status, file, line
 
     def __str__(self) -> str:
-        parts = (self.message, self.detail, self.remedy and f"  {self.remedy}")
+        remedy = self.remedy and f"  {self.remedy}"
+        parts = (self.message, self.detail, remedy, _translate(self.remedy))
         return "\n".join(part for part in parts if part)
 
 

@@ -81,7 +81,7 @@ def _wrap_gpu(array: object, library: _gpu.Library) -> Wrapped:
     return Wrapped(_core.wrap_tensor(capsule, library.stream()), capsule, library)
 
 
-def wrap_input(source: object) -> Wrapped:
+def wrap_input(source: object, name: str = "the image") -> Wrapped:
     """Takes an array, or the path of a file."""
     if isinstance(source, (str, os.PathLike)):
         image = _core.read(os.fsencode(source))
@@ -90,6 +90,11 @@ def wrap_input(source: object) -> Wrapped:
     if library := _gpu.library_of(source):
         return _wrap_gpu(source, library)
     array = np.asarray(source)
+    if array.dtype == object and not array.ndim:
+        raise Error(
+            f"{name} is {'None' if source is None else f'a {type(source).__name__}'}",
+            "give an array or a file's path; a keyword may also be a number, a list of them or text",
+        )
     return _wrap_host(array.astype(array.dtype.newbyteorder("="), copy=False))
 
 
@@ -97,8 +102,9 @@ def wrap_output(target: object) -> Wrapped:
     if library := _gpu.library_of(target):
         return _wrap_gpu(target, library)
     if not isinstance(target, np.ndarray) or not target.flags.writeable:
+        kind = "read-only array" if isinstance(target, np.ndarray) else type(target).__name__
         raise Error(
-            f"an output cannot go to this {type(target).__name__}",
+            f"an output cannot go to this {kind}",
             "give out= a name, a NumPy array that can be written, or an array on the GPU",
         )
     if not target.dtype.isnative:

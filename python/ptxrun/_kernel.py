@@ -53,7 +53,7 @@ class _Call:
         )
         for name, value in arguments.items():
             text = _spell(value)
-            image = self.keep(wrap_input(value)) if text is None else None
+            image = self.keep(wrap_input(value, f"'{name}'")) if text is None else None
             self.arguments += ((name, text, image),)
 
     def keep(self, wrapped: Wrapped) -> _core.Image:

@@ -54,6 +54,7 @@ typedef struct {
     VEC(Expectation) also_expect; // after that one
     bool update;                  // those files, where they differ or are missing
     bool measures_channels;       // each, though nothing else asks for that
+    bool is_case;                 // of a suite, which may be run just to see that it ends well
     bool measures_all;            // for a report that is not its own
     Strings filters;              // of a suite's names
     CompareOptions compare;

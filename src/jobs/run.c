@@ -105,7 +105,8 @@ static bool stage_files(Job *job, Error *err) {
 static void note_what_is_kept(Job *job) {
     const Run *run = &job->run;
     VEC_EACH (r, &run_last_stage(run)->plan.resources)
-        if (!run->results.count && resource_is_output(r) && !job->request.chain.observing.profile)
+        if (!run->results.count && resource_is_output(r) && !job->request.chain.observing.profile &&
+            !job->request.is_case)
             notes_add(&job->notes, NOTE_WARNING,
                       "'%s' is not kept; add " SETTING_TO("output",
                                                           "FILE") " or " SETTING_TO("print", "%s"),

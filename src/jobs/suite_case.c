@@ -133,6 +133,7 @@ static void inherit(const Suite *suite, Job *job) {
         if (!budget->limits.chosen[i])
             budget->limits.chosen[i] = shared->limits.chosen[i];
     budget->threads = budget->threads ? budget->threads : shared->threads;
+    own->is_case = true;
     own->update = suite->is_updating;
     own->as_json = all->as_json;
     own->quiet = all->quiet;

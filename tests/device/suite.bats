@@ -82,12 +82,13 @@ END
     echo 'invert in.png --expect in.png --tolerance 3' >'s/<b>&.args'
     echo 'invert in.png --help' >s/help.args
     echo 'invert in.png -o -' >s/stream.args
-    echo 'invert in.png -o out.png' >s/plain.args
+    echo 'invert in.png' >s/plain.args
     ln -s gone s/link.args
     exits 4 test s -j 3 --junit j.xml --report r.html
     prints '3 passed, 1 different, 5 failed' 'different s/<b>&.args: differ: 2 of 2' \
         'passed    s/plain.args (nothing is compared)' 'failed    s/link.args'
     says 's/a_wild.args: k.cu:1' 'still running after 0.2 s' 'cannot ask for help' 'no standard input'
+    never_says 'is not kept'
     contains "$(cat j.xml)" 'tests="9" failures="1" errors="5"' 'name="s/&#60;b&#62;&#38;.args"'
     contains "$(cat r.html)" '"tolerance":3' 's/\u003cb>&.args' 'class="pictures"'
 }

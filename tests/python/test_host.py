@@ -104,7 +104,12 @@ def test_bad_calls_are_refused() -> None:
         "empty": lambda: invert(IMAGE[:0]),
         "5 channels": lambda: invert(np.zeros((2, 2, 2, 5), np.uint8)),
         r"u8 \(21, 37, 4\).*u8 \(37, 21, 4\)": lambda: invert(IMAGE, out=IMAGE.swapaxes(0, 1)),
-        "can be written": lambda: invert(IMAGE, out=np.broadcast_to(IMAGE, IMAGE.shape)),
+        "read-only array": lambda: invert(IMAGE, out=np.broadcast_to(IMAGE, IMAGE.shape)),
+        "'gain' is None": lambda: ptxrun.run("sobel", IMAGE, gain=None),
+        "the image is a dict": lambda: invert({}),
+        r"--arg gain=.*\n  in Python, --arg NAME=VALUE is a keyword of the call$": lambda: (
+            ptxrun.run("k.cu:mix", IMAGE[0, 0] / np.float32(2), np.ones(4, "f4"), out="sum")
+        ),
         "not of the library": lambda: ptxrun.Kernel("invert", "--expect in.npy"),
         "not a device": lambda: ptxrun.Kernel("invert", device="tpu"),
         "overwrite": lambda: ptxrun.compare("in.npy", IMAGE, diff="in.npy"),

@@ -102,7 +102,11 @@ static uint64_t address_of(const Frame *frame, const Op *op, Access access, uint
 static Site site_over(uint8_t *bytes, uint64_t start, size_t size, size_t each, size_t row) {
     if ((uintptr_t)bytes % sizeof(Word) || size < each)
         return (Site){0};
-    return (Site){start, size, size - each + 1, size < row ? 0 : size - row + 1, bytes, 0, 0};
+    return (Site){.start = start,
+                  .size = size,
+                  .room = size - each + 1,
+                  .row_room = size < row ? 0 : size - row + 1,
+                  .bytes = bytes};
 }
 
 // The heap changes during a launch, and the grid's barrier is watched, so neither gets a site.

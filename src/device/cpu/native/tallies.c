@@ -41,7 +41,7 @@ void tally_open(Runtime *runtime, uint32_t index, const Op *op, Site site) {
     uint8_t *own = !tally.size || is_reached(runtime, tally.bytes, tally.size)
                        ? NULL
                        : worker_bytes(runtime->worker, own_size(&tally));
-    runtime->frame.tallies[index].last = true;
+    runtime->frame.tallies[index].is_sought = true;
     if (!own)
         return;
     uint64_t neutral = neutral_of(op);
@@ -51,7 +51,7 @@ void tally_open(Runtime *runtime, uint32_t index, const Op *op, Site site) {
                                            .size = tally.size,
                                            .room = tally.size - op->size + 1,
                                            .bytes = own,
-                                           .last = true};
+                                           .is_sought = true};
     runtime->tallies[index] = tally;
     runtime->open_tallies |= 1U << index;
 }
@@ -67,7 +67,7 @@ static void tally_close(Runtime *runtime, unsigned index) {
             atomic_apply(op, tally->bytes + at % tally->size, (uint64_t[MAX_INPUTS]){0, count},
                          true);
     }
-    *site = (Site){.last = true};
+    *site = (Site){.is_sought = true};
     runtime->open_tallies &= ~(1U << index);
 }
 

@@ -92,7 +92,8 @@ void write_atomic(Writer *w, const Step *step) {
     if (tally < MAX_TALLIES) {
         bool is_one = has_one_word(w->graph, step);
         write_once(w, "const Site *tally = f->tallies + %zu;", tally);
-        write_once(w, "if (UNLIKELY(!tally->last)) f->open_tally(f, %zu, %u, %s + 0x%jxULL, %d);",
+        write_once(w,
+                   "if (UNLIKELY(!tally->is_sought)) f->open_tally(f, %zu, %u, %s + 0x%jxULL, %d);",
                    tally, step->index, as_scalar(w, tally_start(w->graph, step)),
                    is_one ? (uintmax_t)op->offset : 0, is_one);
         write_try(w, step, &addressing, "tally", true);

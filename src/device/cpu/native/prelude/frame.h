@@ -11,7 +11,8 @@ typedef struct {
     uint64_t room, row_room; // offsets below these can take one lane's access, and a row's
     uint8_t *bytes;
     uint64_t inset; // of a home, how far in its pointer is
-    uint64_t last;  // the offset of the latest row, in a loop; else whether it has been sought
+    uint64_t last;  // the offset of the latest row, in a loop
+    bool is_sought; // a home or a tally, which may have stayed empty
 } Site;
 
 typedef enum { EDGE_CLAMP, EDGE_WRAP, EDGE_MIRROR, EDGE_BORDER } Edge;

@@ -8,9 +8,9 @@
 
 // The start is given by way of the address, which then cancels out of each access.
 INLINE Site home_at(Frame *f, Site *kept, Word op, Long address) {
-    if (UNLIKELY(!kept->last)) {
+    if (UNLIKELY(!kept->is_sought)) {
         *kept = f->find_home(f, op, address);
-        kept->inset = address - kept->start, kept->last = true;
+        kept->inset = address - kept->start, kept->is_sought = true;
     }
     return (Site){.start = address - kept->inset, .size = kept->size, .bytes = kept->bytes};
 }
