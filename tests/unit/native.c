@@ -175,7 +175,7 @@ static bool compare_lone(uint64_t seed) {
     size_t column = seed % COUNT_OF(columns);
     bool may_fault = seed % 4 == 1;
     Rig rig;
-    choose_width(seed % 13 == 12 ? 2 : seed % 5 == 4);
+    choose_width(seed % 11 == 10 ? 2 : seed % 5 == 4);
     rig_open(&rig, lone_kernel(seed, may_fault, columns[column].text, block[0]), seed);
     memcpy(rig.block, block, sizeof rig.block);
     uint32_t each = block[0] * block[1] * block[2] * RECORD, widest = 250 / block[0],

@@ -54,7 +54,7 @@ static const char *const computations[] = {
 };
 static const char *const others[] = {
     "add.s32 U,U,#", "mul.lo.s32 U,U,U", "mov.b32 R,U", "cvt.rn.f32.s32 U,U", "ex2.approx.ftz.f32 U,U", "brev.b32 U,U",
-    "mov.b32 R,id", "mad.lo.s32 R,id,#,U", "mov.b32 R,%tid.y", "mul.wide.s32 D,id,#", "mad.wide.u32 D,%tid.y,U,D", "mul.wide.s32 D,U,U", "add.s64 D,D,77", "mul.lo.s64 D,D,12", "mov.u32 R,%laneid", "mov.u32 R,%lanemask_lt", "mov.u32 U,%warpid",
+    "mov.b32 R,id", "mul.lo.s32 t,%ntid.x,%ntid.y; shr.u32 t,t,#; mad.lo.s32 R,id,t,U", "mad.lo.s32 R,id,#,U", "mov.b32 R,%tid.y", "mul.wide.s32 D,id,#", "mad.wide.u32 D,%tid.y,U,D", "mul.wide.s32 D,U,U", "add.s64 D,D,77", "mul.lo.s64 D,D,12", "mov.u32 R,%laneid", "mov.u32 R,%lanemask_lt", "mov.u32 U,%warpid",
     "activemask.b32 t; shfl.sync.bfly.b32 R|P,R,#,31,t", "activemask.b32 t; shfl.sync.up.b32 R,R,#,0x1000,t",
     "activemask.b32 t; shfl.sync.down.b32 R|P,R,3,31,t", "activemask.b32 t; shfl.sync.idx.b32 R,R,R,0x181f,t",
     "activemask.b32 t; vote.sync.ballot.b32 U,P,t", "activemask.b32 t; vote.sync.any.pred P,!P,t",
@@ -346,6 +346,8 @@ static const struct { bool joins; const char *text; } columns[] = {
     {true, "mov.u32 n0,%ntid.x; mul24.lo.u32 t,%ctaid.x,n0; add.s32 id,t,%tid.x"},
     {true, "mul.wide.u32 d0,%ntid.x,%ctaid.x; cvt.u64.u32 d1,%tid.x; add.s64 d2,d0,d1; cvt.u32.u64 id,d2"},
     {true, "mul.lo.s32 t,%ctaid.x,W; shl.b32 n0,t,2; mad.lo.s32 n1,%tid.x,4,n0; shr.u32 id,n1,2"},
+    {true, "and.b32 n0,%ctaid.x,0xffffff; shl.b32 n1,n0,8; shr.s32 n2,n1,8; shl.b32 t,%ntid.x,8; shr.s32 n3,t,8; mad.lo.s32 id,n3,n2,%tid.x"},
+    {false, "mad.lo.s32 id,%ctaid.x,%ntid.x,%tid.x; and.b32 n0,%ctaid.x,1; mad.lo.s32 lane,n0,W,%tid.x"},
     {false, "mad.lo.s32 id,%ctaid.x,%ntid.x,%tid.x; mov.u32 lane,%laneid"},
     {false, "mad.lo.s32 id,%ctaid.x,%ntid.x,%tid.x; mad.lo.s32 lane,%ctaid.x,77,%tid.x"},
     {false, "mad.lo.s32 id,%ctaid.x,%ntid.x,%tid.x; mad.lo.s32 lane,%ctaid.x,passes,%tid.x"},

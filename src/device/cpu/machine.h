@@ -42,6 +42,12 @@ static inline uint64_t shared_window_middle(size_t variable) {
     return ((uint64_t)(variable + 1) << SHARED_WINDOW_BITS) + (1U << (SHARED_WINDOW_BITS - 1));
 }
 
+static inline bool bytes_overlap(const uint8_t *bytes, size_t size, const uint8_t *other,
+                                 size_t other_size) {
+    return (uintptr_t)bytes < (uintptr_t)other + other_size &&
+           (uintptr_t)other < (uintptr_t)bytes + size;
+}
+
 typedef struct {
     uint8_t *bytes; // NULL if the window is free
     uint64_t start;

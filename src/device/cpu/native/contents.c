@@ -25,11 +25,9 @@ static unsigned result_bits(const Graph *graph, const Step *step) {
     unsigned a = graph_value(graph, step->reads[0])->bits, b = second->bits, most = MAX(a, b);
     if (op->run == run_load || op->run == run_surface)
         return ptx_type_is_signed(op->mode.types[0]) ? 32 : 8U * op->size;
-    // Its constant has given them.
-    if (graph_value(graph, step->writes[0])->is_fixed)
-        return 0;
-    if (op->run == run_special && op->target < SPECIAL_BLOCK && !graph->shape.joins)
-        return 32 - (unsigned)__builtin_clz(graph->shape.sides[op->target]);
+    if (op->run == run_special &&
+        ((op->target < SPECIAL_BLOCK && !graph->shape.joins) || op->target - SPECIAL_BLOCK_DIM < 3))
+        return 32 - (unsigned)__builtin_clz(graph->shape.sides[op->target % 3]);
     if (form_is(form, "and_32"))
         return MIN(a, b);
     if (form_is(form, "mov_32 selp_32 or_32 xor_32 min_u32 max_u32 min_s32 max_s32"))

@@ -229,19 +229,37 @@ static void find_values(Graph *graph) {
         name_by_roots(graph);
 }
 
-static void fix_sides(const Graph *graph) {
+// By the interpreter's own loop, whose expression a scalar is written with.
+static uint64_t fold(const Graph *graph, const Step *step) {
+    _Alignas(64) union {
+        Word words[LANES];
+        Long longs[LANES];
+    } regs[4] = {0};
+    const bool *is_wide = step->form.source.wide;
+    for (size_t i = 1; i < COUNT_OF(regs); i++) {
+        uint64_t constant = graph_value(graph, step->reads[i - 1])->constant;
+        if (is_wide[i])
+            regs[i].longs[0] = constant;
+        else
+            regs[i].words[0] = (Word)constant;
+    }
+    step->op->loop(regs, regs + 1, regs + 2, regs + 3);
+    return is_wide[0] ? regs->longs[0] : regs->words[0];
+}
+
+// The block's sides, and what is made of nothing but those and constants.
+static void find_fixed(const Graph *graph) {
     VEC_EACH (step, &graph->steps) {
         const Op *op = step->op;
-        const Value *input = graph_value(graph, step->reads[0]);
         Value *value = graph_value(graph, step->writes[0]);
         uint32_t axis = op->target - SPECIAL_BLOCK_DIM;
-        if (value->writes != 1 || op->guard)
+        bool folds = step->form.traits & FORM_SCALAR;
+        for (size_t i = 0; i < MAX_INPUTS; i++)
+            folds &= graph_value(graph, step->reads[i])->is_fixed;
+        if (value->writes != 1 || op->guard || !(folds || (op->run == run_special && axis < 3)))
             continue;
-        if (op->run == run_special && axis < 3)
-            value->is_fixed = true, value->constant = graph->shape.sides[axis];
-        else if (form_is(&step->form, "mov_32 widen_u32 widen_s32") && input->is_fixed &&
-                 input->constant <= MAX_BLOCK_THREADS)
-            value->is_fixed = true, value->constant = input->constant;
+        value->is_fixed = true;
+        value->constant = folds ? fold(graph, step) : graph->shape.sides[axis];
     }
 }
 
@@ -303,7 +321,7 @@ const char *graph_build(Arena *arena, const Code *code, unsigned lanes, BlockSha
         find_values(graph);
     if (arena->exhausted)
         return "memory has run out";
-    fix_sides(graph);
+    find_fixed(graph);
     find_polling(graph);
     shapes_find(graph);
     contents_find(graph);

@@ -31,7 +31,7 @@ static bool may_be_read(const Grid *grid, const Region *region) {
         if (!slot->use.read || (slot->kind == SLOT_VALUE && !slot->variable))
             continue;
         const Region *read = region_reached(grid, slot);
-        if (!read || !region || read == region)
+        if (!read || !region || bytes_overlap(read->bytes, read->size, region->bytes, region->size))
             return true;
     }
     return false;
@@ -54,7 +54,7 @@ static bool keeps_to_itself(const Op *op, bool is_called) {
     if (op->run == run_special)
         return !is_called && op->target < SPECIAL_LANE && !reg_is_wide(op->out[0]);
     if (op->run == run_load || op->run == run_store || op->run == run_surface)
-        return !is_called || op->space == SPACE_LOCAL;
+        return !is_called || op->space == SPACE_LOCAL || ptx_has(op->source, "nc");
     return op_computes(op) || handler_is_among(op->run, anywhere);
 }
 
@@ -62,6 +62,7 @@ static bool keeps_to_itself(const Op *op, bool is_called) {
 typedef struct {
     uint64_t drift; // it grows by this times blockIdx.x
     bool is_small;  // below WIDEST_JOIN either way, so it can be widened
+    bool is_raised; // it is a small one, moved up by a byte
     bool was_read;
 } Change;
 
@@ -83,10 +84,20 @@ static bool find_product(const Graph *graph, const Step *step, const Change *cha
     made->drift = a.drift * factor + changes[step->reads[2]].drift;
     made->is_small =
         a.is_small && a.drift == UINT64_MAX && factor <= graph->shape.sides[0] && !step->reads[2];
+    made->is_raised = a.is_small && is_shift && b->constant == 8;
     if (!a.drift)
         return !changes[step->reads[!is_swapped]].drift;
     return b->is_fixed && factor < WIDEST_JOIN &&
            (a.is_small || is_shift || form_is(&step->form, "mul_32 mad_32 mul_64 mad_64"));
+}
+
+// __mul24 and __umul24 cut their operands by a mask, or by two shifts.
+static bool keeps_small_value(const Graph *graph, const Step *step, Change a) {
+    const Value *b = graph_value(graph, step->reads[1]);
+    if (form_is(&step->form, "and_32"))
+        return a.is_small && b->is_fixed && (b->constant + 1) % WIDEST_JOIN == 0;
+    return form_is(&step->form, "shr_s32 shr_u32") && a.is_raised && b->is_fixed &&
+           b->constant == 8;
 }
 
 // False if an input drifts, and the step is no sum of its inputs' multiples.
@@ -99,6 +110,11 @@ static bool find_change(const Graph *graph, const Step *step, const Change *chan
     if (form_is(form, "mov_32 mov_64 same_64 narrow_64 widen_s32 widen_u32")) {
         *made = (Change){.drift = a.drift, .is_small = a.is_small};
         return !a.drift || a.is_small || !form_is(form, "widen_s32 widen_u32");
+    }
+    if (keeps_small_value(graph, step, a)) {
+        *made = (Change){.drift = a.is_raised ? (uint64_t)((int64_t)a.drift / 256) : a.drift,
+                         .is_small = true};
+        return true;
     }
     if (form_is(form, "add_32 add_64 sub_32 sub_64")) {
         made->drift = form_is(form, "add_32 add_64") ? a.drift + b.drift : a.drift - b.drift;

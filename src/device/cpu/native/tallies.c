@@ -8,11 +8,6 @@
 // Bins for 16 bits.
 enum { LARGEST_TALLY = sizeof(Word) << 16 };
 
-static bool overlaps(const uint8_t *bytes, size_t size, const uint8_t *other, size_t other_size) {
-    return (uintptr_t)bytes < (uintptr_t)other + other_size &&
-           (uintptr_t)other < (uintptr_t)bytes + size;
-}
-
 static uint64_t neutral_of(const Op *op) {
     uint64_t all = low_bits(8U * op->size),
              sign = ptx_type_is_signed(op->mode.types[0]) ? all / 2 + 1 : 0;
@@ -30,9 +25,9 @@ static bool is_reached(const Runtime *runtime, const uint8_t *bytes, size_t size
     const Frame *frame = &runtime->frame;
     bool found = false;
     for (uint32_t i = 0; i < runtime->compilation->needs.sites; i++)
-        found |= overlaps(bytes, size, frame->sites[i].bytes, frame->sites[i].size);
+        found |= bytes_overlap(bytes, size, frame->sites[i].bytes, frame->sites[i].size);
     EACH_ACTIVE (i, runtime->open_tallies)
-        found |= overlaps(bytes, size, runtime->tallies[i].bytes, runtime->tallies[i].size);
+        found |= bytes_overlap(bytes, size, runtime->tallies[i].bytes, runtime->tallies[i].size);
     return found;
 }
 
@@ -73,7 +68,7 @@ static void tally_close(Runtime *runtime, unsigned index) {
 
 void tallies_close_over(Runtime *runtime, const uint8_t *bytes, size_t size) {
     EACH_ACTIVE (i, runtime->open_tallies)
-        if (overlaps(bytes, size, runtime->tallies[i].bytes, runtime->tallies[i].size))
+        if (bytes_overlap(bytes, size, runtime->tallies[i].bytes, runtime->tallies[i].size))
             tally_close(runtime, i);
 }
 
