@@ -223,6 +223,37 @@ EOF
     equal "$(starts)" 1
 }
 
+@test "a program's narrow blocks are joined, unless they read what they write" {
+    fresh 'for word; do case $word in *.source) grep -h "define JOINS" "$word" >>joins; esac; done'
+    needs_compiler
+    [[ ${CC:-} != *sanitize=thread* ]] || skip "ThreadSanitizer cannot follow a child that shares memory"
+    cat >program.cu <<'EOF'
+#include <stdio.h>
+__global__ void add(const int *in, int *out, int width) {
+    int i = (blockIdx.y * blockDim.y + threadIdx.y) * width + blockIdx.x * blockDim.x + threadIdx.x;
+    out[i] = in[i] + i;
+}
+int main(int argc, char **argv) {
+    int side = atoi(argv[1]), last = side * side - 1, *a, *b, got;
+    cudaMalloc(&a, side * side * 4), cudaMalloc(&b, side * side * 4);
+    cudaMemset(a, 0, side * side * 4), cudaMemset(b, 0, side * side * 4);
+    add<<<dim3(side / 8, side / 8), dim3(8, 8)>>>(argc > 2 ? b : a, b, side);
+    cudaMemcpy(&got, b + last, 4, cudaMemcpyDeviceToHost);
+    printf("%d\n", got);
+    cudaFree(a), cudaFree(b);
+}
+EOF
+    export PTXRUN_CPU=compile
+    exits 0 exec program.cu -- 16 in-place
+    prints_exactly 255
+    exits 0 exec program.cu -- 256 in-place
+    prints_exactly 65535
+    equal "$(<joins)" "#define JOINS 0"
+    exits 0 exec program.cu -- 256
+    prints_exactly 65535
+    equal "$(tail -n +2 joins)" "#define JOINS 1"
+}
+
 # agrees CASE...: compiled code gives the interpreter's bits.
 agrees() {
     local name

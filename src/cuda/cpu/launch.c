@@ -110,10 +110,21 @@ static CUresult run(const Function *function, const KernelWork *kernel) {
     return CUDA_SUCCESS;
 }
 
+// A check needs it, and so does joining narrow blocks, which only a large launch repays.
+static bool needs_study(const KernelWork *kernel) {
+    enum { WARP = 32, LARGE_LAUNCH = 1 << 16 };
+    double threads = 1;
+    for (size_t i = 0; i < 3; i++)
+        threads *= (double)kernel->grid[i] * kernel->block[i];
+    return the_emulator.settings->check || (kernel->block[0] % WARP && threads >= LARGE_LAUNCH);
+}
+
 CUresult emu_kernel_work(const KernelWork *kernel, bool runs) {
     Function *function;
     TRY(emu_function_find(kernel->function, &function));
     TRY(shape_check(function, kernel));
+    if (runs && needs_study(kernel))
+        emu_function_study(function);
     return runs ? run(function, kernel) : CUDA_SUCCESS;
 }
 

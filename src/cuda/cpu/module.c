@@ -106,6 +106,15 @@ CUresult emu_kernel_named(const Program *program, const char *name, const PtxFun
     return is_kernel(*code) ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }
 
+void emu_function_study(Function *function) {
+    LoadedModule *module = function->module;
+    Signature whole;
+    if (!function->is_studied && signature_build(&module->arena, module->program,
+                                                 function->signature.kernel, &whole, &(Error){0}))
+        function->signature = whole;
+    function->is_studied = true;
+}
+
 // A kernel that the device cannot run has a handle all the same, and is refused when it is used.
 static CUresult function_fill(Function *function, LoadedModule *module, const PtxFunction *code) {
     Error err = {0};
@@ -116,11 +125,6 @@ static CUresult function_fill(Function *function, LoadedModule *module, const Pt
                             : demangle(&module->arena, code->name);
     function->module = module;
     function->signature = (Signature){.program = program, .kernel = {code, name, name.name}};
-    // Only a check needs to know what the parameters are for, in every launch.
-    Signature whole;
-    if (the_emulator.settings->check &&
-        signature_build(&module->arena, program, function->signature.kernel, &whole, &(Error){0}))
-        function->signature = whole;
     if (cpu_kernel_needs(module->loaded, code, &function->fixed_shared, &function->local, &err) &&
         (!module->allocates || ptx_needs(&program->module, code, &needs, &err))) {
         function->allocates = needs.heap;

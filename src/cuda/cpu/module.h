@@ -49,7 +49,8 @@ struct Library {
 struct Function {
     Object object;
     LoadedModule *module;
-    Signature signature;
+    Signature signature; // with no slots until it is studied
+    bool is_studied;
     Choices choices;
     bool allocates; // from the heap
     size_t fixed_shared, local;
@@ -80,6 +81,8 @@ CUresult emu_jit_finish(JitOptions options, const Error *err, CUresult result);
 // In the current context. The program must outlive it.
 CUresult emu_module_load(const Program *program, Library *library, LoadedModule **module);
 CUresult emu_kernel_named(const Program *program, const char *name, const PtxFunction **code);
+// Finds what the parameters are for, once, if that can be found.
+void emu_function_study(Function *function);
 CUresult emu_module_function(LoadedModule *module, const PtxFunction *code, Function **function);
 CUresult emu_module_variable(LoadedModule *module, const char *name, bool must_be_managed,
                              CUdeviceptr *address, size_t *size);

@@ -37,10 +37,11 @@ static bool may_be_read(const Grid *grid, const Region *region) {
     return false;
 }
 
+// A signature with no slots may just not have been worked out.
 bool grid_may_join(const Grid *grid) {
     const Launch *launch = grid->launch;
-    bool may = launch->block[0] % LANES && launch->grid[0] > 1 && !launch->shared &&
-               (uint64_t)launch->grid[0] * launch->block[0] < WIDEST_JOIN;
+    bool may = launch->signature->slots.count && launch->block[0] % LANES && launch->grid[0] > 1 &&
+               !launch->shared && (uint64_t)launch->grid[0] * launch->block[0] < WIDEST_JOIN;
     VEC_EACH (slot, &launch->signature->slots)
         may = may && !(slot->use.written && may_be_read(grid, region_reached(grid, slot)));
     return may;
