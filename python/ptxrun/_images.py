@@ -93,7 +93,7 @@ def wrap_input(source: object, name: str = "the image") -> Wrapped:
     if array.dtype == object and not array.ndim:
         raise Error(
             f"{name} is {'None' if source is None else f'a {type(source).__name__}'}",
-            "give an array or a file's path; a keyword may also be a number, a list of them or text",
+            "give an array or a file's path; a keyword also takes a number, a list of them or text",
         )
     return _wrap_host(array.astype(array.dtype.newbyteorder("="), copy=False))
 
