@@ -45,45 +45,14 @@ static Value read_variable(Tracer *t, const PtxVariable *variable) {
     return value;
 }
 
-static Value unpack(const HeldValue *held) {
-    Value value = {.poly.count = held->count, .depends = held->depends, .is_float = held->is_float};
-    for (size_t i = 0; i < held->count; i++)
-        value.poly.terms[i] = held->terms[i];
-    return value;
-}
-
-static void pack(Tracer *t, Register *target, const Value *value) {
-    HeldValue *held = target->value;
-    size_t count = value->poly.count;
-    if (!held || held->room < count) {
-        held = arena_resize(&t->scratch, held, sizeof *held + count * sizeof(Term));
-        if (!held)
-            return;
-        held->room = (uint8_t)count;
-        target->value = held;
-    }
-    held->depends = value->depends;
-    held->is_float = value->is_float;
-    held->count = (uint8_t)count;
-    for (size_t i = 0; i < count; i++)
-        held->terms[i] = value->poly.terms[i];
-}
-
-const HeldValue *tracer_held(const Tracer *t, const PtxOperand *operand) {
-    return operand->kind == OPERAND_REGISTER ? t->frame->registers[operand->index].value : NULL;
-}
-
 Value tracer_read(Tracer *t, const PtxOperand *operand) {
-    const HeldValue *held = tracer_held(t, operand);
-    if (held && !operand->offset)
-        return unpack(held);
     Value value = {0};
     if (operand->kind == OPERAND_INTEGER && poly_admits(operand->offset))
         return (Value){.poly = poly_constant(operand->offset)};
     if (operand->kind == OPERAND_SPECIAL)
         return read_special(t, operand->name);
-    if (held) {
-        value = unpack(held);
+    if (operand->kind == OPERAND_REGISTER && t->frame->registers[operand->index].value) {
+        value = *t->frame->registers[operand->index].value;
     } else if (operand->kind == OPERAND_VARIABLE) {
         value = read_variable(t, operand->variable);
     } else if (operand->kind == OPERAND_ADDRESS) {
@@ -125,12 +94,12 @@ void tracer_write(Tracer *t, const PtxInstruction *instruction, const PtxOperand
         return;
     note_fixed_block(t, &value.poly);
     Register *target = &t->frame->registers[operand->index];
-    if (target->value && target->writers > 1 &&
-        (target->block != t->block || instruction->guarded)) {
-        Value before = unpack(target->value);
-        value = tracer_join(t, &before, &value);
-    }
-    pack(t, target, &value);
+    if (target->value && target->writers > 1 && (target->block != t->block || instruction->guarded))
+        value = tracer_join(t, target->value, &value);
+    if (!target->value)
+        target->value = arena_alloc(&t->scratch, sizeof(Value));
+    if (target->value)
+        *target->value = value;
     target->block = t->block;
 }
 
@@ -266,7 +235,7 @@ static void move_elements(Tracer *t, const PtxInstruction *move) {
 static void trace_instruction(Tracer *t, const PtxInstruction *instruction) {
     const PtxFunction *function = t->frame->function;
     size_t index = (size_t)(instruction - function->instructions.items);
-    const HeldValue *guard =
+    const Value *guard =
         instruction->guarded ? t->frame->registers[instruction->guard].value : NULL;
     if (guard && (jumps_back(function, index) || jumps_back(function, index + 1)))
         atoms_merge(&t->end_loops, &guard->depends);

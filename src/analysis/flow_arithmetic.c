@@ -70,44 +70,28 @@ static void note_comparison(Tracer *t, const Value *a, const Value *b) {
         t->effect->difference = difference;
 }
 
-// A float or a predicate is no polynomial: only what it depends on is followed.
-static Value compute_opaque(Tracer *t, const PtxInstruction *instruction, size_t count) {
-    AtomSet depends = {0};
-    for (size_t i = 0; i < count; i++) {
-        const HeldValue *held = tracer_held(t, &instruction->operands[i + 1]);
-        AtomSet more = held ? held->depends : tracer_read(t, &instruction->operands[i + 1]).depends;
-        atoms_merge(&depends, &more);
-    }
-    if (atoms_have_index(&depends))
-        atoms_merge(&t->meet_index, &depends);
-    Value out = tracer_opaque(t, depends);
-    out.is_float = ptx_type_is_float(instruction->types[0]);
-    return out;
-}
-
 Value tracer_compute(Tracer *t, const PtxInstruction *instruction) {
-    enum { MOST_READ = 4 };
-    size_t count = MIN(instruction->operand_count - 1, MOST_READ);
+    Value in[4] = {0}, out = {0};
+    size_t count = MIN(instruction->operand_count - 1, COUNT_OF(in));
     bool chooses = ptx_does(instruction, CHOOSES) && count >= 2;
-    if (ptx_type_is_float(instruction->types[0]) || ptx_type_is_float(instruction->types[1]) ||
-        instruction->types[0] == PTX_PRED)
-        return compute_opaque(t, instruction, chooses ? 2 : count);
-    Value in[MOST_READ] = {0}, out = {0};
     for (size_t i = 0; i < (chooses ? 2 : count); i++) {
         in[i] = tracer_read(t, &instruction->operands[i + 1]);
         atoms_merge(&out.depends, &in[i].depends);
     }
     if (atoms_have_index(&out.depends))
         atoms_merge(&t->meet_index, &out.depends);
+    bool is_float = ptx_type_is_float(instruction->types[0]);
+    bool is_integer =
+        !is_float && !ptx_type_is_float(instruction->types[1]) && instruction->types[0] != PTX_PRED;
     if (instruction->opcode == OP_cvta && ptx_has(instruction, "to") &&
         instruction->space == SPACE_GLOBAL)
         tracer_claim_pointer(t, &in[0]);
-    if (instruction->opcode == OP_setp && count == 2)
+    if (instruction->opcode == OP_setp && is_integer && count == 2)
         note_comparison(t, &in[0], &in[1]);
 
-    if (chooses && tracer_extreme(t, instruction, in, &out.poly))
+    if (chooses && is_integer && tracer_extreme(t, instruction, in, &out.poly))
         return out;
-    if (chooses) {
+    if (chooses && is_integer) {
         // The side that is not a constant says more.
         int64_t ignored;
         bool swap = poly_is_constant(&in[0].poly, &ignored);
@@ -118,9 +102,9 @@ Value tracer_compute(Tracer *t, const PtxInstruction *instruction) {
     if (instruction->opcode == OP_mul && ptx_has(instruction, "wide") &&
         instruction->types[0] == PTX_U32 && poly_is_constant(&in[1].poly, &constant))
         in[1].poly = poly_constant((uint32_t)constant);
-    if (!compute_poly(instruction, in, count, &out.poly) &&
-        !(count == 2 && tracer_divide(t, instruction, in, &out)))
+    if (!is_integer || !(compute_poly(instruction, in, count, &out.poly) ||
+                         (count == 2 && tracer_divide(t, instruction, in, &out))))
         out = tracer_opaque(t, out.depends);
-    out.is_float = instruction->opcode == OP_mov && in[0].is_float;
+    out.is_float = is_float || (instruction->opcode == OP_mov && in[0].is_float);
     return out;
 }

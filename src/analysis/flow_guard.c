@@ -88,8 +88,7 @@ static bool is_harmless(const Tracer *t, Atom index) {
 static bool is_guard(Tracer *t, Atom index, const Poly *bound) {
     for (size_t i = 0; i < t->kernel->instructions.count; i++) {
         Poly own;
-        bool is_past = t->effects[i].difference && read_bound(t, i, index, &own) &&
-                       (!bound || implies(bound, &own));
+        bool is_past = read_bound(t, i, index, &own) && (!bound || implies(bound, &own));
         t->effects[i].compared = is_past
                                      ? comparison_truth(&t->kernel->instructions.items[i],
                                                         far_sign(t->effects[i].difference, index))

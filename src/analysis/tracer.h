@@ -9,17 +9,9 @@ typedef struct {
     bool is_float;
 } Value;
 
-// A value with only the terms that it has: most have one, and a kernel has thousands.
 typedef struct {
-    AtomSet depends;
-    bool is_float;
-    uint8_t count, room;
-    Term terms[];
-} HeldValue;
-
-typedef struct {
-    HeldValue *value; // NULL until it is set
-    size_t block;     // the basic block that last set it
+    Value *value; // NULL until it is set
+    size_t block; // the basic block that last set it
     uint32_t writers, readers;
     bool narrowed; // some reader takes only its low 8 or 16 bits
 } Register;
@@ -71,8 +63,6 @@ typedef struct {
 // Fills in each slot's use and the signature's axes.
 MUST_USE bool flow_trace(Arena *arena, Signature *signature, Error *err);
 Value tracer_opaque(Tracer *t, AtomSet depends);
-// NULL unless it is a register that has been set.
-const HeldValue *tracer_held(const Tracer *t, const PtxOperand *operand);
 Value tracer_read(Tracer *t, const PtxOperand *operand);
 // Sets a register, or each register of a vector or pair.
 void tracer_write(Tracer *t, const PtxInstruction *instruction, const PtxOperand *operand,

@@ -108,11 +108,8 @@ int string_index(const char *word, const char *const *names, size_t count) {
 
 bool word_in(const char *word, size_t length, const char *words) {
     while (*words) {
-        // Words are too short to repay a call of strcspn, and PTX is read through here.
-        size_t span = 0;
-        while (words[span] && words[span] != ' ')
-            span++;
-        if (span == length && (!length || *word == *words) && memcmp(word, words, length) == 0)
+        size_t span = strcspn(words, " ");
+        if (span == length && memcmp(word, words, length) == 0)
             return true;
         words += span + (words[span] == ' ');
     }
