@@ -76,9 +76,10 @@ static void handle(void *context, const DryAccess *access, uint8_t *data) {
         if (access->kind != DRY_PRINT &&
             each->slot == &probe->plan->signature->slots.items[access->slot])
             r = each;
-    if (r && access->kind == DRY_FETCH)
+    bool supplies = r && probe->pixels != PIXELS_NONE;
+    if (supplies && access->kind == DRY_FETCH)
         read_texel(probe, r, access->at, data);
-    else if (r && access->kind == DRY_LOAD)
+    else if (supplies && access->kind == DRY_LOAD)
         read_bytes(probe, r, access->y * (int64_t)r->layout.pitch + access->x, access->size, data);
     probe->note(probe->context, r, access);
 }

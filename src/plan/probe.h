@@ -51,7 +51,7 @@ const Fetches *probe_fetches(Arena *arena, const Plan *plan);
 
 // What those two are built on.
 
-typedef enum { PIXELS_REAL, PIXELS_NOISE, PIXELS_INVERSE_NOISE } ProbePixels;
+typedef enum { PIXELS_REAL, PIXELS_NOISE, PIXELS_INVERSE_NOISE, PIXELS_NONE } ProbePixels;
 
 typedef struct {
     const Plan *plan;

@@ -43,16 +43,18 @@ static void note_access(void *context, const Resource *r, const DryAccess *acces
         widen(&p->spans[i], span);
 }
 
-// Runs the thread on two opposite images, and gives whether it has work.
+// Runs the thread on two opposite images if they can matter, and gives whether it has work.
 static bool visit(FootprintProbe *p, const int64_t at[2], int64_t z) {
     const Plan *plan = p->probe.plan;
     int64_t place[] = {at[0] + at[1] * p->row_threads, p->row_threads ? 0 : at[1], z};
     size_t count = plan->resources.count;
     bool is_launched = place[0] < (int64_t)plan->grid[0] * plan->block[0], has_work = false;
-    for (ProbePixels pixels = PIXELS_NOISE; pixels <= PIXELS_INVERSE_NOISE; pixels++) {
+    bool heeds = dry_run_heeds_data(p->probe.run);
+    memset(p->spans, 0, count * sizeof *p->spans);
+    for (int round = 0; round < 1 + heeds; round++) {
         memcpy(p->other, p->spans, count * sizeof *p->spans);
         memset(p->spans, 0, count * sizeof *p->spans);
-        p->probe.pixels = pixels;
+        p->probe.pixels = !heeds ? PIXELS_NONE : round ? PIXELS_INVERSE_NOISE : PIXELS_NOISE;
         if (is_launched && !p->is_blind)
             p->is_blind = !dry_run_thread(p->probe.run, place, &p->budget) && !p->budget;
     }

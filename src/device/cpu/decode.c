@@ -177,7 +177,8 @@ static bool decode_blocks(Decoder *d, const uint32_t *block_of, const uint32_t *
         first_op[at] = (uint32_t)d->code->ops.count;
         for (; at < function->instructions.count && block_of[at] == block; at++) {
             d->instruction = &function->instructions.items[at];
-            decode_instruction(d);
+            if (!d->module->left_out || !d->module->left_out[at])
+                decode_instruction(d);
             if (d->refused)
                 return fail_instruction(d);
             decoder_release(d);

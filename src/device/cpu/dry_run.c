@@ -2,6 +2,7 @@
 // other threads or go on without end are then replaced.
 #include "device/cpu/dry_run.h"
 
+#include "analysis/cargo.h"
 #include "base/checked.h"
 #include "device/cpu/cpu.h"
 #include "device/cpu/cubemap.h"
@@ -166,6 +167,12 @@ static void replace_operations(const Code *code) {
             op->run = op->run == swaps[i][0] ? swaps[i][1] : op->run;
 }
 
+static bool decode(DryRun *run, Error *err) {
+    const PtxFunction *kernel = run->launch.signature->kernel.function;
+    run->module->left_out = cargo_find(&run->worker.arena, kernel);
+    return code_decode(run->module, kernel, &run->grid.code, err);
+}
+
 DryRun *dry_run_open(Budget *budget, const Launch *launch, DryHandler *handler, void *context) {
     DryRun *run = calloc(1, sizeof *run);
     if (!run)
@@ -188,7 +195,7 @@ DryRun *dry_run_open(Budget *budget, const Launch *launch, DryHandler *handler, 
     if (!run->parameters || !cpu_open(budget, &run->device, err) ||
         !queue_open(run->device, budget, &run->queue, err) ||
         !module_load(run->queue, launch->signature->program, &run->module, err) ||
-        !code_decode(run->module, launch->signature->kernel.function, &grid->code, err) ||
+        !decode(run, err) ||
         (grid->code->uses_heap && !device_heap_open(cpu_of(run->queue), err)) ||
         !launch_check_shared(run->queue, launch, 0, err) || !worker_prepare(&run->worker)) {
         dry_run_close(&run);
@@ -227,6 +234,10 @@ void dry_run_bind(DryRun *run, size_t slot, Extent extent) {
     run->extents[slot] = extent;
     dry_run_fill(run, &run->launch.signature->slots.items[slot],
                  (Bytes){(const uint8_t *)&address, sizeof address});
+}
+
+bool dry_run_heeds_data(const DryRun *run) {
+    return !run->module->left_out;
 }
 
 const PtxInstruction *dry_run_last_jump(const DryRun *run) {

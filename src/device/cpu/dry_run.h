@@ -30,6 +30,8 @@ void dry_run_bind(DryRun *run, size_t slot, Extent extent);
 // Sets the start of a variable.
 void dry_run_fill(DryRun *run, const Slot *slot, Bytes contents);
 
+// False if the threads go the same way whatever the handler gives them.
+bool dry_run_heeds_data(const DryRun *run);
 // The last jump forward that the last thread took, or NULL.
 const PtxInstruction *dry_run_last_jump(const DryRun *run);
 

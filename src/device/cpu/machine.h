@@ -100,6 +100,7 @@ struct Module {
     CpuView *references;   // by variable id
     VEC(Code *) kernels;   // those decoded so far
     VEC(Native *) natives; // and their compiled code
+    const bool *left_out;  // in a dry run, by the kernel's instructions; or NULL
 };
 
 static inline Cpu *cpu_of(Queue *queue) {
