@@ -15,11 +15,19 @@ Value tracer_opaque(Tracer *t, AtomSet depends) {
     return (Value){poly_atom(atom), depends, false};
 }
 
+Value tracer_blurred(Tracer *t, AtomSet depends) {
+    Value value = tracer_opaque(t, depends);
+    value.poly.terms[0].atoms[0] |= ATOM_BLURRED;
+    return value;
+}
+
 Value tracer_join(Tracer *t, const Value *a, const Value *b) {
     Value both = {.depends = a->depends, .is_float = a->is_float || b->is_float};
     atoms_merge(&both.depends, &b->depends);
-    if (!poly_join(&a->poly, &b->poly, ATOM_OPAQUE + t->next_opaque++, &both.poly))
-        both.poly = tracer_opaque(t, both.depends).poly;
+    Atom fresh = ATOM_OPAQUE + t->next_opaque;
+    t->next_opaque += 2;
+    if (!poly_join(&a->poly, &b->poly, fresh, &both.poly))
+        both.poly = tracer_blurred(t, both.depends).poly;
     return both;
 }
 

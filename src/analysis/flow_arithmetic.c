@@ -64,6 +64,11 @@ static bool compute_poly(const PtxInstruction *instruction, const Value *in, siz
     }
 }
 
+static bool is_sum(const PtxInstruction *instruction) {
+    PtxOpcode op = instruction->opcode;
+    return op == OP_add || op == OP_sub || (op == OP_mad && !ptx_has(instruction, "hi"));
+}
+
 static void note_comparison(Tracer *t, const Value *a, const Value *b) {
     Poly *difference = t->depth || t->walk ? NULL : arena_alloc(&t->scratch, sizeof *difference);
     if (difference && poly_add_scaled(&a->poly, &b->poly, -1, difference))
@@ -104,7 +109,8 @@ Value tracer_compute(Tracer *t, const PtxInstruction *instruction) {
         in[1].poly = poly_constant((uint32_t)constant);
     if (!is_integer || !(compute_poly(instruction, in, count, &out.poly) ||
                          (count == 2 && tracer_divide(t, instruction, in, &out))))
-        out = tracer_opaque(t, out.depends);
+        out = is_integer && is_sum(instruction) ? tracer_blurred(t, out.depends)
+                                                : tracer_opaque(t, out.depends);
     out.is_float = is_float || (instruction->opcode == OP_mov && in[0].is_float);
     return out;
 }

@@ -25,7 +25,7 @@ size_t pattern_dimensions(const Signature *signature) {
 void term_add_slots(const Signature *signature, const Term *term, AtomSet *slots) {
     for (size_t i = 0; i < term_degree(term); i++) {
         Atom atom = term->atoms[i];
-        if (atom >= ATOM_SLOT && atom < ATOM_VARIABLE)
+        if (atom_is_slot(atom))
             atoms_add(slots, atom);
         else if (atom >= ATOM_QUOTIENT && atom < ATOM_OPAQUE)
             atoms_merge(slots, &signature->derived.items[atom - ATOM_QUOTIENT].slots);
@@ -53,19 +53,36 @@ static long double stride_within(const Signature *signature, const Term *term, A
     return 0;
 }
 
+static uint64_t whole_bytes(long double stride) {
+    return stride > 0 && stride < 0x1p62L ? (uint64_t)(stride + 1e-6L) : 0;
+}
+
 uint64_t term_stride(const Signature *signature, const Term *term, Atom atom) {
-    long double stride = stride_within(signature, term, atom, false, MAX_NESTING) + 1e-6L;
-    return stride > 0 && stride < 0x1p62L ? (uint64_t)stride : 0;
+    return whole_bytes(stride_within(signature, term, atom, false, MAX_NESTING));
 }
 
 uint64_t pattern_stride(const Signature *signature, const Slot *resource, const Slot *number) {
     uint64_t stride = 0;
     if (resource->kind != SLOT_POINTER || !atoms_have(&resource->use.depends, number->atom))
         return 0;
+    bool is_divided = false;
+    VEC_EACH (d, &signature->derived)
+        is_divided |= d->kind == DERIVED_QUOTIENT && atoms_have(&d->slots, number->atom);
     EACH_ADDRESS (address, resource)
         EACH_TERM (term, address)
-            stride = gcd_u64(stride, term_stride(signature, term, number->atom));
+            if (term_has(term, number->atom) || (term->atoms[0] >= ATOM_QUOTIENT && is_divided))
+                stride = gcd_u64(stride, term_stride(signature, term, number->atom));
     return stride;
+}
+
+uint64_t pattern_row_step(const Signature *signature, const Slot *resource, const Slot *length) {
+    uint64_t step = pattern_stride(signature, resource, length);
+    EACH_ADDRESS (address, resource)
+        EACH_TERM (term, address)
+            if (step > 1 && term_degree(term) == 1)
+                step = gcd_u64(step, whole_bytes(stride_within(signature, term, length->atom, true,
+                                                               MAX_NESTING)));
+    return step;
 }
 
 bool pattern_steps_by(const Signature *signature, const Slot *resource, const Slot *number) {

@@ -23,6 +23,8 @@ void term_add_slots(const Signature *signature, const Term *term, AtomSet *slots
 uint64_t term_stride(const Signature *signature, const Term *term, Atom atom);
 // The bytes that an address moves for each unit of `number`, where that multiplies an index; or 0.
 uint64_t pattern_stride(const Signature *signature, const Slot *resource, const Slot *number);
+// The same for a row's length, counting also the steps between the rows that one thread takes.
+uint64_t pattern_row_step(const Signature *signature, const Slot *resource, const Slot *length);
 // Whether `number` multiplies an index or a loop's counter there, and not just other numbers.
 bool pattern_steps_by(const Signature *signature, const Slot *resource, const Slot *number);
 // Whether there are some, and no number multiplies or divides an index in any.

@@ -75,29 +75,50 @@ bool poly_multiply(const Poly *a, const Poly *b, Poly *result) {
     return true;
 }
 
-bool poly_join(const Poly *a, const Poly *b, Atom fresh, Poly *result) {
-    Poly gap;
-    if (!poly_add_scaled(b, a, -1, &gap))
-        return false;
-    *result = *a;
-    if (!gap.count)
+static bool has_parameter(const Term *term) {
+    bool found = false;
+    for (size_t i = 0; i < term_degree(term); i++)
+        found |= atom_is_slot(term->atoms[i]);
+    return found;
+}
+
+// Adds an unknown multiple of what the gap's terms have in common.
+static bool add_multiple(Poly *sum, const Poly *gap, Atom fresh) {
+    if (!gap->count)
         return true;
     Term common = {0};
-    EACH_TERM (term, &gap) {
+    size_t with_parameter = 0;
+    EACH_TERM (term, gap) {
+        with_parameter += has_parameter(term);
+        fresh |= term->atoms[0] & ATOM_BLURRED;
         common.coefficient =
             (int64_t)gcd_u64((uint64_t)common.coefficient, (uint64_t)llabs(term->coefficient));
         fresh |= term_varies(term) ? ATOM_VARIES : 0;
     }
+    fresh |= with_parameter && with_parameter < gap->count ? ATOM_BLURRED : 0;
     // A parameter that every differing term has, such as a pitch, stays visible.
-    for (size_t i = 0; i < term_degree(gap.terms); i++) {
-        Atom atom = gap.terms[0].atoms[i];
-        bool shared = atom >= ATOM_SLOT && atom < ATOM_VARIABLE && !term_has(&common, atom);
-        EACH_TERM (term, &gap)
+    for (size_t i = 0; i < term_degree(gap->terms); i++) {
+        Atom atom = gap->terms[0].atoms[i];
+        bool shared = atom_is_slot(atom) && !term_has(&common, atom);
+        EACH_TERM (term, gap)
             shared &= term_has(term, atom);
         if (shared)
             term_multiply(&common, atom);
     }
-    return term_multiply(&common, fresh) && add_term(result, common, 1);
+    return term_multiply(&common, fresh) && add_term(sum, common, 1);
+}
+
+bool poly_join(const Poly *a, const Poly *b, Atom fresh, Poly *result) {
+    Poly gap, inner = {0};
+    if (!poly_add_scaled(b, a, -1, &gap))
+        return false;
+    // What an inner loop has added is kept apart, or it would hide the outer one's step of a row.
+    EACH_TERM (term, &gap)
+        if (term->atoms[0] >= ATOM_OPAQUE && term_degree(term) == 1 && !term_varies(term))
+            inner.terms[inner.count++] = *term;
+    *result = *a;
+    return poly_add_scaled(&gap, &inner, -1, &gap) && add_multiple(result, &gap, fresh) &&
+           add_multiple(result, &inner, fresh + 1);
 }
 
 Poly poly_slope(const Poly *poly, Atom atom) {

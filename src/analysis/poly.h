@@ -16,8 +16,9 @@ enum {
     ATOM_DATA = 13,          // in sets only: something loaded from memory
     ATOM_SLOT = 16,          // plus a slot's index
     ATOM_VARIABLE = 512,     // plus a variable's id: its address
-    ATOM_QUOTIENT = 1 << 28, // plus an index in `derived`: one that all threads share
+    ATOM_QUOTIENT = 1 << 27, // plus an index in `derived`: one that all threads share
     ATOM_OPAQUE = 1 << 29,   // plus a serial number: a value that is no polynomial
+    ATOM_BLURRED = 1 << 28,  // set in an opaque atom that hides a polynomial, and so its steps
     ATOM_VARIES = 1 << 30,   // set in an opaque atom that differs between threads
     MAX_SLOTS = ATOM_VARIABLE - ATOM_SLOT,
     MAX_DEGREE = 4,
@@ -50,6 +51,7 @@ Poly poly_atom(Atom atom);
 bool poly_add_scaled(const Poly *a, const Poly *b, int64_t scale, Poly *result);
 bool poly_multiply(const Poly *a, const Poly *b, Poly *result);
 // `a`, plus an unknown multiple of whatever sets `b` apart from it: either of the two.
+// The unknowns are `fresh` and the atom after it.
 bool poly_join(const Poly *a, const Poly *b, Atom fresh, Poly *result);
 
 // What multiplies `atom`.
@@ -66,6 +68,10 @@ bool poly_varies(const Poly *poly);
 bool term_has(const Term *term, Atom atom);
 size_t term_degree(const Term *term);
 bool term_varies(const Term *term);
+
+static inline bool atom_is_slot(Atom atom) {
+    return atom >= ATOM_SLOT && atom < ATOM_VARIABLE;
+}
 
 static inline void atoms_add(AtomSet *set, Atom atom) {
     set->words[atom / 64] |= (uint64_t)1 << atom % 64;

@@ -63,6 +63,8 @@ typedef struct {
 // Fills in each slot's use and the signature's axes.
 MUST_USE bool flow_trace(Arena *arena, Signature *signature, Error *err);
 Value tracer_opaque(Tracer *t, AtomSet depends);
+// In place of a polynomial that has too many terms.
+Value tracer_blurred(Tracer *t, AtomSet depends);
 Value tracer_read(Tracer *t, const PtxOperand *operand);
 // Sets a register, or each register of a vector or pair.
 void tracer_write(Tracer *t, const PtxInstruction *instruction, const PtxOperand *operand,

@@ -132,6 +132,38 @@ static bool check_reach(Planner *p, const Binding *binding, const Footprint *f) 
                         extent_name(r->extent).text, format_name(r->format).text, remedy);
 }
 
+// Whether `reach` ends in the last whole cell of a side, or in the part of one after it.
+static bool ends_with_side(int64_t reach, int64_t side, int64_t cell) {
+    return reach <= side && reach > (side / cell - 1) * cell;
+}
+
+// Every fourth grey pixel of every fourth row has the addresses of one channel of an RGBA corner.
+// Either may be meant, so the plan stands.
+static void check_channels(Planner *p, const Binding *binding, const Footprint *f) {
+    const Resource *r = binding->resource;
+    int64_t channels = r->format.channels, pitch = (int64_t)r->layout.pitch,
+            sample = (int64_t)sample_size(r->format.type),
+            row = MIN(f->lines[0].high - f->lines[0].low, f->lines[1].high - f->lines[1].low);
+    if (!r->input || r->slot->use.written || r->planar || channels < 3 ||
+        r->slot->format.channels > 1 || stated(binding, PROPERTY_FORMAT) ||
+        planner_size(p, MEANS_CHANNELS))
+        return;
+    if (f->own != sample || f->whole.low % pixel_size(r) || row == sample ||
+        f->whole.high <= pitch || !ends_with_side(row / sample, r->extent.width, channels) ||
+        !ends_with_side(f->whole.high / pitch * channels + 1, r->extent.height, channels))
+        return;
+    VEC_EACH (other, &p->plan->resources)
+        if (other->is_image && other->slot->use.written && other->format.channels > 1)
+            return;
+    notes_add(&p->notes, NOTE_WARNING,
+              "kernel '%s' reads just one channel of a corner of '%s'; add %s if it skips grey "
+              "pixels, or %s if that is meant",
+              p->signature->kernel.name.name, r->slot->name,
+              binding_setting_to(p, binding, PROPERTY_FORMAT,
+                                 format_name((Format){r->format.type, 1}).text),
+              binding_setting_to(p, binding, PROPERTY_FORMAT, format_name(r->format).text));
+}
+
 static Number pixels_per_block(const Planner *p, const Resource *r) {
     Number unit = r->kind == SLOT_POINTER ? 1 : format_size(r->layout.format);
     return planner_slope(p, r->slot->use.loads.items, ATOM_BLOCK) * unit / format_size(r->format);
@@ -181,6 +213,8 @@ static bool check_pitched(Planner *p, const Binding *binding) {
 
 static bool check_resource(Planner *p, const Binding *binding, const Footprint *f) {
     const Resource *r = binding->resource;
+    if (r->kind == SLOT_POINTER && r->is_image)
+        check_channels(p, binding, f);
     // A surface's own boundary mode may allow for this, so it only counts against a transpose.
     p->misfits |= r->kind == SLOT_SURFACE && binding->is_transposed &&
                   (f->whole.high > r->extent.height * SURFACE_ROW ||

@@ -1,155 +1,22 @@
 // Each resource's pixel format: as stated, or from its declared type and how it is indexed.
-#include "plan/planner.h"
-
-#include <math.h>
-#include <stdlib.h>
-
-// What a scalar pointer's addresses step by.
-typedef struct {
-    uint64_t stride;             // the bytes between neighbouring pixels; 0 if nothing varies
-    uint64_t loop, longest_loop; // the same for a loop's rounds, unrolled or not
-    uint32_t planes;             // where constants step from plane to plane
-    bool by_plane, by_channel;   // some index does
-    bool by_row;                 // some term has a row's length
-    bool by_thread_area;         // some term has an area, and differs between threads
-} Steps;
-
-// The image that it holds, or that it is made from; or NULL.
-static const Image *own_image(const Planner *p, const Resource *r) {
-    const Resource *first = r->input ? r : planner_first_input(p);
-    return first && (first == r || first->is_image) ? &first->input->image : NULL;
-}
-
-static uint32_t own_channels(const Planner *p, const Resource *r) {
-    const Image *image = own_image(p, r);
-    if (!image && p->plan->works_on_table)
-        return 1;
-    return image && image->format.channels <= 4 ? image->format.channels : 0;
-}
-
-// A thread with several pixels of several rows steps by more than a pixel in both, but not from one
-// of its rows to the next.
-static bool is_one_row(const Planner *p, const Term *term) {
-    return term_degree(term) == 1 && term->atoms[0] < ATOM_VARIABLE &&
-           term_has_size(p, term, MEANS_WIDTH);
-}
-
-static Steps read_steps(const Planner *p, const Resource *r, size_t sample) {
-    Steps found = {0};
-    // With nothing to say that there is a volume, z counts channels.
-    bool z_channel = own_image(p, r) && !planner_size(p, MEANS_DEPTH) && !planner_has_volume(p);
-    const Binding *pitch = NULL, *channels = planner_size(p, MEANS_CHANNELS);
-    // i % channels puts a pixel's samples side by side.
-    bool divides_planes = p->dimensions == 1;
-    VEC_EACH (d, &p->signature->derived)
-        divides_planes &= !(channels && poly_has(&d->dividend, ATOM_THREAD) &&
-                            poly_coefficient(&d->divisor, channels->slot->atom, 0));
-    VEC_EACH (b, &p->bindings)
-        pitch = b->size.kind == MEANS_PITCH && pattern_stride(p->signature, r->slot, b->slot)
-                    ? b
-                    : pitch;
-    EACH_ADDRESS (address, r->slot) {
-        EACH_TERM (term, address) {
-            uint64_t step = (uint64_t)llabs(term->coefficient);
-            bool has_z = term_has(term, ATOM_THREAD + 2) || term_has(term, ATOM_BLOCK + 2),
-                 is_opaque = term->atoms[0] >= ATOM_OPAQUE, is_area = term_is_area(p, term),
-                 is_plane = is_area || term_has_size(p, term, MEANS_PIXELS) ||
-                            term_has_size(p, term, MEANS_COUNT);
-            if (is_plane && z_channel &&
-                (has_z || (is_opaque && (!term_varies(term) || (is_area && divides_planes)))))
-                found.by_plane = true;
-            else if (is_plane && !planner_size(p, MEANS_DEPTH) && !term_varies(term) &&
-                     term->coefficient > 0 && (step == 2 * sample || step == 3 * sample))
-                found.planes = MAX(found.planes, (uint32_t)(step / sample) + 1);
-            else if (term_has_size(p, term, MEANS_CHANNELS))
-                found.by_channel = true;
-            else if ((term_varies(term) || is_one_row(p, term)) && !(has_z && z_channel) &&
-                     !(pitch && term_stride(p->signature, term, pitch->slot->atom)))
-                found.stride = gcd_u64(found.stride, step);
-            found.by_row |=
-                term_has_size(p, term, MEANS_WIDTH) || term_has_size(p, term, MEANS_PITCH);
-            found.by_thread_area |= is_area && term_varies(term);
-            if (pitch && is_opaque && term_degree(term) == 1) {
-                found.loop = gcd_u64(found.loop, step / sample);
-                found.longest_loop = MAX(found.longest_loop, step / sample);
-            }
-        }
-    }
-    return found;
-}
-
-// What one element of a pointer is. A `char *` or `void *` may be cast to anything.
-static Format element_of(const Slot *slot) {
-    Format declared = slot->format, accessed = slot->use.accessed;
-    bool is_generic = declared.type == SAMPLE_NONE || format_size(declared) == 1;
-    if (is_generic && accessed.type != SAMPLE_NONE &&
-        (declared.type == SAMPLE_NONE || sample_is_float(accessed.type)))
-        return (Format){accessed.type, 1};
-    return declared.type == SAMPLE_I8 ? (Format){SAMPLE_U8, declared.channels} : declared;
-}
-
-// By the bounds of the axis: 3 if x < 3 * width, and 0.25 if 4 * i < width * height; else 0.
-static Number threads_per_pixel(const Planner *p, Atom axis) {
-    Number most = 0;
-    VEC_EACH (bound, &p->signature->axes[axis].bounds) {
-        Number share = 0, slope = (Number)poly_coefficient(bound, ATOM_THREAD + axis, 0);
-        VEC_EACH (a, &p->bindings) {
-            if (a->size.kind == (p->dimensions == 1 ? MEANS_PIXELS : MEANS_WIDTH + axis))
-                share -= planner_share(p, bound, a->slot->atom, 0);
-            VEC_EACH (b, &p->bindings)
-                if (p->dimensions == 1 && a->size.kind == MEANS_WIDTH &&
-                    b->size.kind == MEANS_HEIGHT)
-                    share -= planner_share(p, bound, a->slot->atom, b->slot->atom);
-        }
-        most = slope > 0 ? fmaxl(most, share / slope) : most;
-    }
-    return most;
-}
-
-// Of a kernel with a thread for each sample: the channels that it counts on, or 0 for any.
-static uint32_t counted_channels(const Planner *p) {
-    Number threads = threads_per_pixel(p, 0);
-    return threads > 0 ? (uint32_t)fminl(fmaxl(threads, 1), 4)
-                       : !planner_size(p, MEANS_CHANNELS) &&
-                             (planner_size(p, MEANS_WIDTH) || planner_size(p, MEANS_PIXELS));
-}
-
-// A pixel's samples by the bound on x, where every image agrees with that; else 0.
-static uint32_t samples_by_bound(const Planner *p, const Resource *r) {
-    Number threads = threads_per_pixel(p, 0), rows = threads_per_pixel(p, 1), own = 0;
-    // Where the height is scaled too, it is the picture that changes size.
-    bool agree = p->signature->axes[0].guarded && (rows == 0 || rows == 1);
-    VEC_EACH (each, &p->plan->resources) {
-        const Poly *address = each->kind == SLOT_POINTER ? pattern_next(each->slot, NULL) : NULL;
-        Number bytes = address ? threads * poly_coefficient(address, ATOM_THREAD, 0) : 0;
-        agree &= !each->is_image || (bytes > 0.5L && fabsl(bytes - roundl(bytes)) < 1e-6L);
-        if (address && each->is_image)
-            EACH_TERM (term, address)
-                agree &= term->atoms[0] < ATOM_QUOTIENT &&
-                         !(term_has(term, ATOM_THREAD + 1) && term_has_size(p, term, MEANS_WIDTH) &&
-                           term->coefficient != roundl(bytes));
-        own = each == r ? roundl(bytes) / sample_size(r->format.type) : own;
-    }
-    return agree && (own == 1 || own == 3 || own == 4 || (own == 2 && own_channels(p, r) == 2))
-               ? (uint32_t)own
-               : 0;
-}
+#include "plan/strides.h"
 
 // A 1D kernel whose threads each handle one small sample of every image works on any channels. So
 // does one that divides its index into planes.
 static void classify_threads(Planner *p) {
     p->is_elementwise = p->dimensions == 1;
     VEC_EACH (r, &p->plan->resources) {
-        Format element = r->kind == SLOT_POINTER ? element_of(r->slot) : r->slot->use.accessed;
+        Format element = r->kind == SLOT_POINTER ? slot_element(r->slot) : r->slot->use.accessed;
         size_t size = format_size(element);
         if (!r->is_image || p->dimensions != 1)
             continue;
-        Steps steps = read_steps(p, r, MAX(size, 1));
+        Steps steps = strides_read(p, r, MAX(size, 1));
         bool is_flat =
             r->kind == SLOT_POINTER ? steps.stride == size && !steps.by_row : r->slot->use.fetched;
         p->is_elementwise &=
-            element.channels == 1 && is_flat && (size <= 2 || counted_channels(p) > 1);
-        p->splits_planes |= steps.by_plane && steps.by_thread_area && threads_per_pixel(p, 0) == 0;
+            element.channels == 1 && is_flat && (size <= 2 || strides_counted_channels(p) > 1);
+        p->splits_planes |=
+            steps.by_plane && steps.by_thread_area && strides_threads_per_pixel(p, 0) == 0;
     }
 }
 
@@ -159,7 +26,7 @@ static bool take_channels(Planner *p, Binding *binding, uint32_t channels, const
     const char *given = count ? stated(count, PROPERTY_VALUE) : NULL;
     r->format.channels = channels                               ? channels
                          : given && string_in(given, "1 2 3 4") ? (uint32_t)(*given - '0')
-                                                                : own_channels(p, r);
+                                                                : planner_own_channels(p, r);
     claim(p, binding, PROPERTY_FORMAT, FROM_USE, "%s%s", why,
           channels ? "" : ", so it has the image's own channels");
     return r->format.channels || ASK(p, binding, PROPERTY_FORMAT, "r8 or rgba8",
@@ -188,7 +55,7 @@ static bool settle_word(Planner *p, Binding *binding) {
 static bool infer_channels(Planner *p, Binding *binding) {
     Resource *r = binding->resource;
     size_t sample = sample_size(r->format.type);
-    Steps steps = read_steps(p, r, sample);
+    Steps steps = strides_read(p, r, sample);
     // A loop along a row steps by a pixel, or by four where it is unrolled: 4 alone could be
     // either.
     uint64_t stride =
@@ -207,17 +74,20 @@ static bool infer_channels(Planner *p, Binding *binding) {
                              "it is indexed plane by plane");
     if (steps.by_channel)
         return take_channels(p, binding, 0, "it is indexed by a count of channels");
-    if (p->is_elementwise && !counted_channels(p))
+    if (p->is_elementwise && !strides_counted_channels(p))
         return take_channels(p, binding, 0, "each thread handles one sample");
-    stride = p->is_elementwise        ? counted_channels(p)
-             : samples_by_bound(p, r) ? samples_by_bound(p, r)
-                                      : stride;
+    uint32_t by_bound =
+        p->is_elementwise ? strides_counted_channels(p) : strides_samples_by_bound(p, r);
+    if (by_bound)
+        stride = by_bound;
+    else if (strides_span_pixels(p, r, stride))
+        stride = planner_own_channels(p, r);
     if (sample == 4 && !sample_is_float(r->format.type))
         return settle_word(p, binding);
     if (!stride && sample == 1)
         return ASK(p, binding, PROPERTY_FORMAT, "r8, rgb8 or rgba8", "is not indexed by position");
     // Two could as well be every other pixel of a grey image.
-    if (stride > 4 || (stride == 2 && own_channels(p, r) != 2))
+    if (stride > 4 || (stride == 2 && planner_own_channels(p, r) != 2))
         return ASK(p, binding, PROPERTY_FORMAT,
                    arena_printf(p->arena, "%s or %s", format_name(r->format).text,
                                 format_name((Format){r->format.type, 4}).text),
@@ -231,13 +101,13 @@ static bool infer_channels(Planner *p, Binding *binding) {
 static bool infer_pointer(Planner *p, Binding *binding) {
     Resource *r = binding->resource;
     const Slot *slot = r->slot;
-    r->format = element_of(slot);
+    r->format = slot_element(slot);
     if (r->format.type == SAMPLE_NONE ||
         (slot->named && slot->format.type == SAMPLE_NONE && !string_ends(slot->spelling, "void *")))
         return ASK(p, binding, PROPERTY_FORMAT, "rgba8 or r32f",
                    "does not point to plain numbers or pixels");
     // PTX does not say whether an integer is signed, and an array of numbers does.
-    const Image *image = own_image(p, r);
+    const Image *image = planner_own_image(p, r);
     size_t size = sample_size(r->format.type);
     if (!slot->named && !sample_is_float(r->format.type) && image && size > 1 &&
         sample_is_signed(image->format.type) &&
@@ -245,9 +115,9 @@ static bool infer_pointer(Planner *p, Binding *binding) {
          (size >= sample_size(image->format.type) && !sample_is_float(image->format.type))))
         r->format.type = sample_integer(size, true);
     if (r->format.channels > 1)
-        return !r->is_image || samples_by_bound(p, r) != 1 ||
+        return !r->is_image || strides_samples_by_bound(p, r) != 1 ||
                take_channels(p, binding, 1, "the bounds check makes each member a pixel");
-    r->format.channels = r->input && !r->is_image ? own_channels(p, r) : 1;
+    r->format.channels = r->input && !r->is_image ? planner_own_channels(p, r) : 1;
     return !r->is_image || infer_channels(p, binding);
 }
 
@@ -273,7 +143,7 @@ static bool infer_texel(Planner *p, Binding *binding) {
     if (sample_size(r->format.type) == 8 || !p->is_elementwise || !r->is_image)
         return settle_word(p, binding);
     r->layout.format = r->format;
-    return take_channels(p, binding, counted_channels(p), "each thread handles one sample");
+    return take_channels(p, binding, strides_counted_channels(p), "each thread handles one sample");
 }
 
 static bool take_stated(Planner *p, Binding *binding) {
@@ -300,7 +170,7 @@ static bool take_stated(Planner *p, Binding *binding) {
     if (is_view && sample_size(r->format.type) == 8)
         return BINDING_FAIL(
             p, binding, "cannot hold 64-bit samples" REMEDY "use a pointer, or a 32-bit format");
-    Steps steps = read_steps(p, r, sample_size(r->format.type));
+    Steps steps = strides_read(p, r, sample_size(r->format.type));
     r->planar = r->kind == SLOT_POINTER && r->format.channels > 1 && declared.channels <= 1 &&
                 steps.stride == sample_size(r->format.type) &&
                 (steps.by_plane || steps.planes || p->splits_planes);

@@ -14,7 +14,7 @@ static Number atom_value(const Numbers *n, Atom atom) {
     const Plan *plan = n->p->plan;
     if (atom >= ATOM_QUOTIENT)
         return atom < ATOM_OPAQUE ? n->quotients[atom - ATOM_QUOTIENT] : NAN;
-    if (atom >= ATOM_SLOT && atom < ATOM_VARIABLE) {
+    if (atom_is_slot(atom)) {
         const Binding *binding = &n->p->bindings.items[atom - ATOM_SLOT];
         return binding->has_number                   ? binding->number
                : binding->slot->kind == SLOT_POINTER ? 0

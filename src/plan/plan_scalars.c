@@ -1,5 +1,5 @@
 // The numbers that a kernel takes: which are stated, and what each size comes to.
-#include "plan/planner.h"
+#include "plan/strides.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -79,6 +79,42 @@ static bool infer_count(Planner *p, Binding *binding, Number *value) {
     return count_image(p, binding, image, bound, share < 1 && indexes ? 1 : share, value);
 }
 
+// A unit that all the kernel's pitches have: a word, or anything if several images agree. Else 0.
+static uint64_t common_unit(const Planner *p) {
+    uint64_t unit = 0, images = 0;
+    VEC_EACH (b, &p->bindings) {
+        VEC_EACH (r, &p->plan->resources) {
+            uint64_t step =
+                b->size.kind == MEANS_PITCH ? pattern_row_step(p->signature, r->slot, b->slot) : 0;
+            unit = gcd_u64(unit, step);
+            images += step != 0;
+        }
+    }
+    return images > 1 || unit == 4 ? unit : 0;
+}
+
+// A pitch counts bytes, samples, pixels, what is moved at once, or what the others count. Any
+// further factor, as in in[2 * y * pitch], counts rows.
+static size_t pitch_unit(const Planner *p, const Resource *r, const Slot *pitch) {
+    uint64_t step = 0;
+    VEC_EACH (each, &p->plan->resources)
+        if (format_size(each->format) == format_size(r->format))
+            step = gcd_u64(step, pattern_row_step(p->signature, each->slot, pitch));
+    uint64_t rows = strides_side_by_bound(p, r);
+    EACH_TERM (term, pattern_next(r->slot, NULL)) {
+        uint64_t down = term_stride(p->signature, term, pitch->atom);
+        if (term_has(term, ATOM_THREAD + 1) && down % rows == 0)
+            step = gcd_u64(step, down / rows);
+    }
+    const size_t units[] = {sample_size(r->format.type), format_size(r->format),
+                            format_size(r->slot->format), format_size(r->slot->use.accessed),
+                            common_unit(p)};
+    size_t unit = 1;
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        unit = units[i] > unit && step % units[i] == 0 ? units[i] : unit;
+    return unit;
+}
+
 // The address arithmetic tells bytes from elements.
 static bool infer_pitch(Planner *p, Binding *binding, Number *value) {
     const Resource *r = NULL;
@@ -92,7 +128,7 @@ static bool infer_pitch(Planner *p, Binding *binding, Number *value) {
         EACH_TERM (term, address)
             if (term_varies(term) && term_has_size(p, term, MEANS_WIDTH))
                 return false;
-    size_t unit = pattern_stride(p->signature, r->slot, binding->slot);
+    size_t unit = pitch_unit(p, r, binding->slot);
     *value = (Number)r->layout.pitch / unit;
     claim(p, binding, PROPERTY_VALUE, FROM_NAME, "the pitch of '%s', in %s", r->slot->name,
           unit == 1 ? "bytes" : arena_printf(p->arena, "elements of %zu bytes", unit));

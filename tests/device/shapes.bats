@@ -445,6 +445,159 @@ TRANSPOSE='at(y, x, c)'
     done
 }
 
+@test "a thread with a patch of pixels keeps the image's channels and pitch, rolled or unrolled" {
+    for type in r8:1 rgb8:3 rgba8:4; do
+        given "${type%:*}" 37x11
+        n=${type#*:}
+        for shape in "1 pitch 4" "2 w*$n 1" "3 pitch 1" "4 w*$n 1" "4 pitch 4"; do
+            read -r columns row unroll <<<"$shape"
+            [[ $row == pitch ]] && pitch=', int pitch' || pitch=
+            launches "const u8 *in, u8 *out, int w, int h$pitch) {
+                int left = $columns * X, top = 4 * Y;
+                if (left >= w || top >= h) return;
+                #pragma unroll $unroll
+                for (int y = top; y < top + 4; y++)
+                    #pragma unroll $unroll
+                    for (int i = 0; i < $columns; i++)
+                        for (int c = 0; c < $n && left + i < w && y < h; c++) {
+                            int at = y * $row + (left + i) * $n + c;
+                            out[at] = 255 - in[at];
+                        } }"
+            shows 37 11 "$INVERSE"
+            chose out "${type%:*},"
+        done
+    done
+}
+
+@test "a factor of the row is not the unit of a pitch" {
+    given rgba8 36x12
+    for n in 2 3 4; do
+        launches "const uchar4 *in, uchar4 *out, int outW, int outH, int inPitch, int outPitch) {
+            if (X < outW && Y < outH) out[Y * outPitch + X] = in[$n * Y * inPitch + $n * X]; }" \
+            --size "width/$n,height/$n"
+        shows $((36 / n)) $((12 / n)) "at($n * x, $n * y, c)"
+    done
+    given rgb8 36x12
+    launches 'const u8 *in, u8 *out, int w, int h, int pitch) {
+        for (int c = 0; c < 3 && X < w && Y < h; c++)
+            out[Y * pitch + 3 * X + c] = in[3 * Y * pitch + 3 * X + c]; }' --size width,height/3
+    shows 36 4 'at(x, 3 * y, c)'
+}
+
+@test "a pitch may count words, be divided by a sample's size, or be read once for a square" {
+    given rgb8 36x12
+    launches "const u8 *in, u8 *out, int w, int h, int stride) { $INSIDE
+        for (int c = 0; c < 3; c++) out[Y * stride * 4 + 3 * X + c] = 255 - in[Y * stride * 4 + 3 * X + c]; }"
+    shows 36 12 "$INVERSE"
+    launches 'const u8 *in, u8 *out, int w, int h, int inPitch, int outPitch) {
+        int x = 3 * X, y = 3 * Y;
+        for (int i = 0; i < 27 && x < w && y < h; i++)
+            out[(y + i / 9) * outPitch + 3 * x + i % 9] = in[y * inPitch + 3 * x + i % 3]; }'
+    shows 36 12 'at(x - x % 3, y - y % 3, c)'
+    given r16 36x12
+    launches 'const unsigned short *in, unsigned short *out, int outW, int outH, int inPitch, int outPitch) {
+        size_t row = inPitch / sizeof *in;
+        if (X < outW && Y < outH)
+            out[Y * (outPitch / sizeof *out) + X] = max(in[2 * Y * row + 2 * X], in[(2 * Y + 1) * row + 2 * X + 1]); }' \
+        --size width/2,height/2
+    shows 18 6 'max(at(2 * x, 2 * y, c), at(2 * x + 1, 2 * y + 1, c))'
+}
+
+@test "a grey file does not make a colour kernel's rows or lost steps into grey pixels" {
+    given r8 36x12
+    launches 'const u8 *in, u8 *out, int w, int h) {
+        for (int k = 0; k < 3 && X < w && 3 * Y < h; k++)
+            for (int c = 0; c < 3; c++)
+                out[((3 * Y + k) * w + X) * 3 + c] = in[((3 * Y + k) * w + max((int)X - 1, 0)) * 3 + c]; }'
+    chose in rgb8,
+    shows 36 12 'at(max(x - 1, 0), y, 0)'
+    launches 'const u8 *in, u8 *out, int w, int h, int pitch, int radius) {
+        for (int y = 0; y < h && X < w; y++) {
+            int s[3] = {};
+            for (int j = -radius; j <= radius; j++)
+                for (int c = 0; c < 3; c++) s[c] += in[min(max(y + j, 0), h - 1) * pitch + 3 * X + c];
+            for (int c = 0; c < 3; c++) out[y * pitch + 3 * X + c] = s[c];
+        } }' --arg radius=0
+    chose in rgb8,
+    shows 36 12 'at(x, y, 0)'
+}
+
+@test "a square of grey pixels is not taken for one pixel's channels" {
+    given r8 36x12
+    for n in 2 3 4; do
+        for row in Pitch W; do
+            launches "const u8 *in, u8 *out, int in$row, int outPitch, int outW, int outH) {
+                if (X >= outW || Y >= outH) return;
+                int s = 0;
+                for (int j = 0; j < $n; j++)
+                    for (int i = 0; i < $n; i++) s += in[($n * Y + j) * in$row + $n * X + i];
+                out[Y * outPitch + X] = s / ($n * $n); }" --size "width/$n,height/$n"
+            shows $((36 / n)) $((12 / n)) "int(sum($n * x, $n * x + $n, $n * y, $n * y + $n) / $n ^ 2)"
+        done
+    done
+    for loops in 'for (int y = 4 * Y; y < min(4 * Y + 4, h); y++) for (int x = 4 * X; x < min(4 * X + 4, w); x++)' \
+        'for (int y = 4 * Y; y < 4 * Y + 4; y++) for (int x = 4 * X; x < 4 * X + 4; x++) if (x < w && y < h)'; do
+        launches "const u8 *in, u8 *out, int w, int h, int inPitch, int outPitch) {
+            $loops out[x * outPitch + y] = in[y * inPitch + x]; }"
+        shows 12 36 'at(y, x, c)'
+    done
+}
+
+# doubts 'PARAMETERS) { BODY }' FORMAT: warns and names that format, which then runs with no word.
+doubts() {
+    source_of "$1"
+    exits 0 run k.cu in.png -o out.png
+    says "one channel of a corner of 'in'" "--arg in.format=$2"
+    launches "$1" --arg "in.format=$2"
+}
+
+@test "every third or fourth grey pixel could be one channel of a corner, and gets a warning" {
+    given r8 37x25
+    for n in 3 4; do
+        for sizes in 'int h, int w' 'int w, int h, int pitch'; do
+            row=${sizes##* }
+            doubts "const u8 *in, u8 *out, $sizes) { $INSIDE
+                out[Y * $row + X] = in[Y / $n * $n * $row + X / $n * $n]; }" r8
+            shows 37 25 "at(x - x % $n, y - y % $n, 0)"
+        done
+    done
+    given rgba8 36x24
+    doubts 'const u8 *in, u8 *out, int w, int h) {
+        if (X < w / 4 && Y < h / 4) out[Y * (w / 4) + X] = in[4 * (Y * w + X)]; }' rgba8
+    shows 9 6 'at(x, y, 0)'
+}
+
+@test "another channel, a count of channels or another part of the picture leaves no doubt" {
+    local bytes='const u8 *in, u8 *out, int w, int h'
+    for type in rgba8 r8; do
+        given $type 37x25
+        launches "$bytes) { $INSIDE const u8 *p = in + 4 * (Y / 4 * w + X / 4); out[Y * w + X] = max(p[0], p[2]); }"
+        chose in rgba8,
+        launches "$bytes) { $INSIDE out[Y * w + X] = in[4 * (Y / 4 * w + X / 4) + 1]; }"
+        chose in rgba8,
+        launches "$bytes, int channels) { $INSIDE out[Y * w + X] = in[channels * (Y / 4 * w + X / 4)]; }"
+        shows 37 25 'at(x / 4, y / 4, 0)'
+        launches "$bytes) { $INSIDE out[Y * w + X] = in[4 * (Y / 4 * w + X)]; }"
+        shows 37 25 'at(x, y / 4, 0)'
+        launches "$bytes) { $INSIDE out[Y * w + X] = in[4 * (Y % 8 * w + X % 8)]; }"
+        shows 37 25 'at(x % 8, y % 8, 0)'
+    done
+}
+
+@test "loops too tangled to follow do not make colour pixels grey" {
+    given rgb8 36x12
+    launches 'const u8 *in, u8 *out, int w, int h, int pitch, int radius) {
+        if (X >= w || Y >= h) return;
+        for (int c = 0; c < 3; c++) {
+            int most = 0;
+            for (int j = -radius; j <= radius; j++)
+                for (int i = -radius; i <= radius; i++)
+                    most = max(most, in[min(max((int)Y + j, 0), h - 1) * pitch + min(max((int)X + i, 0), w - 1) * 3 + c]);
+            out[Y * pitch + X * 3 + c] = 255 - most;
+        } }' --arg radius=0
+    shows 36 12 "$INVERSE"
+}
+
 @test "a thread with four pixels of four rows has grey ones, and a cast keeps the declared pixel" {
     kernel k.cu <<'END'
 __global__ void patch(const uchar4 *in, unsigned char *out, int width, int height) {
