@@ -5,22 +5,26 @@
 
 constexpr int ROWS = 8;
 
-// Of a pixel as one word.
-__device__ float luma(unsigned pixel) {
-    return 0.299f * (pixel & 255) + 0.587f * (pixel >> 8 & 255) + 0.114f * (pixel >> 16 & 255);
-}
-
 // Four pixels, and one on each side.
-struct Strip {
-    float at[6];
-};
+template <typename T> struct Strip { T at[6]; };
 
-template <bool WIDE> __device__ Strip load(const unsigned *in, int start, int left, int width) {
+template <bool WIDE>
+__device__ Strip<unsigned> load(const unsigned *in, int start, int left, int width) {
     auto pixel = [=](int x) { return in[start + min(max(x, 0), width - 1)]; };
     uint4 four = WIDE ? *reinterpret_cast<const uint4 *>(in + start + left)
                       : make_uint4(pixel(left), pixel(left + 1), pixel(left + 2), pixel(left + 3));
-    return {{luma(pixel(left - 1)), luma(four.x), luma(four.y), luma(four.z), luma(four.w),
-             luma(pixel(left + 4))}};
+    return {{pixel(left - 1), four.x, four.y, four.z, four.w, pixel(left + 4)}};
+}
+
+// A GPU makes floats of words faster than of bytes, so each channel stays where it is in its word.
+__device__ Strip<float> luma(Strip<unsigned> pixels) {
+    Strip<float> lumas;
+    for (int i = 0; i < 6; i++) {
+        unsigned pixel = pixels.at[i];
+        lumas.at[i] = 0.299f * (pixel & 0xff) + 0.587f / 0x100 * (pixel & 0xff00) +
+                      0.114f / 0x10000 * (pixel & 0xff0000);
+    }
+    return lumas;
 }
 
 __device__ unsigned char edge(const float *above, const float *own, const float *below,
@@ -37,12 +41,14 @@ __device__ unsigned char edge(const float *above, const float *own, const float 
 template <bool WIDE>
 __device__ void patch(const unsigned *in, unsigned char *out, int left, int top, int width,
                       int height, float gain) {
-    Strip above = load<WIDE>(in, max(top - 1, 0) * width, left, width),
-          own = load<WIDE>(in, top * width, left, width);
+    auto row = [=](int y) { return load<WIDE>(in, min(y, height - 1) * width, left, width); };
+    Strip<float> above = luma(row(max(top - 1, 0))), own = luma(row(top));
+    Strip<unsigned> next = row(top + 1);
     // Unrolled in full, it takes longer to load than a small image takes to run.
 #pragma unroll(WIDE ? 2 : 1)
     for (int y = top; y < top + ROWS; y++) {
-        Strip below = load<WIDE>(in, min(y + 1, height - 1) * width, left, width);
+        Strip<float> below = luma(next);
+        next = row(y + 2); // it arrives while this row is worked out
         unsigned char edges[4];
         for (int i = 0; i < 4; i++) {
             edges[i] = edge(above.at + i, own.at + i, below.at + i, gain);
