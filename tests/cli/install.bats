@@ -43,8 +43,9 @@ works() {
     prints_exactly 7
     exits 0 doctor --json
     prints "\"path\":\"$1/lib/ptxrun/cuda/lib/libnvrtc.so"
+    # The linker would otherwise take a real libcuda from LD_LIBRARY_PATH.
     echo 'int cudaGetDeviceCount(int *); int main(void) { int n = 0; return cudaGetDeviceCount(&n) ? 9 : 40 + n; }' |
-        ${CC:-cc} -x c - -L "$1/lib/ptxrun/exec" -lcudart -o counts
+        ${CC:-cc} -x c - -L "$1/lib/ptxrun/exec" -Wl,-rpath-link,"$1/lib/ptxrun/exec" -lcudart -o counts
     exits 41 exec --device cpu -- ./counts
     exits 0 exec -- ldd ./counts
     prints "$1/lib/ptxrun/exec/libcudart.so." "$1/lib/ptxrun/exec/libcuda.so.1"
