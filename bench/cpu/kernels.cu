@@ -290,7 +290,22 @@ KERNEL(reduce, byte, unsigned) {
         out[Y / 16 * (width / 16) + X / 16] = sums[0];
 }
 
-// The same in a loop, by pairs that lie further and further apart.
+// The same in a loop that cannot be unrolled, as when it starts from blockDim.x / 2.
+KERNEL(tree, byte, unsigned) {
+    __shared__ unsigned sums[256];
+    int own = ROW * 16 + COLUMN;
+    sums[own] = in[Y * width + X];
+    __syncthreads();
+    for (int step = width / 30; step > 0; step /= 2) {
+        if (own < step)
+            sums[own] += sums[own + step];
+        __syncthreads();
+    }
+    if (!own)
+        out[Y / 16 * (width / 16) + X / 16] = sums[0];
+}
+
+// The same, by pairs that lie further and further apart.
 KERNEL(pairs, byte, unsigned) {
     __shared__ unsigned sums[256];
     int own = ROW * 16 + COLUMN;

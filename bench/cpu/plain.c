@@ -388,7 +388,8 @@ const Work works[] = {
     {"flip", "transposing by a shared tile", flip, {16, 16}, {1, 1}, true, BY_POINTER},
     {"histogram", "atomics", histogram, {16, 16}, {1, 1 << 16}, true, BY_POINTER},
     {"reduce", "a tree of barriers", reduce, {16, 16}, {1, 1}, true, BY_POINTER},
-    {"pairs", "a loop of barriers", pairs, {16, 16}, {1, 1}, true, BY_POINTER},
+    {"tree", "a loop of barriers", reduce, {16, 16}, {1, 1}, true, BY_POINTER},
+    {"pairs", "a loop of barriers, with %", pairs, {16, 16}, {1, 1}, true, BY_POINTER},
     {"square", "tiles as matrices", square, {16, 16}, {1, 1}, true, BY_POINTER},
     {"scan", "shuffles", scan, {256, 1}, {1, 1}, true, BY_POINTER},
 };

@@ -155,6 +155,34 @@ EOF
     done
 }
 
+@test "a loop of barriers that leaves warps idle gives the same sums and the same fault" {
+    fresh
+    kernel tree.cu <<'END'
+__global__ void tree(unsigned *out, int reach) {
+    __shared__ unsigned sums[256];
+    int own = threadIdx.y * blockDim.x + threadIdx.x, count = blockDim.x * blockDim.y;
+    sums[own] = own + blockIdx.x;
+    __syncthreads();
+    for (int step = reach; step > 0; step /= 2) {
+        if (own < step && own + step < count + LATE) sums[own] += sums[own + step];
+        else if (LEAVES && own >= step) return;
+        __syncthreads();
+    }
+    if (!own) out[blockIdx.x] = sums[0];
+}
+END
+    for leaves in 0 1; do
+        local tree=(run tree.cu --size 2x1 --grid 2 --print out -D "LEAVES=$leaves")
+        for block in 256,1 16,16 20,11; do
+            n=$((${block/,/*}))
+            alike 0 "${tree[@]}" --block "$block" --arg reach=128 -D LATE=0
+            prints "$((n * (n - 1) / 2)) $((n * (n + 1) / 2))"
+        done
+        alike 4 "${tree[@]}" --block 256 --arg reach=160 -D LATE=1
+        says "at byte 1024 of 1024 (thread 96,0,0 of block 0,0,0)"
+    done
+}
+
 @test "a timeout ends a compiled kernel that never ends" {
     fresh
     kernel ever.cu <<'EOF'

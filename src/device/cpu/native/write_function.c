@@ -9,8 +9,9 @@
 enum { MAX_TEXT = 8 << 20 };
 
 // Written out for each warp, a stretch of so few steps shrinks to the warps that have work in it.
-// Only so many accesses are, since they take long to compile.
-enum { SHORT_STRETCH = 24, MAX_UNROLLED = 256 };
+// A loop's round may be longer, since it holds the way out too. Only so many accesses are written
+// out, since they take long to compile.
+enum { SHORT_STRETCH = 24, SHORT_ROUND = 64, MAX_UNROLLED = 256 };
 
 static const uint32_t *live_at(const Graph *graph, const Stretch *stretch) {
     return graph->blocks.items[stretch->start].live;
@@ -105,22 +106,36 @@ static void write_resuming(Writer *w, bool *marks) {
     write_outputs(w, stretch->barrier);
 }
 
+// Whether a warp can go round by this step without coming to a barrier.
+static bool closes_inner_loop(const Step *step) {
+    if (step->op->run != run_branch || step->op->target > step->index)
+        return false;
+    const Step *each = step;
+    while (each->index > step->op->target && each->op->run != run_barrier)
+        each--;
+    return each->op->run != run_barrier;
+}
+
 static bool is_worth_unrolling(Writer *w) {
     const Graph *graph = w->graph;
+    const Step *barrier = w->stretch->barrier;
     bool picks_warps = false;
     size_t unrolled = w->unrolled;
-    if (!w->stretch->barrier || w->stretch->steps > SHORT_STRETCH)
+    if (!barrier || w->stretch->steps > (barrier->is_in_loop ? SHORT_ROUND : SHORT_STRETCH))
         return false;
     for (size_t i = 0; i < graph->blocks.count; i++) {
         const Block *block = &graph->blocks.items[i];
+        bool is_way_out = barrier->is_in_loop && !block->leads_to_barrier;
         for (uint32_t at = block->start; w->stretch->has[i] && at < block->end; at++) {
             const Step *step = &graph->steps.items[at];
-            const Op *op = step->op;
-            if (op->run == run_branch && op->target <= step->index)
+            const Value *guard = graph_value(graph, step->reads[READ_GUARD]);
+            if (closes_inner_loop(step))
                 return false;
-            picks_warps |= graph_value(graph, step->reads[READ_GUARD])->scope == SCOPE_WARP;
-            if (op->loads || op->stores)
-                unrolled += (size_t)graph->warps * (step_moves_plainly(w, step) ? 1 : MAX_UNROLLED);
+            picks_warps |= !is_way_out &&
+                           (guard->scope == SCOPE_WARP || (barrier->is_in_loop && guard->has_mask));
+            if (step->op->loads || step->op->stores)
+                unrolled += (size_t)graph->warps *
+                            (is_way_out || step_moves_plainly(w, step) ? 1 : MAX_UNROLLED);
         }
     }
     if (!picks_warps || unrolled > MAX_UNROLLED)
