@@ -188,8 +188,11 @@ END
     kernel ever.cu <<'EOF'
 __global__ void loops(int *out, int n) { for (int i = 0; i != n; i += 2) out[I] += i; }
 __global__ void meets(int *out, int n) { for (int i = 0; i != n; i += 2) { out[I] += i; __syncthreads(); } }
+__global__ void votes(int *out, int n) { for (int i = 0; __syncthreads_or(i != n); i += 2) out[I] += i; }
+__global__ void named(int *out, int n) { for (int i = 0; i != n; i += 2) { out[I] += i; asm volatile("bar.sync 1, 64;"); } }
+__global__ void thins(int *out, int n) { if (I > 40) return; for (int i = 0; i != n; i += 2) { out[I] += i; if (I < 32) __syncthreads(); else asm volatile("bar.sync 0;"); } }
 EOF
-    for name in loops meets; do
+    for name in loops meets votes named thins; do
         alike 4 run ever.cu:$name --size 64x1 --block 64 --grid 1 --arg n=1 --arg out.role=out --print out --timeout 0.1
         says --timeout
     done

@@ -120,9 +120,11 @@ static bool is_worth_unrolling(Writer *w) {
     const Graph *graph = w->graph;
     const Step *barrier = w->stretch->barrier;
     bool picks_warps = false;
-    size_t unrolled = w->unrolled;
     if (!barrier || w->stretch->steps > (barrier->is_in_loop ? SHORT_ROUND : SHORT_STRETCH))
         return false;
+    // A round's bounds are not constants, so every vector of every warp stays in the code.
+    size_t unrolled = w->unrolled,
+           cost = (size_t)graph->warps * (barrier->is_in_loop ? LANES / graph->lanes : 1);
     for (size_t i = 0; i < graph->blocks.count; i++) {
         const Block *block = &graph->blocks.items[i];
         bool is_way_out = barrier->is_in_loop && !block->leads_to_barrier;
@@ -134,8 +136,7 @@ static bool is_worth_unrolling(Writer *w) {
             picks_warps |= !is_way_out &&
                            (guard->scope == SCOPE_WARP || (barrier->is_in_loop && guard->has_mask));
             if (step->op->loads || step->op->stores)
-                unrolled += (size_t)graph->warps *
-                            (is_way_out || step_moves_plainly(w, step) ? 1 : MAX_UNROLLED);
+                unrolled += cost * (is_way_out || step_moves_plainly(w, step) ? 1 : MAX_UNROLLED);
         }
     }
     if (!picks_warps || unrolled > MAX_UNROLLED)
@@ -154,8 +155,8 @@ static void write_ways_on(Writer *w) {
     write_once(w, "if (!turns) goto done;");
     VEC_EACH (end, &stretch->ends)
         write_once(w, "if (turns == at%u) goto stretch%u;", *end, *end);
-    write_once(w, "}\nleave: __attribute__((cold, unused));\nnote_leaving(f, end, turns, %u);",
-               stretch->resume);
+    write_once(w, "}\nleave: __attribute__((cold, unused));\nf->jumps = jumps;");
+    write_once(w, "note_leaving(f, end, turns, %u);", stretch->resume);
     VEC_EACH (end, &stretch->ends)
         write_once(w, "note_places(f, at%u, %u);", *end, *end);
     write_once(w, "return end;");

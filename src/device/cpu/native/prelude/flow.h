@@ -12,7 +12,7 @@ enum { JUMPS_BETWEEN_CLOCKS = 1 << 12 };
     uint8_t *const shared = f->shared; \
     const bool is_whole = f->is_whole; \
     const Word warp = 0; \
-    Word jumps = JUMPS_BETWEEN_CLOCKS, resume = f->resume; \
+    Word jumps = f->jumps, resume = f->resume; \
     Mask turns = f->turns; \
     const Word first_turn = __builtin_ctz(turns), end_of_turns = 32 - __builtin_clz(turns); \
     WarpEnd end = WARP_DONE
@@ -84,7 +84,7 @@ APART __attribute__((cold)) void note_leaving(Frame *f, WarpEnd end, Mask turns,
 }
 
 #define CHECK_THE_CLOCK \
-    if (UNLIKELY(!--jumps) && (jumps = JUMPS_BETWEEN_CLOCKS, !check_the_clock(f))) \
+    if (UNLIKELY(++jumps == JUMPS_BETWEEN_CLOCKS) && (jumps = 0, !check_the_clock(f))) \
     goto stop
 
 APART __attribute__((cold)) bool check_the_clock(Frame *f) {

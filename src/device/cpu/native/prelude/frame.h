@@ -92,6 +92,7 @@ struct Frame {
     uint32_t turns, resume;
     bool is_whole;        // no other warp is alive, so they may pass __syncthreads
     uint32_t more_blocks; // along x, to be run after this one, if all its warps have turns
+    uint32_t jumps;       // back, since the clock was read; a loop may leave at every round
 
     // Those that are false have stopped the block.
     bool (*interpret)(Frame *, uint32_t op, uint32_t mask);
