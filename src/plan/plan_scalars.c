@@ -29,8 +29,7 @@ static bool count_image(Planner *p, Binding *binding, const Resource *image, con
                         Number share, Number *value) {
     size_t pixels = extent_count(image ? image->extent : p->plan->domain);
     size_t bytes = size_mul(pixels, image ? format_size(image->format) : 1);
-    const Poly *address =
-        image && image->kind == SLOT_POINTER ? pattern_next(image->slot, NULL) : NULL;
+    const Poly *address = image ? strides_first_address(image) : NULL;
     bool by_sample = p->is_elementwise || p->splits_planes;
     int64_t step = address ? thread_slope(address) : 0;
     if (address && !step && (share < 1 || p->is_elementwise))

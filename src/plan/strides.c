@@ -120,6 +120,10 @@ uint32_t strides_counted_channels(const Planner *p) {
                              (planner_size(p, MEANS_WIDTH) || planner_size(p, MEANS_PIXELS));
 }
 
+const Poly *strides_first_address(const Resource *r) {
+    return r->kind == SLOT_POINTER ? pattern_next(r->slot, NULL) : NULL;
+}
+
 // The axis whose threads lie side by side in the image's rows.
 static Atom axis_along(const Poly *address) {
     return !poly_coefficient(address, ATOM_THREAD, 0) &&
@@ -128,7 +132,7 @@ static Atom axis_along(const Poly *address) {
 
 // How many of the image's rows lie between one thread and the next across them; 0 if unknown.
 static uint64_t rows_per_thread(const Planner *p, const Resource *r) {
-    const Poly *address = r->kind == SLOT_POINTER ? pattern_next(r->slot, NULL) : NULL;
+    const Poly *address = strides_first_address(r);
     VEC_EACH (b, &p->bindings) {
         SizeKind kind = b->size.kind;
         if (!address || (kind != MEANS_WIDTH && kind != MEANS_HEIGHT && kind != MEANS_PITCH))
@@ -146,7 +150,7 @@ static uint64_t rows_per_thread(const Planner *p, const Resource *r) {
 
 // The bytes that the threads inside the bound give each pixel of a row; 0 if unknown.
 static Number bytes_by_bound(const Planner *p, const Resource *r) {
-    const Poly *address = r->kind == SLOT_POINTER ? pattern_next(r->slot, NULL) : NULL;
+    const Poly *address = strides_first_address(r);
     Atom along = address ? axis_along(address) : 0;
     Number bytes = address ? strides_threads_per_pixel(p, along) *
                                  llabs(poly_coefficient(address, ATOM_THREAD + along, 0))

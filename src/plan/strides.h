@@ -19,6 +19,8 @@ const Image *planner_own_image(const Planner *p, const Resource *r);
 uint32_t planner_own_channels(const Planner *p, const Resource *r);
 // What one element of a pointer is. A `char *` or `void *` may be cast to anything.
 Format slot_element(const Slot *slot);
+// Of a pointer: its first store's, or else its first load's. NULL if there is none.
+const Poly *strides_first_address(const Resource *r);
 Steps strides_read(const Planner *p, const Resource *r, size_t sample);
 // By the bounds of the axis: 3 if x < 3 * width, and 0.25 if 4 * i < width * height; else 0.
 Number strides_threads_per_pixel(const Planner *p, Atom axis);
