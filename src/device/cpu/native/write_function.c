@@ -119,12 +119,10 @@ static bool closes_inner_loop(const Step *step) {
 static bool is_worth_unrolling(Writer *w) {
     const Graph *graph = w->graph;
     const Step *barrier = w->stretch->barrier;
-    bool picks_warps = false;
+    bool has_fixed_bound = false, has_moving_bound = false;
+    size_t accesses = 0;
     if (!barrier || w->stretch->steps > (barrier->is_in_loop ? SHORT_ROUND : SHORT_STRETCH))
         return false;
-    // A round's bounds are not constants, so every vector of every warp stays in the code.
-    size_t unrolled = w->unrolled,
-           cost = (size_t)graph->warps * (barrier->is_in_loop ? LANES / graph->lanes : 1);
     for (size_t i = 0; i < graph->blocks.count; i++) {
         const Block *block = &graph->blocks.items[i];
         bool is_way_out = barrier->is_in_loop && !block->leads_to_barrier;
@@ -133,15 +131,19 @@ static bool is_worth_unrolling(Writer *w) {
             const Value *guard = graph_value(graph, step->reads[READ_GUARD]);
             if (closes_inner_loop(step))
                 return false;
-            picks_warps |= !is_way_out &&
-                           (guard->scope == SCOPE_WARP || (barrier->is_in_loop && guard->has_mask));
+            if (!is_way_out && guard->scope == SCOPE_WARP)
+                has_fixed_bound = true;
+            else if (!is_way_out && barrier->is_in_loop && guard->has_mask)
+                has_moving_bound = true;
             if (step->op->loads || step->op->stores)
-                unrolled += cost * (is_way_out || step_moves_plainly(w, step) ? 1 : MAX_UNROLLED);
+                accesses += is_way_out || step_moves_plainly(w, step) ? 1 : MAX_UNROLLED;
         }
     }
-    if (!picks_warps || unrolled > MAX_UNROLLED)
+    // Under a bound that moves with the rounds, every vector of every warp stays in the code.
+    size_t cost = accesses * graph->warps * (has_moving_bound ? LANES / graph->lanes : 1);
+    if (!(has_fixed_bound || has_moving_bound) || w->unrolled + cost > MAX_UNROLLED)
         return false;
-    w->unrolled = unrolled;
+    w->unrolled += cost;
     return true;
 }
 
